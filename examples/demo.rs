@@ -18,13 +18,19 @@ fn main() {
     let stand = Stand::start(Crds::default());
     let site = stand.site();
     let host = format!("{RELEASE}.{}.svc", site.namespace);
-    site.put_secret(&format!("{RELEASE}-talos-tls-cert"), &[("tls.crt", &site.talos_ca.issue(&[&host]).certificate)]);
+    site.put_secret(
+        &format!("{RELEASE}-talos-tls-cert"),
+        &[("tls.crt", &site.talos_ca.issue(&[&host]).certificate)],
+    );
     site.put_machine_group("MachineDeployment", TEMPLATE, TEMPLATE);
     let kubeconfig = site.folder.join("kubeconfig");
     let show = |heading: &str, arguments: &str| {
         println!("\n# {heading}\n$ talos-reconcile {arguments}");
         let mut command = Command::new(&agent);
-        command.args(arguments.split(' ')).current_dir(env!("CARGO_MANIFEST_DIR")).env("KUBECONFIG", &kubeconfig);
+        command
+            .args(arguments.split(' '))
+            .current_dir(env!("CARGO_MANIFEST_DIR"))
+            .env("KUBECONFIG", &kubeconfig);
         assert!(command.status().expect("the agent starts").success());
     };
 
@@ -32,7 +38,10 @@ fn main() {
     show("A new pool", apply);
     show("Nothing has changed, so nothing is written", apply);
     let (old, new) = (site.address(), site.move_address());
-    show(&format!("The apiserver has moved from {old} to {new}"), &format!("{apply} --dry-run"));
+    show(
+        &format!("The apiserver has moved from {old} to {new}"),
+        &format!("{apply} --dry-run"),
+    );
     show("CABPT refuses the edit, so the template is replaced", apply);
 
     if stay {
@@ -59,7 +68,11 @@ fn build_agent() -> PathBuf {
     {
         cargo.env_remove(name);
     }
-    let agent = std::env::current_exe().unwrap().parent().unwrap().with_file_name("talos-reconcile");
+    let agent = std::env::current_exe()
+        .unwrap()
+        .parent()
+        .unwrap()
+        .with_file_name("talos-reconcile");
     assert!(cargo.status().expect("cargo starts").success());
     agent
 }

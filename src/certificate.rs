@@ -36,7 +36,9 @@ pub fn parse_bundle(pem: &[u8]) -> Result<Vec<Certificate>, PemError> {
         return Err(PemError::PrivateKey);
     }
     let parse = |block: Pem| Certificate::from_der(&block.contents).filter(|_| block.label == "CERTIFICATE");
-    let bundle: Option<Vec<Certificate>> = Pem::iter_from_buffer(pem).map(|block| block.ok().and_then(parse)).collect();
+    let bundle: Option<Vec<Certificate>> = Pem::iter_from_buffer(pem)
+        .map(|block| block.ok().and_then(parse))
+        .collect();
     let is_whole = |bundle: &Vec<Certificate>| !bundle.is_empty() && bundle.len() == text.matches("-----BEGIN").count();
     bundle.filter(is_whole).ok_or(PemError::Malformed)
 }
@@ -45,22 +47,34 @@ pub fn parse_bundle(pem: &[u8]) -> Result<Vec<Certificate>, PemError> {
 pub fn describe_base64(encoded: &str) -> Option<String> {
     let bundle = parse_bundle(&BASE64_STANDARD.decode(encoded).ok()?).ok()?;
     let described: Vec<String> = bundle.iter().map(ToString::to_string).collect();
-    Some(format!("{} (PEM {:.8})", described.join(" + "), sha256_hex(encoded.as_bytes())))
+    Some(format!(
+        "{} (PEM {:.8})",
+        described.join(" + "),
+        sha256_hex(encoded.as_bytes())
+    ))
 }
 
 pub fn sha256_hex(bytes: &[u8]) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
-    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().concat()
+    digest
+        .as_ref()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect::<Vec<_>>()
+        .concat()
 }
 
 impl Certificate {
     fn from_der(der: &[u8]) -> Option<Self> {
         let parsed = parse_der(der)?;
         let names = parsed.subject_alternative_name().ok().flatten();
-        let dns_names = names.iter().flat_map(|names| &names.value.general_names).filter_map(|name| match name {
-            GeneralName::DNSName(name) => Some((*name).to_owned()),
-            _ => None,
-        });
+        let dns_names = names
+            .iter()
+            .flat_map(|names| &names.value.general_names)
+            .filter_map(|name| match name {
+                GeneralName::DNSName(name) => Some((*name).to_owned()),
+                _ => None,
+            });
         // RFC 5280 writes "never" as the end of the year 9999, just beyond a Timestamp.
         let time = |seconds: i64| Timestamp::from_second(seconds).unwrap_or(Timestamp::MAX);
         Some(Self {
@@ -84,15 +98,19 @@ impl Certificate {
 
     pub fn covers(&self, host: &str) -> bool {
         let wildcard = host.split_once('.').map(|(_, parent)| format!("*.{parent}"));
-        self.dns_names.iter().any(|name| name.eq_ignore_ascii_case(host) || Some(name) == wildcard.as_ref())
+        self.dns_names
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(host) || Some(name) == wildcard.as_ref())
     }
 
     fn is_signed_by(&self, issuer: &Self) -> bool {
-        parse_der(&self.der).zip(parse_der(&issuer.der)).is_some_and(|(own, issuer)| {
-            issuer.is_ca()
-                && own.issuer() == issuer.subject()
-                && own.verify_signature(Some(issuer.public_key())).is_ok()
-        })
+        parse_der(&self.der)
+            .zip(parse_der(&issuer.der))
+            .is_some_and(|(own, issuer)| {
+                issuer.is_ca()
+                    && own.issuer() == issuer.subject()
+                    && own.verify_signature(Some(issuer.public_key())).is_ok()
+            })
     }
 }
 
@@ -100,16 +118,26 @@ impl Certificate {
 pub fn chains_to(chain: &[Certificate], roots: &[Certificate]) -> bool {
     chain.split_first().is_some_and(|(first, rest)| {
         roots.iter().any(|root| first.is_signed_by(root))
-            || rest.first().is_some_and(|next| first.is_signed_by(next) && chains_to(rest, roots))
+            || rest
+                .first()
+                .is_some_and(|next| first.is_signed_by(next) && chains_to(rest, roots))
     })
 }
 
 fn parse_der(der: &[u8]) -> Option<X509Certificate<'_>> {
-    x509_parser::parse_x509_certificate(der).ok().map(|(_, certificate)| certificate)
+    x509_parser::parse_x509_certificate(der)
+        .ok()
+        .map(|(_, certificate)| certificate)
 }
 
 impl fmt::Display for Certificate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, sha256 {}, expires {}", self.subject, sha256_hex(&self.der), self.not_after.strftime("%F"))
+        write!(
+            f,
+            "{}, sha256 {}, expires {}",
+            self.subject,
+            sha256_hex(&self.der),
+            self.not_after.strftime("%F")
+        )
     }
 }

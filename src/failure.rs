@@ -45,7 +45,10 @@ impl Reason {
     }
 
     pub fn because(self, problem: impl Into<String>, fix: impl Into<String>) -> Failure {
-        Failure { reason: self, advice: Advice::new(problem, fix) }
+        Failure {
+            reason: self,
+            advice: Advice::new(problem, fix),
+        }
     }
 }
 
@@ -58,14 +61,21 @@ pub struct Advice {
 
 impl Advice {
     pub fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { problem: problem.into(), fix: fix.into() }
+        Self {
+            problem: problem.into(),
+            fix: fix.into(),
+        }
     }
 }
 
 impl fmt::Display for Advice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.problem)?;
-        if self.fix.is_empty() { Ok(()) } else { write!(f, "; {}", self.fix) }
+        if self.fix.is_empty() {
+            Ok(())
+        } else {
+            write!(f, "; {}", self.fix)
+        }
     }
 }
 

@@ -18,7 +18,10 @@ pub enum LogFormat {
 }
 
 pub fn init(format: LogFormat) {
-    let wanted = std::env::var("RUST_LOG").ok().filter(|text| !text.is_empty()).and_then(|text| text.parse().ok());
+    let wanted = std::env::var("RUST_LOG")
+        .ok()
+        .filter(|text| !text.is_empty())
+        .and_then(|text| text.parse().ok());
     let wanted: Targets = wanted.unwrap_or_else(|| Targets::new().with_default(Level::INFO));
     // Dependencies log whole response bodies, Secrets included, so no RUST_LOG turns them on.
     let ours = filter_fn(move |event| {
@@ -32,11 +35,17 @@ impl<S: Subscriber> Layer<S> for LogFormat {
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
         let mut message = String::new();
         event.record(&mut |_: &Field, value: &dyn Debug| message = format!("{value:?}"));
-        let (time, level) = (format!("{:.3}", jiff::Timestamp::now()), event.metadata().level().as_str());
+        let (time, level) = (
+            format!("{:.3}", jiff::Timestamp::now()),
+            event.metadata().level().as_str(),
+        );
         let line = match self {
             Self::Text => format!("{time} {level:>5} {}\n", secrets::printable(&message)),
             Self::Json => {
-                format!("{}\n", serde_json::json!({"time": time, "level": level, "message": secrets::scrub(&message)}))
+                format!(
+                    "{}\n",
+                    serde_json::json!({"time": time, "level": level, "message": secrets::scrub(&message)})
+                )
             }
         };
         // A closed stderr must not end the process in the middle of a replace.

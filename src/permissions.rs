@@ -20,15 +20,27 @@ pub struct Rule {
 
 impl Rule {
     pub fn on(target: &Target, verbs: &[&'static str]) -> Self {
-        Self { target: target.clone(), subresource: "", verbs: verbs.to_vec() }
+        Self {
+            target: target.clone(),
+            subresource: "",
+            verbs: verbs.to_vec(),
+        }
     }
 
     pub fn with_verbs(&self, verbs: Vec<&'static str>) -> Self {
-        Self { target: self.target.clone(), subresource: self.subresource, verbs }
+        Self {
+            target: self.target.clone(),
+            subresource: self.subresource,
+            verbs,
+        }
     }
 
     fn qualify(&self, resource: &str) -> String {
-        if self.subresource.is_empty() { resource.to_owned() } else { format!("{resource}/{}", self.subresource) }
+        if self.subresource.is_empty() {
+            resource.to_owned()
+        } else {
+            format!("{resource}/{}", self.subresource)
+        }
     }
 
     /// A `PolicyRule`, with the namespace of the Role that would hold it.
@@ -47,19 +59,31 @@ impl Rule {
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Target { kind, namespace, name } = &self.target;
-        f.write_str(&describe_rule(&self.verbs.join(", "), &self.qualify(&kind.resource()), name, namespace))
+        f.write_str(&describe_rule(
+            &self.verbs.join(", "),
+            &self.qualify(&kind.resource()),
+            name,
+            namespace,
+        ))
     }
 }
 
 /// For `apply` and `watch`.
 pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
     let (file, names) = (&pool.file, &pool.names);
-    let mut rules: Vec<Rule> = pool.targets().into_iter().map(|target| Rule::on(target, FOLLOW)).collect();
+    let mut rules: Vec<Rule> = pool
+        .targets()
+        .into_iter()
+        .map(|target| Rule::on(target, FOLLOW))
+        .collect();
     rules.extend([
         Rule::on(&names.template, &["create", "patch", "delete"]),
         Rule::on(&names.preflight(), &["create", "patch"]),
         Rule::on(&names.control_plane, &["patch"]),
-        Rule { subresource: "finalizers", ..Rule::on(&names.control_plane, &["update"]) },
+        Rule {
+            subresource: "finalizers",
+            ..Rule::on(&names.control_plane, &["update"])
+        },
         Rule::on(&kinds::EVENT.all_in(&names.namespace), &["create"]),
     ]);
     if file.rollout == Rollout::OnChange {
@@ -85,7 +109,9 @@ pub fn to_check(pool: &Pool) -> Vec<Rule> {
     let names = &pool.names;
     let [own_release, parent_release] = helm_releases(names);
     let by_name =
-        pool.targets().into_iter().chain([&names.trustd, &names.machine_deployment, &own_release, &parent_release]);
+        pool.targets()
+            .into_iter()
+            .chain([&names.trustd, &names.machine_deployment, &own_release, &parent_release]);
     let mut rules: Vec<Rule> = by_name.map(|target| Rule::on(target, &["get"])).collect();
     rules.extend([
         Rule::on(&kinds::MACHINE.all_in(&names.namespace), &["list"]),
@@ -109,7 +135,12 @@ fn merged(rules: Vec<Rule>) -> Vec<Rule> {
             .entry((rule.target.clone(), rule.subresource))
             .or_insert_with(|| rule.with_verbs(Vec::new()))
             .verbs;
-        verbs.extend(rule.verbs.iter().filter(|verb| !verbs.contains(verb)).collect::<Vec<_>>());
+        verbs.extend(
+            rule.verbs
+                .iter()
+                .filter(|verb| !verbs.contains(verb))
+                .collect::<Vec<_>>(),
+        );
     }
     by_object.into_values().collect()
 }
@@ -123,9 +154,16 @@ pub async fn allows(api: &Api, rule: &Rule, verb: &str, account: Option<(&str, &
     }});
     if let Some((namespace, name)) = account {
         spec["user"] = format!("system:serviceaccount:{namespace}:{name}").into();
-        spec["groups"] =
-            json!(["system:authenticated", "system:serviceaccounts", format!("system:serviceaccounts:{namespace}")]);
+        spec["groups"] = json!([
+            "system:authenticated",
+            "system:serviceaccounts",
+            format!("system:serviceaccounts:{namespace}")
+        ]);
     }
-    let review = if account.is_some() { &kinds::SUBJECT_REVIEW } else { &kinds::SELF_REVIEW };
+    let review = if account.is_some() {
+        &kinds::SUBJECT_REVIEW
+    } else {
+        &kinds::SELF_REVIEW
+    };
     Ok(api.post(&review.all_in(""), json!({"spec": spec})).await?["status"]["allowed"] == true)
 }

@@ -15,7 +15,16 @@ pub async fn reconcile(api: &Api, pool: &Pool, patience: Patience) -> Report {
     report.warnings.clone_from(&pool.warnings);
     let mut pauses = backoff();
     report.failure = loop {
-        match Box::pin(pass(&mut Run { api, pool, report: &mut report }, patience)).await {
+        match Box::pin(pass(
+            &mut Run {
+                api,
+                pool,
+                report: &mut report,
+            },
+            patience,
+        ))
+        .await
+        {
             // Every write states what it expects, so a lost race means: read and decide again.
             Err(conflict) if conflict.reason == Reason::Conflict => {
                 tracing::info!("{}; starting over", conflict.advice.problem);
@@ -57,7 +66,8 @@ async fn pass(run: &mut Run<'_>, patience: Patience) -> Result<(), Failure> {
             ("talos", inputs.talos_ca.expires.as_second()),
             ("kubernetes", inputs.kubernetes_ca.expires.as_second()),
         ];
-        run.converge(&render::render(pool, &inputs)?, &inputs.control_plane, &objects).await?;
+        run.converge(&render::render(pool, &inputs)?, &inputs.control_plane, &objects)
+            .await?;
         bootstrap::tenant::ensure(run, &mut objects, &inputs.tokens, patience).await?;
         return trustd;
     }

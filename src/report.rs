@@ -50,20 +50,34 @@ pub struct Report {
 
 impl Report {
     pub fn new(template: Option<Target>, dry_run: bool) -> Self {
-        Self { template, dry_run, ..Self::default() }
+        Self {
+            template,
+            dry_run,
+            ..Self::default()
+        }
     }
 
     pub fn failed(template: Option<Target>, dry_run: bool, failure: Failure) -> Self {
-        Self { failure: Some(failure), ..Self::new(template, dry_run) }
+        Self {
+            failure: Some(failure),
+            ..Self::new(template, dry_run)
+        }
     }
 
     /// One word, as the reason of an Event.
     pub fn headline(&self) -> String {
-        self.failure.as_ref().map_or_else(|| format!("{:?}", self.action), |failure| format!("{:?}", failure.reason))
+        self.failure.as_ref().map_or_else(
+            || format!("{:?}", self.action),
+            |failure| format!("{:?}", failure.reason),
+        )
     }
 
     pub fn action(&self) -> Action {
-        if self.failure.is_some() { Action::Failed } else { self.action }
+        if self.failure.is_some() {
+            Action::Failed
+        } else {
+            self.action
+        }
     }
 
     pub fn changed(&mut self, action: Action, change: String) {
@@ -83,7 +97,9 @@ impl Report {
     /// A dry run also says so when nothing happens to workers.
     pub fn workers(&self) -> Option<String> {
         let is_preview = self.dry_run && self.failure.is_none();
-        self.workers.clone().or_else(|| is_preview.then(|| "Running workers are not affected.".to_owned()))
+        self.workers
+            .clone()
+            .or_else(|| is_preview.then(|| "Running workers are not affected.".to_owned()))
     }
 
     pub fn to_json(&self) -> Value {

@@ -48,7 +48,10 @@ fn agent(site: &Site, words: &str) -> Command {
 }
 
 fn in_site(site: &Site, mut command: Command) -> Command {
-    command.current_dir(&site.folder).env("KUBECONFIG", "kubeconfig").env("HOME", &site.folder);
+    command
+        .current_dir(&site.folder)
+        .env("KUBECONFIG", "kubeconfig")
+        .env("HOME", &site.folder);
     command
 }
 
@@ -62,14 +65,22 @@ fn milliseconds(work: impl FnOnce()) -> f64 {
 fn timed(mut command: Command, word: &str) -> f64 {
     milliseconds(|| {
         let output = command.output().unwrap();
-        assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains(word), "{output:?}");
+        assert!(
+            output.status.success() && String::from_utf8_lossy(&output.stdout).contains(word),
+            "{output:?}"
+        );
     })
 }
 
 /// The peak RSS of a process or of its largest child, by GNU time.
 fn peak_megabytes(site: &Site, command: &Command) -> f64 {
     let mut time = in_site(site, Command::new("time"));
-    let report = run(time.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args())).exits(0).stderr;
+    let report = run(time
+        .args(["-f", "%M"])
+        .arg(command.get_program())
+        .args(command.get_args()))
+    .exits(0)
+    .stderr;
     megabytes(report.lines().last().unwrap())
 }
 

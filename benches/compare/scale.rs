@@ -29,10 +29,16 @@ pub fn memory(stand: &Stand) {
     let site = site(stand);
     println!("plain cluster: {}", peaks(&site));
     let (numbers, filler): (Vec<usize>, _) = ((0..5000).collect(), "x".repeat(1024));
-    in_parallel(&numbers, 8, |number| site.put_secret(&format!("unrelated-{number}"), &[("key", &filler)]));
+    in_parallel(&numbers, 8, |number| {
+        site.put_secret(&format!("unrelated-{number}"), &[("key", &filler)])
+    });
     println!("with 5,000 Secrets: {}", peaks(&site));
     let crd = |number: usize| {
-        stand::crds::schemaless(&format!("g{}.example.com", number / 10), &format!("Kind{number}"), &["v1"])
+        stand::crds::schemaless(
+            &format!("g{}.example.com", number / 10),
+            &format!("Kind{number}"),
+            &["v1"],
+        )
     };
     stand.install(&(0..500).map(crd).collect::<Vec<_>>());
     println!("and 500 CRDs: {}", peaks(&site));
@@ -51,7 +57,10 @@ pub fn mirrors(stand: &Stand) {
             ),
         );
         let [create, no_op] = create_and_no_op(&site, |word| timed(agent(&site, "apply"), word));
-        println!("{count} mirrors: {create:.1} ms to create, {no_op:.1} ms for a no-op; {}", peaks(&site));
+        println!(
+            "{count} mirrors: {create:.1} ms to create, {no_op:.1} ms for a no-op; {}",
+            peaks(&site)
+        );
     }
 }
 
@@ -85,8 +94,15 @@ pub fn idle(stand: &Stand) {
     let resident = |minute: u64| {
         std::thread::sleep(Duration::from_secs(minute.min(1) * 60));
         let status = std::fs::read_to_string(format!("/proc/{}/status", watcher.pid())).unwrap();
-        format!("{:.1}", megabytes(status.split_once("VmRSS:").unwrap().1.split_once("kB").unwrap().0))
+        format!(
+            "{:.1}",
+            megabytes(status.split_once("VmRSS:").unwrap().1.split_once("kB").unwrap().0)
+        )
     };
     let samples: Vec<String> = (0..=5).map(resident).collect();
-    println!("idle watch: RSS by the minute {} MB; {} writes", samples.join(", "), site.writes().len() - writes);
+    println!(
+        "idle watch: RSS by the minute {} MB; {} writes",
+        samples.join(", "),
+        site.writes().len() - writes
+    );
 }

@@ -50,7 +50,11 @@ fn floor(site: &Site, calls: &[Call]) -> f64 {
                 }
                 _ => "application/json",
             };
-            assert_eq!(Some(client.request(&call.method, &call.path, content_type, &body).0), call.status, "{call:?}");
+            assert_eq!(
+                Some(client.request(&call.method, &call.path, content_type, &body).0),
+                call.status,
+                "{call:?}"
+            );
         }
     })
 }
@@ -60,7 +64,10 @@ pub fn against_baseline(stand: &Stand) {
     let manifest = site.write("manifest.yaml", &run(&mut agent(&site, "render")).exits(0).stdout);
     let kubectl = programs::path("kubectl");
     let baseline = || {
-        let mut script = in_site(&site, Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/baseline.sh")));
+        let mut script = in_site(
+            &site,
+            Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/baseline.sh")),
+        );
         script.arg(&kubectl).args([RELEASE, &site.namespace]).arg(&manifest);
         script
     };
@@ -110,9 +117,16 @@ fn template_writes(site: &Site, verb: &str) -> Vec<[Timestamp; 2]> {
 
 fn report(name: &str, starts: Vec<Timestamp>, creates: &[[Timestamp; 2]]) {
     assert_eq!((starts.len(), creates.len()), (SAMPLES, SAMPLES));
-    let spans: Vec<f64> =
-        starts.iter().zip(creates).map(|(start, [_, end])| end.duration_since(*start).as_millis_f64()).collect();
-    println!("{name}: median {:.1} ms, p95 {:.1} ms", percentile(&spans, 50), percentile(&spans, 95));
+    let spans: Vec<f64> = starts
+        .iter()
+        .zip(creates)
+        .map(|(start, [_, end])| end.duration_since(*start).as_millis_f64())
+        .collect();
+    println!(
+        "{name}: median {:.1} ms, p95 {:.1} ms",
+        percentile(&spans, 50),
+        percentile(&spans, 95)
+    );
 }
 
 pub fn latency(stand: &Stand) {
@@ -137,9 +151,19 @@ pub fn latency(stand: &Stand) {
 
     timed(agent(&site, "apply"), "created");
     for round in 0..SAMPLES {
-        site.write("pool.yaml", &format!("cluster: demo\npool: md0\ninstallDisk: /dev/disk{round}\n"));
+        site.write(
+            "pool.yaml",
+            &format!("cluster: demo\npool: md0\ninstallDisk: /dev/disk{round}\n"),
+        );
         timed(agent(&site, "apply"), "replaced");
     }
-    let deletes = template_writes(&site, "delete").into_iter().map(|[received, _]| received).collect();
-    report("template absent during a replace", deletes, &template_writes(&site, "patch")[SAMPLES + 1..]);
+    let deletes = template_writes(&site, "delete")
+        .into_iter()
+        .map(|[received, _]| received)
+        .collect();
+    report(
+        "template absent during a replace",
+        deletes,
+        &template_writes(&site, "patch")[SAMPLES + 1..],
+    );
 }

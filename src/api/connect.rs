@@ -19,22 +19,34 @@ pub async fn config(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<
     if paths.is_empty() && context.is_none() {
         let mut config = Config::incluster()
             .map_err(|error| unusable(format!("found no kubeconfig, and no Pod credentials ({error})")))?;
-        if let Some(namespace) = std::env::var("POD_NAMESPACE").ok().filter(|namespace| !namespace.is_empty()) {
+        if let Some(namespace) = std::env::var("POD_NAMESPACE")
+            .ok()
+            .filter(|namespace| !namespace.is_empty())
+        {
             config.default_namespace = namespace;
         }
         return Ok(config);
     }
-    let merged =
-        paths.iter().try_fold(Kubeconfig::default(), |merged, path| merged.merge(Kubeconfig::read_from(path)?));
-    let options = KubeConfigOptions { context: context.map(str::to_owned), ..KubeConfigOptions::default() };
+    let merged = paths.iter().try_fold(Kubeconfig::default(), |merged, path| {
+        merged.merge(Kubeconfig::read_from(path)?)
+    });
+    let options = KubeConfigOptions {
+        context: context.map(str::to_owned),
+        ..KubeConfigOptions::default()
+    };
     let config = async { Config::from_custom_kubeconfig(merged?, &options).await };
-    config.await.map_err(|error| unusable(format!("the kubeconfig is unusable: {}", explain(&error))))
+    config
+        .await
+        .map_err(|error| unusable(format!("the kubeconfig is unusable: {}", explain(&error))))
 }
 
 fn default_paths() -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = match std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
         Some(list) => std::env::split_paths(&list).collect(),
-        None => std::env::home_dir().map(|home| home.join(".kube/config")).into_iter().collect(),
+        None => std::env::home_dir()
+            .map(|home| home.join(".kube/config"))
+            .into_iter()
+            .collect(),
     };
     paths.retain(|path| path.exists());
     paths
@@ -46,7 +58,10 @@ pub fn explain(error: &KubeconfigError) -> String {
         KubeconfigError::Parse(error) => {
             format!(
                 "it is not valid YAML of that kind{}",
-                error.location().map(|at| format!(" at line {}", at.line())).unwrap_or_default()
+                error
+                    .location()
+                    .map(|at| format!(" at line {}", at.line()))
+                    .unwrap_or_default()
             )
         }
         other => other.to_string(),
@@ -54,13 +69,20 @@ pub fn explain(error: &KubeconfigError) -> String {
 }
 
 pub fn transport(config: Config) -> Result<Transport, Failure> {
-    config.auth_info.token.iter().for_each(|token| drop(secrets::register(token.expose_secret())));
+    config
+        .auth_info
+        .token
+        .iter()
+        .for_each(|token| drop(secrets::register(token.expose_secret())));
     Transport::new(config).map_err(|error| {
         let cause = match error {
             // This one would quote what the plugin printed.
             kube::Error::Auth(_) => "its token file or credential plugin gave no credentials".to_owned(),
             other => secrets::server_message(&other.to_string()),
         };
-        Reason::BadUsage.because(format!("the kubeconfig is unusable: {cause}"), "check that kubectl works with it")
+        Reason::BadUsage.because(
+            format!("the kubeconfig is unusable: {cause}"),
+            "check that kubectl works with it",
+        )
     })
 }

@@ -43,8 +43,11 @@ impl ApiError {
         let described = || format!("cannot {verb} {target}: {}", secrets::server_message(message));
         let cabpt_says = message.strip_prefix(&format!("admission webhook \"{CABPT_WEBHOOK}\" denied the request: "));
         // Only a missing object has details; a version that is not served has none.
-        let missing =
-            status.details.as_ref().filter(|details| !details.name.is_empty()).map(|details| details.kind.as_str());
+        let missing = status
+            .details
+            .as_ref()
+            .filter(|details| !details.name.is_empty())
+            .map(|details| details.kind.as_str());
         match status.code {
             // A body that does not fit the CRD's schema comes back as a 500.
             500 if message.contains("failed to create typed") => Self::Denied(described()),
@@ -66,7 +69,10 @@ impl ApiError {
     }
 
     pub(super) fn from_transport(error: &dyn std::error::Error, verb: &str, target: &Target) -> Self {
-        let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string();
+        let cause = std::iter::successors(Some(error), |error| error.source())
+            .last()
+            .unwrap_or(error)
+            .to_string();
         let message = format!("cannot {verb} {target}: {}", secrets::server_message(&cause));
         if cause.contains("invalid peer certificate") {
             Self::UntrustedServer(message)
@@ -85,11 +91,17 @@ impl ApiError {
 fn missing_rule(message: &str, verb: &str, target: &Target) -> Option<String> {
     let (_, cause) = message.split_once("forbidden: ").unwrap_or((message, message));
     let (verb, resource, name) = if cause.starts_with("cannot set blockOwnerDeletion") {
-        ("update", "kamajicontrolplanes/finalizers (and those of any other blocking owner)".to_owned(), "")
+        (
+            "update",
+            "kamajicontrolplanes/finalizers (and those of any other blocking owner)".to_owned(),
+            "",
+        )
     } else if cause.starts_with("cannot set an ownerRef") {
         ("delete", target.kind.resource(), target.name.as_str())
     } else if cause.starts_with("User \"") {
-        let named_verb = cause.split_once("\" cannot ").and_then(|(_, rest)| rest.split(' ').next());
+        let named_verb = cause
+            .split_once("\" cannot ")
+            .and_then(|(_, rest)| rest.split(' ').next());
         (named_verb.unwrap_or(verb), target.kind.resource(), target.name.as_str())
     } else if cause.is_empty() || cause.starts_with("RBAC: ") {
         // An apply that would create is authorised a second time, and refused without words.
@@ -101,8 +113,16 @@ fn missing_rule(message: &str, verb: &str, target: &Target) -> Option<String> {
 }
 
 pub fn describe_rule(verbs: &str, resource: &str, name: &str, namespace: &str) -> String {
-    let name = if name.is_empty() { String::new() } else { format!(" named {name}") };
-    let scope = if namespace.is_empty() { "at cluster scope".to_owned() } else { format!("in namespace {namespace}") };
+    let name = if name.is_empty() {
+        String::new()
+    } else {
+        format!(" named {name}")
+    };
+    let scope = if namespace.is_empty() {
+        "at cluster scope".to_owned()
+    } else {
+        format!("in namespace {namespace}")
+    };
     format!("{verbs} {resource}{name} {scope}")
 }
 
@@ -110,16 +130,19 @@ impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
         let install;
         let (reason, fix) = match &error {
-            ApiError::Unavailable(_) => {
-                (Reason::Unavailable, "check the apiserver, its webhooks and the network path to it")
-            }
+            ApiError::Unavailable(_) => (
+                Reason::Unavailable,
+                "check the apiserver, its webhooks and the network path to it",
+            ),
             ApiError::UntrustedServer(_) => (Reason::Unavailable, "correct the kubeconfig's server or CA"),
-            ApiError::Unauthorized => {
-                (Reason::Unauthorized, "renew them, or choose others with --kubeconfig or --context")
-            }
-            ApiError::Forbidden(_) => {
-                (Reason::Forbidden, "grant that rule (`talos-reconcile permissions` lists them all)")
-            }
+            ApiError::Unauthorized => (
+                Reason::Unauthorized,
+                "renew them, or choose others with --kubeconfig or --context",
+            ),
+            ApiError::Forbidden(_) => (
+                Reason::Forbidden,
+                "grant that rule (`talos-reconcile permissions` lists them all)",
+            ),
             ApiError::Immutable | ApiError::Denied(_) => {
                 (Reason::Denied, "change the pool file or the policy that refuses it")
             }
@@ -143,7 +166,11 @@ mod tests {
     use crate::api::kinds;
 
     fn classify(code: u16, message: &str) -> ApiError {
-        ApiError::from_status(&Status::failure(message, "").with_code(code), "apply", &kinds::TEMPLATE.named("ns", "t"))
+        ApiError::from_status(
+            &Status::failure(message, "").with_code(code),
+            "apply",
+            &kinds::TEMPLATE.named("ns", "t"),
+        )
     }
 
     #[test]
@@ -154,7 +181,10 @@ mod tests {
         let others = [
             (400, refusal.replace(CABPT_WEBHOOK, "policy.example.com")),
             (400, refusal.replace("TalosConfigTemplate.Spec", "metadata.name")),
-            (400, format!("admission webhook \"policy.example.com\" denied the request: {refusal}")),
+            (
+                400,
+                format!("admission webhook \"policy.example.com\" denied the request: {refusal}"),
+            ),
             (422, format!("TalosConfigTemplate is invalid: spec: {refusal}")),
             (409, "field is immutable".to_owned()),
             (500, refusal.clone()),
@@ -166,6 +196,9 @@ mod tests {
 
     #[test]
     fn a_quota_is_a_denial_and_not_a_missing_rule() {
-        assert!(matches!(classify(403, "x \"t\" is forbidden: exceeded quota: q"), ApiError::Denied(_)));
+        assert!(matches!(
+            classify(403, "x \"t\" is forbidden: exceeded quota: q"),
+            ApiError::Denied(_)
+        ));
     }
 }

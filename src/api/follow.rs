@@ -33,13 +33,20 @@ impl Api {
             pause: Duration::ZERO,
             refused_since: None,
         };
-        stream::unfold(follower, |mut follower| async { Some((follower.next().await, follower)) }).boxed_local()
+        stream::unfold(follower, |mut follower| async {
+            Some((follower.next().await, follower))
+        })
+        .boxed_local()
     }
 
     /// Follows several objects as one stream.
     pub fn follow_all<'a>(&self, targets: &[&'a Target]) -> LocalBoxStream<'a, (&'a Target, Update)> {
-        stream::select_all(targets.iter().map(|&target| self.follow(target).map(move |update| (target, update))))
-            .boxed_local()
+        stream::select_all(
+            targets
+                .iter()
+                .map(|&target| self.follow(target).map(move |update| (target, update))),
+        )
+        .boxed_local()
     }
 }
 
@@ -68,7 +75,11 @@ impl Follower {
             self.pause = self.pauses.next().unwrap_or_default();
             if let ApiError::NotServed(_) = error {
                 // A provider upgrade took the version away, and a read finds the new one.
-                return self.api.within(self.api.limit.renewed(LIST_PATIENCE)).get(&self.target).await;
+                return self
+                    .api
+                    .within(self.api.limit.renewed(LIST_PATIENCE))
+                    .get(&self.target)
+                    .await;
             }
             if !self.api.limit.forgives(&error, &mut self.refused_since) {
                 return Err(error);
@@ -120,7 +131,9 @@ fn start(api: &Api, target: &Target) -> BoxStream<'static, watcher::Result<Event
         "" => kube::Api::all_with(client, &resource),
         namespace => kube::Api::namespaced_with(client, namespace, &resource),
     };
-    let config = watcher::Config::default().fields(&format!("metadata.name={}", target.name)).timeout(WATCH_SECONDS);
+    let config = watcher::Config::default()
+        .fields(&format!("metadata.name={}", target.name))
+        .timeout(WATCH_SECONDS);
     watcher::watcher(objects, config).boxed()
 }
 

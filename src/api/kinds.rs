@@ -14,16 +14,34 @@ pub struct Kind {
 }
 
 const fn built_in(group: &'static str, name: &'static str, plural: &'static str) -> Kind {
-    Kind { group, name, plural, versions: &["v1"], provider: "Kubernetes" }
+    Kind {
+        group,
+        name,
+        plural,
+        versions: &["v1"],
+        provider: "Kubernetes",
+    }
 }
 
 const fn cluster_api(name: &'static str, plural: &'static str) -> Kind {
-    Kind { group: "cluster.x-k8s.io", name, plural, versions: &["v1beta1", "v1beta2"], provider: "Cluster API" }
+    Kind {
+        group: "cluster.x-k8s.io",
+        name,
+        plural,
+        versions: &["v1beta1", "v1beta2"],
+        provider: "Cluster API",
+    }
 }
 
 const fn cabpt(name: &'static str, plural: &'static str) -> Kind {
     let provider = "the Cluster API bootstrap provider for Talos (CABPT)";
-    Kind { group: "bootstrap.cluster.x-k8s.io", name, plural, versions: &["v1alpha3", "v1beta1"], provider }
+    Kind {
+        group: "bootstrap.cluster.x-k8s.io",
+        name,
+        plural,
+        versions: &["v1alpha3", "v1beta1"],
+        provider,
+    }
 }
 
 pub static SERVICE: Kind = built_in("", "Service", "services");
@@ -31,10 +49,17 @@ pub static SECRET: Kind = built_in("", "Secret", "secrets");
 pub static EVENT: Kind = built_in("", "Event", "events");
 pub static ROLE: Kind = built_in("rbac.authorization.k8s.io", "Role", "roles");
 pub static ROLE_BINDING: Kind = built_in("rbac.authorization.k8s.io", "RoleBinding", "rolebindings");
-pub static SELF_REVIEW: Kind = built_in("authorization.k8s.io", "SelfSubjectAccessReview", "selfsubjectaccessreviews");
+pub static SELF_REVIEW: Kind = built_in(
+    "authorization.k8s.io",
+    "SelfSubjectAccessReview",
+    "selfsubjectaccessreviews",
+);
 pub static SUBJECT_REVIEW: Kind = built_in("authorization.k8s.io", "SubjectAccessReview", "subjectaccessreviews");
-pub static WEBHOOKS: Kind =
-    built_in("admissionregistration.k8s.io", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations");
+pub static WEBHOOKS: Kind = built_in(
+    "admissionregistration.k8s.io",
+    "ValidatingWebhookConfiguration",
+    "validatingwebhookconfigurations",
+);
 pub static CLUSTER: Kind = cluster_api("Cluster", "clusters");
 pub static MACHINE_DEPLOYMENT: Kind = cluster_api("MachineDeployment", "machinedeployments");
 pub static MACHINE_SET: Kind = cluster_api("MachineSet", "machinesets");
@@ -65,7 +90,11 @@ pub static HELM_RELEASE: Kind = Kind {
 
 impl Kind {
     pub fn named(&'static self, namespace: &str, name: &str) -> Target {
-        Target { kind: self, namespace: namespace.to_owned(), name: name.to_owned() }
+        Target {
+            kind: self,
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        }
     }
 
     pub fn all_in(&'static self, namespace: &str) -> Target {
@@ -73,12 +102,20 @@ impl Kind {
     }
 
     pub fn api_version(&self, version: &str) -> String {
-        if self.group.is_empty() { version.to_owned() } else { format!("{}/{version}", self.group) }
+        if self.group.is_empty() {
+            version.to_owned()
+        } else {
+            format!("{}/{version}", self.group)
+        }
     }
 
     /// As kubectl and RBAC errors spell it.
     pub fn resource(&self) -> String {
-        if self.group.is_empty() { self.plural.to_owned() } else { format!("{}.{}", self.plural, self.group) }
+        if self.group.is_empty() {
+            self.plural.to_owned()
+        } else {
+            format!("{}.{}", self.plural, self.group)
+        }
     }
 
     /// CABPT's v1alpha2 has no `talosVersion`, and would drop it silently.
@@ -98,10 +135,21 @@ pub struct Target {
 impl Target {
     pub(super) fn path(&self, version: &str) -> String {
         let root = if self.kind.group.is_empty() { "api" } else { "apis" };
-        let namespace =
-            if self.namespace.is_empty() { String::new() } else { format!("/namespaces/{}", self.namespace) };
-        let name = if self.name.is_empty() { String::new() } else { format!("/{}", self.name) };
-        format!("/{root}/{}{namespace}/{}{name}", self.kind.api_version(version), self.kind.plural)
+        let namespace = if self.namespace.is_empty() {
+            String::new()
+        } else {
+            format!("/namespaces/{}", self.namespace)
+        };
+        let name = if self.name.is_empty() {
+            String::new()
+        } else {
+            format!("/{}", self.name)
+        };
+        format!(
+            "/{root}/{}{namespace}/{}{name}",
+            self.kind.api_version(version),
+            self.kind.plural
+        )
     }
 }
 

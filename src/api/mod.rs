@@ -46,7 +46,13 @@ pub struct Api {
 
 impl Api {
     pub fn new(transport: Transport, limit: Limit, dry_run: bool) -> Self {
-        Self { transport: Rc::new(transport), limit, dry_run, versions: Rc::default(), seen: Rc::default() }
+        Self {
+            transport: Rc::new(transport),
+            limit,
+            dry_run,
+            versions: Rc::default(),
+            seen: Rc::default(),
+        }
     }
 
     pub fn within(&self, limit: Limit) -> Self {
@@ -60,7 +66,11 @@ impl Api {
 
     /// The version that last served this kind.
     pub fn version(&self, kind: &'static Kind) -> String {
-        self.versions.borrow().get(kind).map_or(kind.versions[0], String::as_str).to_owned()
+        self.versions
+            .borrow()
+            .get(kind)
+            .map_or(kind.versions[0], String::as_str)
+            .to_owned()
     }
 
     /// Whether this is the state in which the agent last read or left the object.
@@ -73,13 +83,20 @@ impl Api {
     }
 
     pub async fn get(&self, target: &Target) -> Result<Option<Object>, ApiError> {
-        let request =
-            Request { verb: "get", method: Method::GET, target, query: String::new(), payload: Payload::None };
+        let request = Request {
+            verb: "get",
+            method: Method::GET,
+            target,
+            query: String::new(),
+            payload: Payload::None,
+        };
         let object = match self.call(&request).await {
             Err(ApiError::NotFound(_)) => None,
             outcome => Some(outcome?),
         };
-        self.seen.borrow_mut().insert(target.clone(), fingerprint(object.as_ref()));
+        self.seen
+            .borrow_mut()
+            .insert(target.clone(), fingerprint(object.as_ref()));
         Ok(object)
     }
 
@@ -93,8 +110,16 @@ impl Api {
         let (mut kept, mut token) = (Vec::new(), String::new());
         loop {
             let pairs = [("limit", PAGE_SIZE), ("labelSelector", labels), ("continue", &token)];
-            let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
-            let request = Request { verb: "list", method: Method::GET, target, query, payload: Payload::None };
+            let query = url::form_urlencoded::Serializer::new(String::new())
+                .extend_pairs(pairs)
+                .finish();
+            let request = Request {
+                verb: "list",
+                method: Method::GET,
+                target,
+                query,
+                payload: Payload::None,
+            };
             let page: ObjectList<Object> = self.call(&request).await?;
             kept.extend(page.items.into_iter().filter_map(&keep));
             token = page.metadata.continue_.unwrap_or_default();
@@ -117,20 +142,49 @@ impl Api {
                 metadata["uid"] = json!(live.metadata.uid);
             }
         }
-        self.patch(target, "force=true&", Payload::Object { content_type: "application/apply-patch+yaml", body }).await
+        self.patch(
+            target,
+            "force=true&",
+            Payload::Object {
+                content_type: "application/apply-patch+yaml",
+                body,
+            },
+        )
+        .await
     }
 
     /// A JSON merge patch, which can also remove what another manager set.
     pub async fn merge(&self, target: &Target, mut body: Value, live: &Object) -> Result<Object, ApiError> {
         body["metadata"]["resourceVersion"] = json!(live.metadata.resource_version);
-        self.patch(target, "", Payload::Plain { content_type: "application/merge-patch+json", body }).await
+        self.patch(
+            target,
+            "",
+            Payload::Plain {
+                content_type: "application/merge-patch+json",
+                body,
+            },
+        )
+        .await
     }
 
     async fn patch(&self, target: &Target, options: &str, payload: Payload) -> Result<Object, ApiError> {
-        let query = format!("{options}fieldManager={MANAGER}{}", if self.dry_run { "&dryRun=All" } else { "" });
-        let object = self.call(&Request { verb: "patch", method: Method::PATCH, target, query, payload }).await?;
+        let query = format!(
+            "{options}fieldManager={MANAGER}{}",
+            if self.dry_run { "&dryRun=All" } else { "" }
+        );
+        let object = self
+            .call(&Request {
+                verb: "patch",
+                method: Method::PATCH,
+                target,
+                query,
+                payload,
+            })
+            .await?;
         if !self.dry_run {
-            self.seen.borrow_mut().insert(target.clone(), fingerprint(Some(&object)));
+            self.seen
+                .borrow_mut()
+                .insert(target.clone(), fingerprint(Some(&object)));
         }
         Ok(object)
     }
@@ -142,17 +196,35 @@ impl Api {
             "propagationPolicy": "Background",
             "dryRun": self.dry_run.then_some(["All"]),
         });
-        let payload = Payload::Plain { content_type: "application/json", body };
+        let payload = Payload::Plain {
+            content_type: "application/json",
+            body,
+        };
         // The apiserver heeds only the body. The query shows the dry run in audit logs.
         let query = if self.dry_run { "dryRun=All" } else { "" }.to_owned();
-        let request = Request { verb: "delete", method: Method::DELETE, target, query, payload };
+        let request = Request {
+            verb: "delete",
+            method: Method::DELETE,
+            target,
+            query,
+            payload,
+        };
         self.call::<IgnoredAny>(&request).await.map(drop)
     }
 
     /// For Events and access reviews, which have no name to scope by.
     pub async fn post(&self, collection: &Target, body: Value) -> Result<Value, ApiError> {
-        let payload = Payload::Object { content_type: "application/json", body };
-        self.call(&Request { verb: "create", method: Method::POST, target: collection, query: String::new(), payload })
-            .await
+        let payload = Payload::Object {
+            content_type: "application/json",
+            body,
+        };
+        self.call(&Request {
+            verb: "create",
+            method: Method::POST,
+            target: collection,
+            query: String::new(),
+            payload,
+        })
+        .await
     }
 }

@@ -29,14 +29,19 @@ pub trait Fields {
 
     /// One key of a Secret. `stringData` only ever comes from a file.
     fn secret_bytes(&self, key: &str) -> Option<Vec<u8>> {
-        let typed = self.at("/stringData")[key].as_str().map(|text| text.as_bytes().to_vec());
+        let typed = self.at("/stringData")[key]
+            .as_str()
+            .map(|text| text.as_bytes().to_vec());
         typed.or_else(|| {
-            BASE64_STANDARD.decode(self.at("/data")[key].as_str()?.split_whitespace().collect::<String>()).ok()
+            BASE64_STANDARD
+                .decode(self.at("/data")[key].as_str()?.split_whitespace().collect::<String>())
+                .ok()
         })
     }
 
     fn secret_text(&self, key: &str) -> Option<String> {
-        self.secret_bytes(key).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        self.secret_bytes(key)
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 
     fn has_paused_annotation(&self) -> bool {
@@ -46,7 +51,9 @@ pub trait Fields {
     /// The bootstrap template of a `MachineDeployment` or `MachineSet`, if it is a Talos one.
     fn talos_template(&self) -> Option<&str> {
         let reference = self.at("/spec/template/spec/bootstrap/configRef");
-        reference["name"].as_str().filter(|_| reference["kind"] == super::kinds::TEMPLATE.name)
+        reference["name"]
+            .as_str()
+            .filter(|_| reference["kind"] == super::kinds::TEMPLATE.name)
     }
 }
 
@@ -76,7 +83,19 @@ impl Fields for Object {
 pub fn fingerprint(object: Option<&Object>) -> Option<u64> {
     let (object, mut hasher) = (object?, DefaultHasher::new());
     let meta = &object.metadata;
-    let identity = json!([meta.uid, meta.labels, meta.annotations, meta.owner_references, object.is_terminating()]);
-    (identity, object.at("/spec"), object.at("/data"), object.at("/status/loadBalancer")).hash(&mut hasher);
+    let identity = json!([
+        meta.uid,
+        meta.labels,
+        meta.annotations,
+        meta.owner_references,
+        object.is_terminating()
+    ]);
+    (
+        identity,
+        object.at("/spec"),
+        object.at("/data"),
+        object.at("/status/loadBalancer"),
+    )
+        .hash(&mut hasher);
     Some(hasher.finish())
 }

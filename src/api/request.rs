@@ -56,15 +56,33 @@ impl Api {
     }
 
     async fn group_versions(&self, target: &Target) -> Result<Vec<String>, ApiError> {
-        let request =
-            Request { verb: "discover", method: Method::GET, target, query: String::new(), payload: Payload::None };
+        let request = Request {
+            verb: "discover",
+            method: Method::GET,
+            target,
+            query: String::new(),
+            payload: Payload::None,
+        };
         let group: Value = self.send(&request, &format!("/apis/{}", target.kind.group), "").await?;
-        let versions = group["versions"].as_array().into_iter().flatten().filter_map(|entry| entry["version"].as_str());
-        Ok(versions.filter(|version| target.kind.is_usable_at(version)).map(str::to_owned).collect())
+        let versions = group["versions"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| entry["version"].as_str());
+        Ok(versions
+            .filter(|version| target.kind.is_usable_at(version))
+            .map(str::to_owned)
+            .collect())
     }
 
     async fn send<T: DeserializeOwned>(&self, request: &Request<'_>, path: &str, version: &str) -> Result<T, ApiError> {
-        let Request { verb, method, target, query, payload } = request;
+        let Request {
+            verb,
+            method,
+            target,
+            query,
+            payload,
+        } = request;
         let (content_type, body) = match payload {
             Payload::None => ("application/json", String::new()),
             Payload::Plain { content_type, body } => (*content_type, body.to_string()),
@@ -75,13 +93,26 @@ impl Api {
                 (*content_type, body.to_string())
             }
         };
-        let uri = if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") };
+        let uri = if query.is_empty() {
+            path.to_owned()
+        } else {
+            format!("{path}?{query}")
+        };
         let dropped = |error: &dyn std::error::Error| (ApiError::from_transport(error, verb, target), Duration::ZERO);
         let attempt = async || {
-            let head =
-                http::Request::builder().method(method).uri(&uri).header(http::header::CONTENT_TYPE, content_type);
-            let request = head.body(Body::from(body.clone().into_bytes())).map_err(|error| dropped(&error))?;
-            let (head, body) = self.transport.send(request).await.map_err(|error| dropped(&error))?.into_parts();
+            let head = http::Request::builder()
+                .method(method)
+                .uri(&uri)
+                .header(http::header::CONTENT_TYPE, content_type);
+            let request = head
+                .body(Body::from(body.clone().into_bytes()))
+                .map_err(|error| dropped(&error))?;
+            let (head, body) = self
+                .transport
+                .send(request)
+                .await
+                .map_err(|error| dropped(&error))?
+                .into_parts();
             let bytes = body.collect_bytes().await.map_err(|error| dropped(&error))?;
             tracing::debug!("{method} {uri}: {}", head.status);
             if head.status.is_success() {
@@ -99,6 +130,10 @@ impl Api {
             let error = ApiError::from_status(&status.with_code(head.status.as_u16()), verb, target);
             Err((error, Duration::from_secs(asked.unwrap_or(0).into())))
         };
-        self.limit.retry(&format!("{verb} {target}"), attempt, || self.transport.stop_multiplexing()).await
+        self.limit
+            .retry(&format!("{verb} {target}"), attempt, || {
+                self.transport.stop_multiplexing()
+            })
+            .await
     }
 }

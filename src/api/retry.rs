@@ -15,8 +15,9 @@ const LONGEST_ATTEMPT: Duration = Duration::from_secs(48);
 
 /// Endless jittered pauses, from 50 ms up to between 5 and 10 s.
 pub fn backoff() -> ExponentialBackoff {
-    let builder =
-        ExponentialBuilder::new().with_min_delay(Duration::from_millis(50)).with_max_delay(Duration::from_secs(5));
+    let builder = ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(50))
+        .with_max_delay(Duration::from_secs(5));
     builder.with_jitter().without_max_times().build()
 }
 
@@ -31,21 +32,35 @@ pub struct Limit {
 
 impl Limit {
     pub fn new(timeout: Duration, stop: watch::Receiver<bool>) -> Self {
-        Self { deadline: Instant::now() + timeout, not_before: None, stop, grace: RBAC_GRACE }
+        Self {
+            deadline: Instant::now() + timeout,
+            not_before: None,
+            stop,
+            grace: RBAC_GRACE,
+        }
     }
 
     pub fn without_grace(&self) -> Self {
-        Self { grace: Duration::ZERO, ..self.clone() }
+        Self {
+            grace: Duration::ZERO,
+            ..self.clone()
+        }
     }
 
     /// A new deadline, which a signal still cuts short.
     pub fn renewed(&self, timeout: Duration) -> Self {
-        Self { deadline: Instant::now() + timeout, ..self.clone() }
+        Self {
+            deadline: Instant::now() + timeout,
+            ..self.clone()
+        }
     }
 
     /// Holds off the deadline and signals for this long.
     pub fn at_least(&self, bound: Duration) -> Self {
-        Self { not_before: Some(Instant::now() + bound), ..self.clone() }
+        Self {
+            not_before: Some(Instant::now() + bound),
+            ..self.clone()
+        }
     }
 
     /// Lasts this long, whatever the deadline and signals say.
@@ -121,7 +136,11 @@ impl Limit {
                     tracing::warn!("{error}; retrying");
                 }
                 let pause = pauses.next().unwrap_or_default();
-                let longest = if error.deserves_grace() { Duration::from_millis(500) } else { LONGEST_ATTEMPT };
+                let longest = if error.deserves_grace() {
+                    Duration::from_millis(500)
+                } else {
+                    LONGEST_ATTEMPT
+                };
                 last = Some(error);
                 sleep(longest.min(pause + asked)).await;
             }
@@ -139,7 +158,9 @@ mod tests {
 
     async fn always(limit: &Limit, error: ApiError) -> (ApiError, u64) {
         let start = Instant::now();
-        let outcome = limit.retry::<()>("test", async || Err((error.clone(), Duration::ZERO)), || ()).await;
+        let outcome = limit
+            .retry::<()>("test", async || Err((error.clone(), Duration::ZERO)), || ())
+            .await;
         (outcome.unwrap_err(), start.elapsed().as_secs())
     }
 
@@ -170,6 +191,11 @@ mod tests {
             sleep(Duration::from_secs(10)).await;
             Ok(7)
         };
-        assert_eq!(Limit::new(MINUTE, watch::channel(false).1).retry("test", slow, || ()).await, Ok(7));
+        assert_eq!(
+            Limit::new(MINUTE, watch::channel(false).1)
+                .retry("test", slow, || ())
+                .await,
+            Ok(7)
+        );
     }
 }

@@ -35,11 +35,19 @@ impl Transport {
         let is_direct =
             config.proxy_url.is_none() && config.auth_info.exec.is_none() && config.auth_info.auth_provider.is_none();
         let multiplexed = is_direct.then(|| multiplexed(&config).ok()).flatten();
-        Ok(Self { multiplexed, plain: Client::try_from(config)?, has_hung: Cell::new(false), is_open: SetOnce::new() })
+        Ok(Self {
+            multiplexed,
+            plain: Client::try_from(config)?,
+            has_hung: Cell::new(false),
+            is_open: SetOnce::new(),
+        })
     }
 
     pub fn client(&self) -> &Client {
-        self.multiplexed.as_ref().filter(|_| !self.has_hung.get()).unwrap_or(&self.plain)
+        self.multiplexed
+            .as_ref()
+            .filter(|_| !self.has_hung.get())
+            .unwrap_or(&self.plain)
     }
 
     pub async fn send(&self, request: http::Request<Body>) -> kube::Result<http::Response<Body>> {
@@ -62,7 +70,9 @@ fn multiplexed(config: &Config) -> Result<Client, BoxError> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
-    let mut tls = HttpsConnectorBuilder::new().with_tls_config(config.rustls_client_config()?).https_or_http();
+    let mut tls = HttpsConnectorBuilder::new()
+        .with_tls_config(config.rustls_client_config()?)
+        .https_or_http();
     if let Some(name) = &config.tls_server_name {
         tls = tls.with_server_name_resolver(FixedServerNameResolver::new(name.clone().try_into()?));
     }
@@ -71,7 +81,12 @@ fn multiplexed(config: &Config) -> Result<Client, BoxError> {
         .http2_keep_alive_interval(PING)
         .http2_initial_stream_window_size(STREAM_WINDOW)
         .build(tls.enable_all_versions().wrap_connector(tcp));
-    let layers = ServiceBuilder::new().layer(config.base_uri_layer()).option_layer(config.auth_layer()?);
-    let service = layers.layer(config.extra_headers_layer()?).map_err(BoxError::from).service(http);
+    let layers = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .option_layer(config.auth_layer()?);
+    let service = layers
+        .layer(config.extra_headers_layer()?)
+        .map_err(BoxError::from)
+        .service(http);
     Ok(Client::new(service, &config.default_namespace))
 }

@@ -78,7 +78,10 @@ async fn ensure_trustd(run: &mut Run<'_>, objects: &mut Objects, now: Timestamp)
     let is_good = |chain: Vec<Certificate>| {
         chain[0].dns_names == wanted && !chain[0].ends_soon(now) && certificate::chains_to(&chain, &ca.certificates)
     };
-    if live.and_then(|secret| certificate::parse_bundle(&secret.secret_bytes("tls.crt")?).ok()).is_some_and(is_good) {
+    if live
+        .and_then(|secret| certificate::parse_bundle(&secret.secret_bytes("tls.crt")?).ok())
+        .is_some_and(is_good)
+    {
         return Ok(());
     }
     let ca_key = ca_secret.secret_bytes("tls.key").unwrap_or_default();
@@ -90,7 +93,12 @@ async fn ensure_trustd(run: &mut Run<'_>, objects: &mut Objects, now: Timestamp)
 
 /// cert-manager keeps a Secret's labels when it takes one over.
 fn is_ours(secret: &Object) -> bool {
-    let has_controller = secret.metadata.owner_references.iter().flatten().any(|owner| owner.controller == Some(true));
+    let has_controller = secret
+        .metadata
+        .owner_references
+        .iter()
+        .flatten()
+        .any(|owner| owner.controller == Some(true));
     secret.label(MANAGED_BY) == Some(MANAGER)
         && secret.annotation("cert-manager.io/certificate-name").is_none()
         && !has_controller
@@ -112,7 +120,10 @@ async fn store(
     kind: &str,
     data: Data,
 ) -> Result<(), Failure> {
-    let data: Value = data.into_iter().map(|(key, value)| (key, BASE64_STANDARD.encode(value))).collect();
+    let data: Value = data
+        .into_iter()
+        .map(|(key, value)| (key, BASE64_STANDARD.encode(value)))
+        .collect();
     // No owner, since a recreated control plane needs the same CA. The last label makes `clusterctl move` take it.
     let labels = json!({
         MANAGED_BY: MANAGER,
@@ -120,8 +131,9 @@ async fn store(
         "clusterctl.cluster.x-k8s.io/move": "",
     });
     let body = json!({"metadata": {"labels": labels}, "type": kind, "data": data});
-    let (verb, expect) =
-        objects.present(target).map_or(("create", Expect::Absent), |live| ("renew", Expect::Unchanged(live)));
+    let (verb, expect) = objects
+        .present(target)
+        .map_or(("create", Expect::Absent), |live| ("renew", Expect::Unchanged(live)));
     let stored = match run.checked(run.api.apply(target, body.clone(), expect).await) {
         Err(ApiError::Conflict(_)) => run.api.get(target).await?,
         outcome => {

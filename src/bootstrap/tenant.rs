@@ -41,7 +41,8 @@ pub async fn ensure(
         // An operator's machine seldom reaches the tenant's in-cluster address.
         Err(failure) if api.dry_run && failure.reason == Reason::Waiting => {
             run.report.unchecked = true;
-            run.report.warn(failure.context("the tenant cluster was not checked").advice);
+            run.report
+                .warn(failure.context("the tenant cluster was not checked").advice);
             Ok(())
         }
         outcome => outcome,
@@ -56,8 +57,10 @@ async fn apply_all(run: &mut Run<'_>, tenant: &Api, tokens: &Tokens) -> Result<(
         }
         body["metadata"] = json!({"labels": {MANAGED_BY: MANAGER}});
         let expect = live.as_ref().map_or(Expect::Absent, Expect::Unchanged);
-        run.checked(tenant.apply(&target, body, expect).await).map_err(in_tenant)?;
-        run.report.changed(Action::Configured, format!("apply {target} in the tenant cluster"));
+        run.checked(tenant.apply(&target, body, expect).await)
+            .map_err(in_tenant)?;
+        run.report
+            .changed(Action::Configured, format!("apply {target} in the tenant cluster"));
     }
     Ok(())
 }
@@ -100,7 +103,10 @@ fn wanted(tokens: &Tokens) -> [(Target, Value); 3] {
         ("usage-bootstrap-signing", "true"),
         ("auth-extra-groups", "system:bootstrappers:kubeadm:default-node-token"),
     ];
-    let data: Value = data.into_iter().map(|(key, value)| (key, BASE64_STANDARD.encode(value))).collect();
+    let data: Value = data
+        .into_iter()
+        .map(|(key, value)| (key, BASE64_STANDARD.encode(value)))
+        .collect();
     // No resourceNames: Talos lists without a field selector.
     let verbs = ["get", "list", "watch"];
     let read = |group: &str, resource: &str| json!({"apiGroups": [group], "resources": [resource], "verbs": verbs});
@@ -127,7 +133,9 @@ fn wanted(tokens: &Tokens) -> [(Target, Value); 3] {
 /// Whether an apply of `body` would change nothing that matters. Other people's keys may stay.
 fn satisfies(live: &Object, body: &Value) -> bool {
     fn covers(live: &Value, wanted: &Value) -> bool {
-        wanted.as_object().map_or(live == wanted, |fields| fields.iter().all(|(key, value)| covers(&live[key], value)))
+        wanted.as_object().map_or(live == wanted, |fields| {
+            fields.iter().all(|(key, value)| covers(&live[key], value))
+        })
     }
     covers(&live.data, body)
 }

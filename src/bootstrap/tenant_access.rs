@@ -9,7 +9,12 @@ use crate::pool::Pool;
 
 pub fn kubeconfig_text(pool: &Pool, objects: &Objects) -> Result<String, Failure> {
     let target = &pool.names.admin_kubeconfig;
-    let key = pool.file.sources.admin_kubeconfig_key.as_ref().map_or("super-admin.svc", |key| &key.0);
+    let key = pool
+        .file
+        .sources
+        .admin_kubeconfig_key
+        .as_ref()
+        .map_or("super-admin.svc", |key| &key.0);
     let text = objects.required(target, FROM_KAMAJI)?.secret_text(key);
     text.filter(|text| !text.is_empty()).ok_or_else(|| {
         Reason::Waiting.because(
@@ -30,7 +35,9 @@ pub async fn connect(management: &Api, pool: &Pool, objects: &Objects) -> Result
     let kubeconfig =
         Kubeconfig::from_yaml(&kubeconfig_text(pool, objects)?).map_err(|error| unusable(&connect::explain(&error)))?;
     if let Some(field) = reaches_outside(&kubeconfig) {
-        return Err(unusable(&format!("it has {field}, which would run a program or read a file in this Pod")));
+        return Err(unusable(&format!(
+            "it has {field}, which would run a program or read a file in this Pod"
+        )));
     }
     let config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
     let transport = connect::transport(config.map_err(|error| unusable(&connect::explain(&error)))?);
@@ -43,15 +50,19 @@ pub async fn connect(management: &Api, pool: &Pool, objects: &Objects) -> Result
 
 /// Whoever can write that Secret must not gain our Pod's files or processes by it.
 fn reaches_outside(kubeconfig: &Kubeconfig) -> Option<&'static str> {
-    let users = kubeconfig.auth_infos.iter().filter_map(|named| named.auth_info.as_ref()).flat_map(|user| {
-        [
-            ("exec", user.exec.is_some()),
-            ("auth-provider", user.auth_provider.is_some()),
-            ("tokenFile", user.token_file.is_some()),
-            ("client-certificate", user.client_certificate.is_some()),
-            ("client-key", user.client_key.is_some()),
-        ]
-    });
+    let users = kubeconfig
+        .auth_infos
+        .iter()
+        .filter_map(|named| named.auth_info.as_ref())
+        .flat_map(|user| {
+            [
+                ("exec", user.exec.is_some()),
+                ("auth-provider", user.auth_provider.is_some()),
+                ("tokenFile", user.token_file.is_some()),
+                ("client-certificate", user.client_certificate.is_some()),
+                ("client-key", user.client_key.is_some()),
+            ]
+        });
     let clusters = kubeconfig.clusters.iter().filter_map(|named| named.cluster.as_ref());
     let mut fields =
         users.chain(clusters.map(|cluster| ("certificate-authority", cluster.certificate_authority.is_some())));

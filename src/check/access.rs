@@ -12,17 +12,32 @@ use crate::pool::Pool;
 
 pub async fn permissions(api: &Api, pool: &Pool, account: Option<&str>, found: &mut Findings) {
     let account = account.map(|name| name.split_once('/').unwrap_or((&pool.names.namespace, name)));
-    let who = account.map_or_else(|| "this account".to_owned(), |(namespace, name)| format!("{namespace}/{name}"));
+    let who = account.map_or_else(
+        || "this account".to_owned(),
+        |(namespace, name)| format!("{namespace}/{name}"),
+    );
     let fix = if account.is_some() {
         "grant it"
     } else {
         "grant it, or name the account that runs apply with --service-account"
     };
     for rule in permissions::to_reconcile(pool) {
-        let answers = join_all(rule.verbs.iter().map(|verb| permissions::allows(api, &rule, verb, account))).await;
-        let Some(answers) = found.read(answers.into_iter().collect::<Result<Vec<bool>, ApiError>>()) else { return };
+        let answers = join_all(
+            rule.verbs
+                .iter()
+                .map(|verb| permissions::allows(api, &rule, verb, account)),
+        )
+        .await;
+        let Some(answers) = found.read(answers.into_iter().collect::<Result<Vec<bool>, ApiError>>()) else {
+            return;
+        };
         let denied = rule.with_verbs(
-            rule.verbs.iter().zip(answers).filter(|(_, allowed)| !allowed).map(|(verb, _)| *verb).collect(),
+            rule.verbs
+                .iter()
+                .zip(answers)
+                .filter(|(_, allowed)| !allowed)
+                .map(|(verb, _)| *verb)
+                .collect(),
         );
         let advice = Advice::new(format!("{who} may not {denied}"), fix);
         match rule.target.kind {
@@ -36,9 +51,14 @@ pub async fn permissions(api: &Api, pool: &Pool, account: Option<&str>, found: &
 
 pub fn crds(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
     let names = &pool.names;
-    for target in [&names.template, &names.control_plane, &names.cluster, &names.machine_deployment]
-        .into_iter()
-        .chain(&names.instance_type)
+    for target in [
+        &names.template,
+        &names.control_plane,
+        &names.cluster,
+        &names.machine_deployment,
+    ]
+    .into_iter()
+    .chain(&names.instance_type)
     {
         let (resource, version) = (target.kind.resource(), api.version(target.kind));
         match found.read(objects.optional(target)) {
@@ -62,7 +82,10 @@ pub async fn webhook(api: &Api, found: &mut Findings) {
             .any(|webhook| webhook["name"] == CABPT_WEBHOOK)
             .then(|| configuration.name_any())
     };
-    match found.read(api.list(&kinds::WEBHOOKS.all_in(""), "", holder).await).as_deref() {
+    match found
+        .read(api.list(&kinds::WEBHOOKS.all_in(""), "", holder).await)
+        .as_deref()
+    {
         Some([configuration, ..]) => found.ok(format!("{CABPT_WEBHOOK} is registered by {configuration}")),
         Some([]) => found.warning(Advice::new(
             format!("{CABPT_WEBHOOK} is not registered, so a changed template is edited in place"),

@@ -18,7 +18,9 @@ pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findin
     } else {
         "have its issuer, usually cert-manager, reissue it"
     };
-    let Some(secret) = found.read(objects.optional(target)) else { return };
+    let Some(secret) = found.read(objects.optional(target)) else {
+        return;
+    };
     let Some(secret) = secret else {
         let problem = format!("{target} does not exist, so workers get no Talos API certificate");
         return found.fault(Advice::new(
@@ -37,8 +39,9 @@ pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findin
             found.fault(Advice::new(format!("{target} {bad}"), fix))
         }
     };
-    if let Some(Ok(ca)) =
-        objects.present(&names.talos_ca).map(|secret| gather::authority(&names.talos_ca, secret, &["tls.crt"], now))
+    if let Some(Ok(ca)) = objects
+        .present(&names.talos_ca)
+        .map(|secret| gather::authority(&names.talos_ca, secret, &["tls.crt"], now))
     {
         judge(
             certificate::chains_to(&chain, &ca.certificates),
@@ -47,14 +50,21 @@ pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findin
         );
     }
     let (leaf, end) = (&chain[0], chain[0].not_after.strftime("%F"));
-    judge(leaf.covers(&host), &format!("covers {host}"), &format!("does not cover {host}, which workers dial"));
+    judge(
+        leaf.covers(&host),
+        &format!("covers {host}"),
+        &format!("does not cover {host}, which workers dial"),
+    );
     if leaf.is_in_date(now) && leaf.ends_soon(now) {
         found.warning(Advice::new(format!("{target} expires on {end}"), fix));
     } else {
         judge(
             leaf.is_in_date(now),
             &format!("is good until {end}"),
-            &format!("is not in date: it runs from {} until {end}", leaf.not_before.strftime("%F")),
+            &format!(
+                "is not in date: it runs from {} until {end}",
+                leaf.not_before.strftime("%F")
+            ),
         );
     }
 }
@@ -62,38 +72,59 @@ pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findin
 pub fn cert_sans(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let names = &pool.names;
     // The inputs' findings already say why one of these is absent.
-    let (Some(control_plane), Ok(network), Ok(address)) =
-        (objects.present(&names.control_plane), Network::of(pool, objects), gather::apiserver_address(pool, objects))
-    else {
+    let (Some(control_plane), Ok(network), Ok(address)) = (
+        objects.present(&names.control_plane),
+        Network::of(pool, objects),
+        gather::apiserver_address(pool, objects),
+    ) else {
         return;
     };
-    let change = plan::cert_sans::plan(control_plane, &names.pool, &names.host_aliases(&network.dns_domain), address);
-    match change.map(|change| change.added().join(", ")).filter(|missing| !missing.is_empty()) {
-        Some(missing) => {
-            found.fault(Advice::new(format!("the certSANs of {} lack {missing}", names.control_plane), "run apply"))
-        }
+    let change = plan::cert_sans::plan(
+        control_plane,
+        &names.pool,
+        &names.host_aliases(&network.dns_domain),
+        address,
+    );
+    match change
+        .map(|change| change.added().join(", "))
+        .filter(|missing| !missing.is_empty())
+    {
+        Some(missing) => found.fault(Advice::new(
+            format!("the certSANs of {} lack {missing}", names.control_plane),
+            "run apply",
+        )),
         None => found.ok("the certSANs cover the apiserver's names and address"),
     }
 }
 
 pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let target = &pool.names.cluster;
-    let (Ok(cluster), Ok(network)) = (objects.optional(target), Network::of(pool, objects)) else { return };
+    let (Ok(cluster), Ok(network)) = (objects.optional(target), Network::of(pool, objects)) else {
+        return;
+    };
     let Some(cluster) = cluster else {
         return found.warning(Advice::new(
             format!("{target} does not exist, so its subnets are unknown"),
             "create it, or name it in sources.cluster",
         ));
     };
-    for (part, key, used) in
-        [("pods", "podSubnets", &network.pod_subnets), ("services", "serviceSubnets", &network.service_subnets)]
-    {
+    for (part, key, used) in [
+        ("pods", "podSubnets", &network.pod_subnets),
+        ("services", "serviceSubnets", &network.service_subnets),
+    ] {
         let declared = Network::declared(cluster, part);
-        if declared.iter().map(|block| block.parse::<IpNet>().ok()).eq(used.iter().copied().map(Some)) {
+        if declared
+            .iter()
+            .map(|block| block.parse::<IpNet>().ok())
+            .eq(used.iter().copied().map(Some))
+        {
             found.ok(format!("the subnets for {part} are those of {target}"));
         } else if !declared.is_empty() {
             let problem = format!("network.{key} differs from the {} of {target}", declared.join(", "));
-            found.warning(Advice::new(problem, "remove that key, or workers may derive the wrong cluster addresses"));
+            found.warning(Advice::new(
+                problem,
+                "remove that key, or workers may derive the wrong cluster addresses",
+            ));
         }
     }
 }

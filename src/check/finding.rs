@@ -68,10 +68,18 @@ impl Findings {
     }
 
     fn add(&mut self, status: Status, advice: &Advice) {
-        let (message, fix) = (printable(&advice.problem), Some(printable(&advice.fix)).filter(|fix| !fix.is_empty()));
+        let (message, fix) = (
+            printable(&advice.problem),
+            Some(printable(&advice.fix)).filter(|fix| !fix.is_empty()),
+        );
         // One missing CRD or rule is met by several checks.
         if !self.list.iter().any(|known| known.message == message) {
-            self.list.push(Finding { status, check: self.topic, message, fix });
+            self.list.push(Finding {
+                status,
+                check: self.topic,
+                message,
+                fix,
+            });
         }
     }
 }

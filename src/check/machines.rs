@@ -16,7 +16,9 @@ const DEPLOYMENT_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 
 pub async fn deployment(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
     let (names, target) = (&pool.names, &pool.names.machine_deployment);
-    let Some(deployment) = found.read(objects.optional(target)) else { return };
+    let Some(deployment) = found.read(objects.optional(target)) else {
+        return;
+    };
     let Some(deployment) = deployment else {
         return found.warning(Advice::new(
             format!("{target} does not exist"),
@@ -40,11 +42,17 @@ pub async fn deployment(api: &Api, pool: &Pool, objects: &Objects, found: &mut F
 
 pub async fn configs(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
     let (names, deployment) = (&pool.names, &pool.names.machine_deployment);
-    let config_of =
-        |machine: Object| Some((machine.name_any(), machine.text("/spec/bootstrap/configRef/name")?.to_owned()));
+    let config_of = |machine: Object| {
+        Some((
+            machine.name_any(),
+            machine.text("/spec/bootstrap/configRef/name")?.to_owned(),
+        ))
+    };
     let selector = format!("{DEPLOYMENT_LABEL}={}", deployment.name);
-    let Some(machines) = found.read(api.list(&kinds::MACHINE.all_in(&names.namespace), &selector, config_of).await)
-    else {
+    let Some(machines) = found.read(
+        api.list(&kinds::MACHINE.all_in(&names.namespace), &selector, config_of)
+            .await,
+    ) else {
         return;
     };
     if machines.is_empty() {
@@ -55,9 +63,18 @@ pub async fn configs(api: &Api, pool: &Pool, objects: &Objects, found: &mut Find
         let name = machines.iter().find(|(_, name)| *name == config.name_any())?.1.clone();
         // Parsing registers the config's secrets, so it comes before CABPT's message is read.
         let content = Content::of_spec(config.at("/spec"));
-        Some((name, (generation_failure(&config), template.as_ref().is_some_and(|template| *template != content))))
+        Some((
+            name,
+            (
+                generation_failure(&config),
+                template.as_ref().is_some_and(|template| *template != content),
+            ),
+        ))
     };
-    let Some(configs) = found.read(api.list(&kinds::TALOS_CONFIG.all_in(&names.namespace), "", summarise).await) else {
+    let Some(configs) = found.read(
+        api.list(&kinds::TALOS_CONFIG.all_in(&names.namespace), "", summarise)
+            .await,
+    ) else {
         return;
     };
     let (configs, mut outdated, mut current) = (configs.into_iter().collect::<HashMap<_, _>>(), Vec::new(), 0);
@@ -76,11 +93,16 @@ pub async fn configs(api: &Api, pool: &Pool, objects: &Objects, found: &mut Find
         }
     }
     if !outdated.is_empty() {
-        let problem =
-            format!("these Machines have a config that differs from today's template: {}", outdated.join(", "));
+        let problem = format!(
+            "these Machines have a config that differs from today's template: {}",
+            outdated.join(", ")
+        );
         found.warning(Advice::new(
             problem,
-            format!("roll the pool: {}", rollout::command(deployment, &api.version(&kinds::MACHINE))),
+            format!(
+                "roll the pool: {}",
+                rollout::command(deployment, &api.version(&kinds::MACHINE))
+            ),
         ));
     }
     if current > 0 && template.is_some() {
@@ -89,8 +111,10 @@ pub async fn configs(api: &Api, pool: &Pool, objects: &Objects, found: &mut Find
 }
 
 fn generation_failure(config: &Object) -> Option<String> {
-    let mut conditions =
-        config.items("/status/conditions").iter().chain(config.items("/status/deprecated/v1beta/conditions"));
+    let mut conditions = config
+        .items("/status/conditions")
+        .iter()
+        .chain(config.items("/status/deprecated/v1beta/conditions"));
     let failed = conditions.find(|condition| {
         condition["status"] == "False"
             && (condition["reason"] == "DataSecretGenerationFailed" || condition["reason"] == "InternalError")

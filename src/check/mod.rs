@@ -22,7 +22,9 @@ use crate::{bootstrap, permissions};
 /// `account` is the service account whose permissions count, if not the caller's own.
 pub async fn check(api: &Api, pool: &Pool, account: Option<&str>) -> Vec<Finding> {
     let (names, now, mut found) = (&pool.names, Timestamp::now(), Findings::default());
-    pool.warnings.iter().for_each(|warning| found.about("pool").warning(warning.clone()));
+    pool.warnings
+        .iter()
+        .for_each(|warning| found.about("pool").warning(warning.clone()));
     let releases = permissions::helm_releases(names);
     let mut targets = pool.targets();
     for extra in [&names.trustd, &names.machine_deployment, &releases[0], &releases[1]] {
@@ -32,9 +34,15 @@ pub async fn check(api: &Api, pool: &Pool, account: Option<&str>) -> Vec<Finding
     }
     let objects = Objects::read(api, &targets).await;
     let is_cut_off = |error: &ApiError| {
-        matches!(error, ApiError::Unavailable(_) | ApiError::UntrustedServer(_) | ApiError::Unauthorized)
+        matches!(
+            error,
+            ApiError::Unavailable(_) | ApiError::UntrustedServer(_) | ApiError::Unauthorized
+        )
     };
-    if targets.iter().all(|target| objects.optional(target).is_err_and(|error| is_cut_off(&error))) {
+    if targets
+        .iter()
+        .all(|target| objects.optional(target).is_err_and(|error| is_cut_off(&error)))
+    {
         found.about("apiserver").read(objects.optional(&names.template));
         return found.into_list();
     }
@@ -46,9 +54,16 @@ pub async fn check(api: &Api, pool: &Pool, account: Option<&str>) -> Vec<Finding
     if holds.is_empty() && objects.optional(&names.cluster).is_ok() {
         found.about("paused").ok("nothing is paused");
     }
-    holds.into_iter().for_each(|hold| found.about("paused").fault(hold.advice));
+    holds
+        .into_iter()
+        .for_each(|hold| found.about("paused").fault(hold.advice));
 
-    let Survey { good, gaps, warnings, inputs } = Survey::of(pool, &objects, now);
+    let Survey {
+        good,
+        gaps,
+        warnings,
+        inputs,
+    } = Survey::of(pool, &objects, now);
     found.about("inputs");
     good.into_iter().for_each(|line| found.ok(line));
     warnings.into_iter().for_each(|warning| found.warning(warning));
@@ -58,7 +73,9 @@ pub async fn check(api: &Api, pool: &Pool, account: Option<&str>) -> Vec<Finding
     control_plane::cert_sans(pool, &objects, found.about("certSANs"));
 
     let desired = inputs.as_ref().and_then(|inputs| {
-        render::render(pool, inputs).map_err(|failure| found.about("template").failure(failure)).ok()
+        render::render(pool, inputs)
+            .map_err(|failure| found.about("template").failure(failure))
+            .ok()
     });
     template(pool, &objects, desired.as_ref(), found.about("template"));
     machines::deployment(api, pool, &objects, found.about("deployment")).await;
@@ -72,7 +89,9 @@ pub async fn check(api: &Api, pool: &Pool, account: Option<&str>) -> Vec<Finding
 
 fn template(pool: &Pool, objects: &Objects, desired: Option<&Desired>, found: &mut Findings) {
     let target = &pool.names.template;
-    let Some(live) = found.read(objects.optional(target)) else { return };
+    let Some(live) = found.read(objects.optional(target)) else {
+        return;
+    };
     let Some(live) = live else {
         return found.fault(Advice::new(
             format!("{target} is missing, so the pool cannot create Machines"),
@@ -107,12 +126,22 @@ fn template(pool: &Pool, objects: &Objects, desired: Option<&Desired>, found: &m
 async fn tenant(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
     let inspected = async {
         let secrets = &pool.names.talos_secrets;
-        let tokens =
-            gather::tokens(secrets, objects.required(secrets, "without it the tenant's token cannot be verified")?)?;
+        let tokens = gather::tokens(
+            secrets,
+            objects.required(secrets, "without it the tenant's token cannot be verified")?,
+        )?;
         let brief = api.within(api.limit.renewed(bootstrap::tenant::BRIEF));
-        bootstrap::tenant::inspect(&bootstrap::tenant_access::connect(&brief, pool, objects).await?, &tokens).await
+        bootstrap::tenant::inspect(
+            &bootstrap::tenant_access::connect(&brief, pool, objects).await?,
+            &tokens,
+        )
+        .await
     };
-    for (target, fault) in inspected.await.map_err(|failure| found.failure(failure)).unwrap_or_default() {
+    for (target, fault) in inspected
+        .await
+        .map_err(|failure| found.failure(failure))
+        .unwrap_or_default()
+    {
         match fault {
             Some(fault) => found.fault(fault),
             None => found.ok(format!("{target} is in place in the tenant cluster")),

@@ -23,7 +23,14 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
     /// How to write the log on stderr; `RUST_LOG` sets the level
-    #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT", display_order = 100)]
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        value_name = "FORMAT",
+        display_order = 100
+    )]
     pub log_format: LogFormat,
 }
 

@@ -23,8 +23,16 @@ const LONGEST_TERMINATION_LOG: usize = 4000;
 
 pub async fn apply(args: &ApplyArgs) -> u8 {
     let session = Session::new(&args.common).await;
-    let api = if args.dry_run { session.reader() } else { session.writer(WAITING_TIMEOUT) };
-    let patience = if args.dry_run && args.common.timeout.is_none() { Patience::ReportAtOnce } else { Patience::Wait };
+    let api = if args.dry_run {
+        session.reader()
+    } else {
+        session.writer(WAITING_TIMEOUT)
+    };
+    let patience = if args.dry_run && args.common.timeout.is_none() {
+        Patience::ReportAtOnce
+    } else {
+        Patience::Wait
+    };
     let report = match (session.load(&session.sources), &api) {
         (Ok(pool), Ok(api)) => reconcile(api, &pool, patience).await,
         (Ok(pool), Err(failure)) => Report::failed(Some(pool.names.template), args.dry_run, failure.clone()),
@@ -60,17 +68,30 @@ pub async fn render(args: &RenderArgs) -> Result<(), Failure> {
         (pool, objects, api.version(&kinds::TEMPLATE))
     } else {
         let files = ObjectFiles::read(&args.objects)?;
-        let namespace =
-            |control_plane: &str| files.namespace_of(control_plane).unwrap_or_else(|| session.default_namespace());
+        let namespace = |control_plane: &str| {
+            files
+                .namespace_of(control_plane)
+                .unwrap_or_else(|| session.default_namespace())
+        };
         let pool =
             Pool::load(&session.sources, &args.common.overrides(), &namespace).map_err(|invalid| invalid.failure())?;
         let objects = files.select(&pool.targets());
         (pool, objects, files.template_version().to_owned())
     };
-    let place =
-        |failure: Failure| if args.objects.is_empty() { failure } else { failure.context("in the objects files") };
-    let (inputs, warnings) = Survey::of(&pool, &objects, jiff::Timestamp::now()).into_inputs().map_err(place)?;
-    pool.warnings.iter().chain(&warnings).for_each(|warning| tracing::warn!("{warning}"));
+    let place = |failure: Failure| {
+        if args.objects.is_empty() {
+            failure
+        } else {
+            failure.context("in the objects files")
+        }
+    };
+    let (inputs, warnings) = Survey::of(&pool, &objects, jiff::Timestamp::now())
+        .into_inputs()
+        .map_err(place)?;
+    pool.warnings
+        .iter()
+        .chain(&warnings)
+        .for_each(|warning| tracing::warn!("{warning}"));
     let desired = crate::render::render(&pool, &inputs)?;
     match args.output {
         Rendering::Template => output::print(&yaml::to_readable(&desired.manifest(&version))),
@@ -98,12 +119,24 @@ pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
     let pool = session.pool()?;
     let timeout = args.common.timeout.unwrap_or(INTERACTIVE_TIMEOUT);
     let (api, sources) = (session.writer(timeout)?, session.sources.clone());
-    Watch { api, sources, load: &|sources| session.load(sources), timeout, listen: args.listen }.run(pool).await
+    Watch {
+        api,
+        sources,
+        load: &|sources| session.load(sources),
+        timeout,
+        listen: args.listen,
+    }
+    .run(pool)
+    .await
 }
 
 pub async fn permissions(args: &PermissionsArgs) -> Result<(), Failure> {
     let pool = Session::new(&args.common).await.pool()?;
-    let rules = if args.check { permissions::to_check(&pool) } else { permissions::to_reconcile(&pool) };
+    let rules = if args.check {
+        permissions::to_check(&pool)
+    } else {
+        permissions::to_reconcile(&pool)
+    };
     match args.output {
         Output::Json => output::print_json(&rules.iter().map(Rule::to_json).collect()),
         Output::Text => rules.iter().for_each(|rule| output::print(&format!("{rule}\n"))),

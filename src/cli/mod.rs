@@ -30,7 +30,10 @@ pub fn run() -> ExitCode {
             Err(Reason::Unavailable.because(format!("cannot start: {error}"), "raise the limit on open files"))
         }
     };
-    outcome.inspect_err(output::failure).unwrap_or_else(|failure| failure.reason.exit_code()).into()
+    outcome
+        .inspect_err(output::failure)
+        .unwrap_or_else(|failure| failure.reason.exit_code())
+        .into()
 }
 
 async fn dispatch(command: Command) -> Result<u8, Failure> {
@@ -52,15 +55,26 @@ async fn dispatch(command: Command) -> Result<u8, Failure> {
 
 /// `apply -o json` promises one object on stdout, even when the flags are wrong.
 fn refuse_flags(error: &clap::Error) -> ! {
-    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let words: Vec<String> = std::env::args_os()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     let has = |wanted: &str| words.iter().any(|word| word == wanted);
     let wants_json = ["-ojson", "-o=json", "--output=json"].into_iter().any(has)
-        || words.windows(2).any(|pair| matches!(pair[0].as_str(), "-o" | "--output") && pair[1] == "json");
+        || words
+            .windows(2)
+            .any(|pair| matches!(pair[0].as_str(), "-o" | "--output") && pair[1] == "json");
     if error.use_stderr() && has("apply") && wants_json {
         let text = error.to_string();
-        let problem: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
+        let problem: Vec<&str> = text
+            .lines()
+            .take_while(|line| !line.is_empty())
+            .map(str::trim)
+            .collect();
         let failure = Reason::BadUsage.because(problem.join(" ").trim_start_matches("error: "), "see --help");
-        output::print(&format!("{}\n", Report::failed(None, has("--dry-run"), failure).to_json()));
+        output::print(&format!(
+            "{}\n",
+            Report::failed(None, has("--dry-run"), failure).to_json()
+        ));
     }
     error.exit()
 }

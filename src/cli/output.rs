@@ -33,7 +33,11 @@ pub fn print_json(value: &Value) {
 
 fn paint(style: u8, text: &str) -> String {
     let wanted = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    if wanted { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_owned() }
+    if wanted {
+        format!("\x1b[{style}m{text}\x1b[0m")
+    } else {
+        text.to_owned()
+    }
 }
 
 pub fn failure(failure: &Failure) {
@@ -55,7 +59,12 @@ pub fn report(report: &Report, output: Output) {
     });
     let mut lines: Vec<String> = diff.collect();
     if report.dry_run {
-        lines.extend(report.changes.iter().map(|change| format!("would {}", printable(change))));
+        lines.extend(
+            report
+                .changes
+                .iter()
+                .map(|change| format!("would {}", printable(change))),
+        );
     }
     if let Some(template) = &report.template {
         let how = match (report.dry_run, report.unchecked) {
@@ -75,7 +84,13 @@ pub fn findings(findings: &[Finding], output: Output) {
     if output == Output::Json {
         return print_json(&json!({"findings": findings, "ok": ok, "warnings": warnings, "faults": faults}));
     }
-    for Finding { status, check, message, fix } in findings {
+    for Finding {
+        status,
+        check,
+        message,
+        fix,
+    } in findings
+    {
         let status = match status {
             Status::Ok => paint(GREEN, "ok     "),
             Status::Warning => paint(YELLOW, "warning"),

@@ -17,7 +17,9 @@ pub async fn record(api: &Api, report: &Report) {
         (None, Action::Unchanged) => return,
         (None, _) => "Normal",
     };
-    let Some(template) = report.template.as_ref().filter(|_| !report.dry_run && !report.paused) else { return };
+    let Some(template) = report.template.as_ref().filter(|_| !report.dry_run && !report.paused) else {
+        return;
+    };
     let (summary, now) = (report.summary(), jiff::Timestamp::now());
     let event = json!({
         // A name of our own keeps a retried request from making a second Event.

@@ -15,16 +15,30 @@ impl Run<'_> {
         if self.pool.file.template.prune
             && let Err(error) = self.delete_superseded(desired, objects).await
         {
-            self.report.warn(Failure::from(error).context("superseded templates were not pruned").advice);
+            self.report.warn(
+                Failure::from(error)
+                    .context("superseded templates were not pruned")
+                    .advice,
+            );
         }
     }
 
     async fn delete_superseded(&mut self, desired: &Desired, objects: &Objects) -> Result<(), ApiError> {
         let (api, names) = (self.api, &self.pool.names);
-        if objects.optional(&names.machine_deployment)?.and_then(Fields::talos_template) != Some(&desired.target.name) {
+        if objects
+            .optional(&names.machine_deployment)?
+            .and_then(Fields::talos_template)
+            != Some(&desired.target.name)
+        {
             return Ok(());
         }
-        let labelled = api.list(&kinds::TEMPLATE.all_in(&names.namespace), &prune::selector(desired), Some).await?;
+        let labelled = api
+            .list(
+                &kinds::TEMPLATE.all_in(&names.namespace),
+                &prune::selector(desired),
+                Some,
+            )
+            .await?;
         if prune::superseded(desired, &labelled, &[]).is_empty() {
             return Ok(());
         }

@@ -24,9 +24,9 @@ pub async fn rehearse(api: &Api, names: &Names, replacement: &Replacement<'_>) -
     let (preflight, create) = (names.preflight(), Rule::on(&names.template, &["create"]));
     let rehearsal = dry.apply(&preflight, replacement.successor.clone(), Expect::Absent);
     match tokio::join!(rehearsal, permissions::allows(api, &create, "create", None)) {
-        (Err(ApiError::Conflict(_)), _) => {
-            Err(ApiError::Denied(format!("{preflight} exists, and that name must stay free for rehearsals")))
-        }
+        (Err(ApiError::Conflict(_)), _) => Err(ApiError::Denied(format!(
+            "{preflight} exists, and that name must stay free for rehearsals"
+        ))),
         (Err(error), _) => Err(error),
         (_, Ok(false)) => Err(ApiError::Forbidden(create.to_string())),
         // A cluster that denies self-reviews must still be able to replace.
@@ -42,7 +42,10 @@ pub async fn swap(api: &Api, target: &Target, replacement: &Replacement<'_>) -> 
         Reason::Unavailable.because("the deadline passed before the replace began", "raise --timeout")
     })?;
     // A delete can take effect although its answer is lost, so a create follows whatever it says.
-    let deleted = api.within(api.limit.exactly(PHASE)).delete(target, replacement.old).await;
+    let deleted = api
+        .within(api.limit.exactly(PHASE))
+        .delete(target, replacement.old)
+        .await;
     create_or_restore(api, target, replacement, deleted.err()).await
 }
 
@@ -57,11 +60,18 @@ async fn create_or_restore(
     replacement: &Replacement<'_>,
     undeleted: Option<ApiError>,
 ) -> Result<Object, Failure> {
-    let Replacement { old, successor, fallback } = replacement;
+    let Replacement {
+        old,
+        successor,
+        fallback,
+    } = replacement;
     // Something has the name: the old template after all, our own successor, or a rival's.
     let judge = |present: Object, failure: Failure| {
         if present.uid() == old.uid() {
-            Err(undeleted.clone().map_or(failure, Failure::from).context("kept the old template"))
+            Err(undeleted
+                .clone()
+                .map_or(failure, Failure::from)
+                .context("kept the old template"))
         } else if holds_same_spec(&present, successor) {
             Ok(present)
         } else {
@@ -82,7 +92,9 @@ async fn create_or_restore(
         Ok(Outcome::Held(failure)) => Err(failure),
         Err(error) => Err(refusal
             .context(format!("it could not be put back ({error}) after the create failed"))
-            .context(format!("{target} may be MISSING, and the pool unable to scale, until apply runs again"))),
+            .context(format!(
+                "{target} may be MISSING, and the pool unable to scale, until apply runs again"
+            ))),
     }
 }
 

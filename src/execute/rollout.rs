@@ -28,7 +28,8 @@ impl Run<'_> {
         let deployment = match objects.optional(target) {
             // Creating a missing template matters more, and loses no rollout.
             Err(error) if live.is_none() => {
-                self.report.warn(Failure::from(error).context("the rollout is unchecked").advice);
+                self.report
+                    .warn(Failure::from(error).context("the rollout is unchecked").advice);
                 return Ok(None);
             }
             read => read?,
@@ -36,7 +37,10 @@ impl Run<'_> {
         let Some(mut deployment) = deployment.cloned() else {
             if live.is_some_and(|live| live != desired) {
                 let problem = format!("nothing was rolled, because {target} does not exist");
-                self.report.warn(Advice::new(problem, "name the pool's deployment in sources.machineDeployment"));
+                self.report.warn(Advice::new(
+                    problem,
+                    "name the pool's deployment in sources.machineDeployment",
+                ));
             }
             return Ok(None);
         };
@@ -56,16 +60,30 @@ impl Run<'_> {
     }
 
     pub(super) async fn finish_rollout(&mut self, pending: Option<Pending>) -> Result<(), Failure> {
-        let Some(Pending { deployment, steps: Steps { after: Some(patch), rolls, .. } }) = pending else {
+        let Some(Pending {
+            deployment,
+            steps: Steps {
+                after: Some(patch),
+                rolls,
+                ..
+            },
+        }) = pending
+        else {
             return Ok(());
         };
         let target = &self.pool.names.machine_deployment;
         self.checked(self.api.merge(target, patch, &deployment).await)?;
         if rolls {
             self.report.rollout = true;
-            self.report.workers = Some(format!("Running workers are affected: {target} replaces every Machine."));
+            self.report.workers = Some(format!(
+                "Running workers are affected: {target} replaces every Machine."
+            ));
         }
-        let change = if rolls { "roll" } else { "record the current config, without a rollout, on" };
+        let change = if rolls {
+            "roll"
+        } else {
+            "record the current config, without a rollout, on"
+        };
         self.report.changed(Action::Configured, format!("{change} {target}"));
         Ok(())
     }

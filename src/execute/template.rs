@@ -12,9 +12,11 @@ impl Run<'_> {
         let (api, target) = (self.api, &desired.target);
         let (action, change, stored) = match step {
             Step::Keep => return Ok(()),
-            Step::Create(body) => {
-                (Action::Created, "create", self.checked(api.apply(target, body, Expect::Absent).await)?)
-            }
+            Step::Create(body) => (
+                Action::Created,
+                "create",
+                self.checked(api.apply(target, body, Expect::Absent).await)?,
+            ),
             Step::Adopt { live, write } => match self.checked(in_place(api, target, write, live).await) {
                 Err(ApiError::Immutable) => {
                     let problem = format!("CABPT refuses to relabel {target}, although its config is already right");
@@ -34,9 +36,11 @@ impl Run<'_> {
                 }
             }
             Step::Succeed(_) if api.dry_run => (Action::Created, "await the finalizers of, then create,", None),
-            Step::Succeed(replacement) => {
-                (Action::Created, "create", Some(replace::succeed(api, target, &replacement).await?))
-            }
+            Step::Succeed(replacement) => (
+                Action::Created,
+                "create",
+                Some(replace::succeed(api, target, &replacement).await?),
+            ),
         };
         if let Some(stored) = stored {
             self.report.template_uid = stored.metadata.uid;
@@ -50,7 +54,8 @@ impl Run<'_> {
         let kept = |error: ApiError| {
             Failure::from(error).context("kept the old template, because its successor failed the rehearsal")
         };
-        self.checked(replace::rehearse(api, names, replacement).await).map_err(kept)?;
+        self.checked(replace::rehearse(api, names, replacement).await)
+            .map_err(kept)?;
         if api.dry_run {
             self.checked(api.delete(&names.template, replacement.old).await)?;
             return Ok(None);

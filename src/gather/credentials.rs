@@ -32,16 +32,23 @@ pub struct Login {
 
 /// Reads the first of `keys` that holds anything.
 pub fn authority(target: &Target, secret: &Object, keys: &[&str], now: Timestamp) -> Result<Authority, Failure> {
-    let found = keys.iter().find_map(|key| Some((key, secret.secret_bytes(key).filter(|pem| !pem.is_empty())?)));
+    let found = keys
+        .iter()
+        .find_map(|key| Some((key, secret.secret_bytes(key).filter(|pem| !pem.is_empty())?)));
     let (key, pem) = found.ok_or_else(|| {
-        Reason::Waiting
-            .because(format!("{target} has no {} yet", keys.join(" or ")), "check the controller that issues it")
+        Reason::Waiting.because(
+            format!("{target} has no {} yet", keys.join(" or ")),
+            "check the controller that issues it",
+        )
     })?;
     let unusable = |problem: &str, fix: &str| Reason::UnusableInput.because(format!("{target}: {key} {problem}"), fix);
     let only_the_ca = "store the CA's certificate there, in PEM, and nothing else";
     let certificates = certificate::parse_bundle(&pem).map_err(|error| unusable(&error.to_string(), only_the_ca))?;
     if let Some(leaf) = certificates.iter().find(|certificate| !certificate.is_ca) {
-        return Err(unusable(&format!("holds {}, which is not a CA", leaf.subject), only_the_ca));
+        return Err(unusable(
+            &format!("holds {}, which is not a CA", leaf.subject),
+            only_the_ca,
+        ));
     }
     let good = certificates.iter().filter(|certificate| certificate.is_in_date(now));
     let expires = good.map(|certificate| certificate.not_after).min().ok_or_else(|| {
@@ -51,13 +58,28 @@ pub fn authority(target: &Target, secret: &Object, keys: &[&str], now: Timestamp
             "renew the CA, or correct this machine's clock",
         )
     })?;
-    let warning = certificates.iter().find(|certificate| certificate.ends_soon(now)).map(|certificate| {
-        let tense = if certificate.not_after < now { "expired" } else { "expires" };
-        let problem =
-            format!("{target}: the CA {} {tense} on {}", certificate.subject, certificate.not_after.strftime("%F"));
-        Advice::new(problem, "renew it, then run apply and roll the pool")
-    });
-    Ok(Authority { base64: BASE64_STANDARD.encode(pem), certificates, expires, warning })
+    let warning = certificates
+        .iter()
+        .find(|certificate| certificate.ends_soon(now))
+        .map(|certificate| {
+            let tense = if certificate.not_after < now {
+                "expired"
+            } else {
+                "expires"
+            };
+            let problem = format!(
+                "{target}: the CA {} {tense} on {}",
+                certificate.subject,
+                certificate.not_after.strftime("%F")
+            );
+            Advice::new(problem, "renew it, then run apply and roll the pool")
+        });
+    Ok(Authority {
+        base64: BASE64_STANDARD.encode(pem),
+        certificates,
+        expires,
+        warning,
+    })
 }
 
 pub fn tokens(target: &Target, secret: &Object) -> Result<Tokens, Failure> {
@@ -92,7 +114,9 @@ pub fn tokens(target: &Target, secret: &Object) -> Result<Tokens, Failure> {
 fn is_token(text: &str) -> bool {
     let is_part =
         |part: &str, length: usize| part.len() == length && part.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9'));
-    let valid = text.split_once('.').filter(|(id, secret)| is_part(id, 6) && is_part(secret, 16));
+    let valid = text
+        .split_once('.')
+        .filter(|(id, secret)| is_part(id, 6) && is_part(secret, 16));
     // The second half is the secret proper, and is stored on its own in the tenant cluster.
     valid.map(|(_, secret)| secrets::register(secret)).is_some()
 }
@@ -110,20 +134,28 @@ pub fn login(target: &Target, secret: &Object, host: &str) -> Result<Login, Fail
         )
     })?;
     secrets::register(&format!("{username}:{password}"));
-    Ok(Login { username, password: secrets::register(&password) })
+    Ok(Login {
+        username,
+        password: secrets::register(&password),
+    })
 }
 
 fn docker_login(config: &[u8], host: &str) -> Option<(String, String)> {
     let config: Value = serde_json::from_slice(config).ok()?;
     let entries = config["auths"].as_object()?;
-    let entry = entries
-        .get(host)
-        .or_else(|| entries.iter().find(|(name, _)| bare_host(name) == bare_host(host)).map(|(_, entry)| entry))?;
+    let entry = entries.get(host).or_else(|| {
+        entries
+            .iter()
+            .find(|(name, _)| bare_host(name) == bare_host(host))
+            .map(|(_, entry)| entry)
+    })?;
     if let Some((username, password)) = entry["username"].as_str().zip(entry["password"].as_str()) {
         return Some((username.to_owned(), password.to_owned()));
     }
     let joined = String::from_utf8(BASE64_STANDARD.decode(entry["auth"].as_str()?).ok()?).ok()?;
-    joined.split_once(':').map(|(username, password)| (username.to_owned(), password.to_owned()))
+    joined
+        .split_once(':')
+        .map(|(username, password)| (username.to_owned(), password.to_owned()))
 }
 
 /// Docker writes entries as URLs, and has three names for its hub.

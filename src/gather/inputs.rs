@@ -42,21 +42,30 @@ pub struct Survey {
 impl Survey {
     pub fn of(pool: &Pool, objects: &Objects, now: Timestamp) -> Self {
         let (names, mut survey) = (&pool.names, Self::default());
-        let address = survey.note(apiserver_address(pool, objects), |address| format!("the apiserver is at {address}"));
-        let nameservers =
-            survey.note(nameservers(pool, objects), |servers| format!("workers resolve through {}", join(servers)));
+        let address = survey.note(apiserver_address(pool, objects), |address| {
+            format!("the apiserver is at {address}")
+        });
+        let nameservers = survey.note(nameservers(pool, objects), |servers| {
+            format!("workers resolve through {}", join(servers))
+        });
         let network = survey.note(Network::of(pool, objects), |network| {
-            format!("Pods use {} and Services {}", join(&network.pod_subnets), join(&network.service_subnets))
+            format!(
+                "Pods use {} and Services {}",
+                join(&network.pod_subnets),
+                join(&network.service_subnets)
+            )
         });
         let [talos_ca, kubernetes_ca] = [
             (&names.talos_ca, &["tls.crt"][..], FROM_PARENT),
             (&names.kubernetes_ca, &["ca.crt", "tls.crt"][..], FROM_KAMAJI),
         ]
         .map(|(target, keys, maker)| {
-            let read =
-                objects.required(target, maker).and_then(|secret| credentials::authority(target, secret, keys, now));
-            let ca = survey
-                .note(read, |ca| format!("{target} holds a CA that is good until {}", ca.expires.strftime("%F")))?;
+            let read = objects
+                .required(target, maker)
+                .and_then(|secret| credentials::authority(target, secret, keys, now));
+            let ca = survey.note(read, |ca| {
+                format!("{target} holds a CA that is good until {}", ca.expires.strftime("%F"))
+            })?;
             survey.warnings.extend(ca.warning.clone());
             Some(ca)
         });
@@ -74,11 +83,15 @@ impl Survey {
                 .required(target, "create it, or correct authSecretName")
                 .and_then(|secret| credentials::login(target, secret, host));
             logins.extend(
-                survey.note(read, |_| format!("{target} holds a login for {host}")).map(|login| (host.clone(), login)),
+                survey
+                    .note(read, |_| format!("{target} holds a login for {host}"))
+                    .map(|login| (host.clone(), login)),
             );
         }
-        let read =
-            objects.required(&names.control_plane, "check `cluster` and the namespace, or install the parent cluster");
+        let read = objects.required(
+            &names.control_plane,
+            "check `cluster` and the namespace, or install the parent cluster",
+        );
         let control_plane = survey.note(read, |_| format!("{} exists", names.control_plane));
         if let Some(control_plane) = control_plane {
             survey.check_skew(pool, control_plane);
@@ -94,7 +107,17 @@ impl Survey {
             let (address, nameservers, network, size) = (address?, nameservers?, network?, size?);
             let (talos_ca, kubernetes_ca, tokens, control_plane) =
                 (talos_ca?, kubernetes_ca?, tokens?, control_plane?.clone());
-            Some(Inputs { address, nameservers, network, talos_ca, kubernetes_ca, tokens, size, logins, control_plane })
+            Some(Inputs {
+                address,
+                nameservers,
+                network,
+                talos_ca,
+                kubernetes_ca,
+                tokens,
+                size,
+                logins,
+                control_plane,
+            })
         };
         survey.inputs = assemble().filter(|_| survey.gaps.is_empty());
         survey
@@ -104,15 +127,24 @@ impl Survey {
     pub fn for_writing(pool: &Pool, objects: &Objects, now: Timestamp) -> Self {
         let mut survey = Self::of(pool, objects, now);
         survey.gaps.splice(0..0, holds(pool, objects));
-        survey.gaps.extend(objects.optional(&pool.names.template).err().map(Failure::from));
+        survey
+            .gaps
+            .extend(objects.optional(&pool.names.template).err().map(Failure::from));
         survey.inputs = survey.inputs.filter(|_| survey.gaps.is_empty());
         survey
     }
 
     /// What no waiting can mend comes first. Gaps of the same sort are named together.
     fn failure(&self) -> Option<Failure> {
-        let mut failure = self.gaps.iter().min_by_key(|gap| gap.reason.is_worth_waiting())?.clone();
-        let alike = self.gaps.iter().filter(|gap| gap.reason.exit_code() == failure.reason.exit_code());
+        let mut failure = self
+            .gaps
+            .iter()
+            .min_by_key(|gap| gap.reason.is_worth_waiting())?
+            .clone();
+        let alike = self
+            .gaps
+            .iter()
+            .filter(|gap| gap.reason.exit_code() == failure.reason.exit_code());
         if failure.reason.exit_code() != Reason::Unavailable.exit_code() && alike.clone().count() > 1 {
             failure.advice = Advice::new(alike.map(ToString::to_string).collect::<Vec<_>>().join("\n"), "");
         }
@@ -127,23 +159,38 @@ impl Survey {
     }
 
     fn note<T>(&mut self, read: Result<T, Failure>, describe: impl FnOnce(&T) -> String) -> Option<T> {
-        read.inspect(|value| self.good.push(describe(value))).map_err(|gap| self.gaps.push(gap)).ok()
+        read.inspect(|value| self.good.push(describe(value)))
+            .map_err(|gap| self.gaps.push(gap))
+            .ok()
     }
 
     fn check_skew(&mut self, pool: &Pool, control_plane: &Object) {
         let (kubelet, target) = (pool.file.kubelet_version(), &pool.names.control_plane);
         let typed = control_plane.text("/spec/version").unwrap_or_default();
-        let Some(server) = typed.split('+').next().and_then(|version| version.parse::<Version>().ok()) else {
+        let Some(server) = typed
+            .split('+')
+            .next()
+            .and_then(|version| version.parse::<Version>().ok())
+        else {
             let problem = format!("{target} has the version {typed:?}, so the kubelet's skew is unchecked");
-            return self.warnings.push(Advice::new(problem, "set its spec.version like v1.35.6"));
+            return self
+                .warnings
+                .push(Advice::new(problem, "set its spec.version like v1.35.6"));
         };
         let skewed = |how: &str, fix: &str| {
             Reason::VersionSkew.because(format!("kubelet {kubelet} is {how} {target} at {server}"), fix)
         };
         match server.minor.checked_sub(kubelet.minor) {
-            None => self.gaps.push(skewed("ahead of", "upgrade the control plane first, or lower `version`")),
-            Some(0..=KUBELET_LAG) => self.good.push(format!("kubelet {kubelet} may join a control plane at {server}")),
-            Some(_) => self.gaps.push(skewed("more than three minors behind", "raise `version`")),
+            None => self.gaps.push(skewed(
+                "ahead of",
+                "upgrade the control plane first, or lower `version`",
+            )),
+            Some(0..=KUBELET_LAG) => self
+                .good
+                .push(format!("kubelet {kubelet} may join a control plane at {server}")),
+            Some(_) => self
+                .gaps
+                .push(skewed("more than three minors behind", "raise `version`")),
         }
     }
 }
@@ -153,13 +200,25 @@ fn join<T: ToString>(items: &[T]) -> String {
 }
 
 fn size(pool: &Pool, objects: &Objects) -> Result<Option<NodeSize>, Failure> {
-    let Some(target) = &pool.names.instance_type else { return Ok(pool.file.size()) };
-    let instance_type = objects.required(target, "correct instanceType, or set resources.cpu and resources.memory")?;
-    let quantity = |pointer: &str| {
-        let typed = instance_type.text(pointer).map_or_else(|| instance_type.at(pointer).to_string(), str::to_owned);
-        typed.parse().map_err(|why: String| unusable(target, &typed, &format!("at {pointer} {why}")))
+    let Some(target) = &pool.names.instance_type else {
+        return Ok(pool.file.size());
     };
-    let size = NodeSize { cpu: quantity("/spec/cpu/guest")?, memory: quantity("/spec/memory/guest")? };
+    let instance_type = objects.required(
+        target,
+        "correct instanceType, or set resources.cpu and resources.memory",
+    )?;
+    let quantity = |pointer: &str| {
+        let typed = instance_type
+            .text(pointer)
+            .map_or_else(|| instance_type.at(pointer).to_string(), str::to_owned);
+        typed
+            .parse()
+            .map_err(|why: String| unusable(target, &typed, &format!("at {pointer} {why}")))
+    };
+    let size = NodeSize {
+        cpu: quantity("/spec/cpu/guest")?,
+        memory: quantity("/spec/memory/guest")?,
+    };
     let problems = Reservations::new(&pool.file.kubelet, Some(&size)).fit_problems(&size);
     if problems.is_empty() {
         return Ok(Some(size));

@@ -41,7 +41,9 @@ impl Objects {
     }
 
     pub fn optional(&self, target: &Target) -> Result<Option<&Object>, ApiError> {
-        self.0.get(target).map_or(Ok(None), |read| read.as_ref().map(Option::as_ref).map_err(Clone::clone))
+        self.0
+            .get(target)
+            .map_or(Ok(None), |read| read.as_ref().map(Option::as_ref).map_err(Clone::clone))
     }
 
     /// The object if it was read and exists.
@@ -51,7 +53,8 @@ impl Objects {
 
     /// `maker` says who is expected to create the object.
     pub fn required(&self, target: &Target, maker: &str) -> Result<&Object, Failure> {
-        self.optional(target)?.ok_or_else(|| Reason::Waiting.because(format!("{target} does not exist"), maker))
+        self.optional(target)?
+            .ok_or_else(|| Reason::Waiting.because(format!("{target} does not exist"), maker))
     }
 }
 

@@ -29,13 +29,23 @@ impl Network {
             if !own.is_empty() {
                 return Ok(own.iter().map(|subnet| subnet.0).collect());
             }
-            let declared = cluster.map(|cluster| Self::declared(cluster, part)).filter(|blocks| !blocks.is_empty());
+            let declared = cluster
+                .map(|cluster| Self::declared(cluster, part))
+                .filter(|blocks| !blocks.is_empty());
             let parse = |block: &str| scalars::subnet(block).map_err(|why| unusable(target, block, &why));
-            declared.unwrap_or_else(|| vec![default]).into_iter().map(parse).collect()
+            declared
+                .unwrap_or_else(|| vec![default])
+                .into_iter()
+                .map(parse)
+                .collect()
         };
         let declared_domain = cluster.and_then(|cluster| cluster.text("/spec/clusterNetwork/serviceDomain"));
-        let domain =
-            own.dns_domain.as_ref().map(|domain| domain.0.as_str()).or(declared_domain).unwrap_or("cluster.local");
+        let domain = own
+            .dns_domain
+            .as_ref()
+            .map(|domain| domain.0.as_str())
+            .or(declared_domain)
+            .unwrap_or("cluster.local");
         Ok(Self {
             pod_subnets: subnets(&own.pod_subnets, "pods", "10.243.0.0/16")?,
             service_subnets: subnets(&own.service_subnets, "services", "10.95.0.0/16")?,
@@ -68,7 +78,13 @@ impl Network {
 
 pub fn apiserver_address(pool: &Pool, objects: &Objects) -> Result<IpAddr, Failure> {
     let Some(target) = &pool.names.apiserver else {
-        return Ok(pool.file.network.apiserver_address.as_ref().expect("only this key does away with the Service").0);
+        return Ok(pool
+            .file
+            .network
+            .apiserver_address
+            .as_ref()
+            .expect("only this key does away with the Service")
+            .0);
     };
     let service = objects.required(target, FROM_KAMAJI)?;
     let cluster_ip = cluster_ip(target, service, "network.apiserverAddress");
@@ -99,10 +115,19 @@ fn cluster_ip(target: &Target, service: &Object, override_key: &str) -> Result<I
 
 pub fn nameservers(pool: &Pool, objects: &Objects) -> Result<Vec<IpAddr>, Failure> {
     if let Some(target) = &pool.names.dns {
-        let service =
-            objects.required(target, "name the DNS Service in sources.dnsService, or set network.nameservers")?;
+        let service = objects.required(
+            target,
+            "name the DNS Service in sources.dnsService, or set network.nameservers",
+        )?;
         return Ok(vec![cluster_ip(target, service, "network.nameservers")?]);
     }
     let own = &pool.file.network.nameservers;
-    Ok(if own.is_empty() { &pool.file.proxmox.dns_servers } else { own }.iter().map(|server| server.0).collect())
+    Ok(if own.is_empty() {
+        &pool.file.proxmox.dns_servers
+    } else {
+        own
+    }
+    .iter()
+    .map(|server| server.0)
+    .collect())
 }

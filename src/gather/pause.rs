@@ -12,7 +12,10 @@ pub fn holds(pool: &Pool, objects: &Objects) -> Vec<Failure> {
     let hold = |target: &Target| {
         let object = objects.present(target)?;
         let (state, fix) = if object.has_paused_annotation() {
-            ("paused", "remove its cluster.x-k8s.io/paused annotation when that work is done")
+            (
+                "paused",
+                "remove its cluster.x-k8s.io/paused annotation when that work is done",
+            )
         } else if *target == names.cluster && *object.at("/spec/paused") == true {
             ("paused", "set spec.paused to false when that work is done")
         } else if *target == names.control_plane && object.is_terminating() {
@@ -24,5 +27,9 @@ pub fn holds(pool: &Pool, objects: &Objects) -> Vec<Failure> {
     };
     // A change that could not be recorded on the deployment would never be rolled out.
     let deployment = (pool.file.rollout == Rollout::OnChange).then_some(&names.machine_deployment);
-    [&names.cluster, &names.control_plane, &names.template].into_iter().chain(deployment).filter_map(hold).collect()
+    [&names.cluster, &names.control_plane, &names.template]
+        .into_iter()
+        .chain(deployment)
+        .filter_map(hold)
+        .collect()
 }

@@ -25,7 +25,11 @@ pub async fn until_usable(
     objects: &mut Objects,
     gaps: impl Fn(&Objects) -> Vec<Failure>,
 ) -> Result<(), Failure> {
-    let readable: Vec<&Target> = targets.iter().copied().filter(|target| objects.optional(target).is_ok()).collect();
+    let readable: Vec<&Target> = targets
+        .iter()
+        .copied()
+        .filter(|target| objects.optional(target).is_ok())
+        .collect();
     let mut updates = api.follow_all(&readable);
     let is_paused = |gaps: &[Failure]| gaps.iter().any(|gap| gap.reason == Reason::Paused);
     let (mut awaited, mut remind_at) = (Vec::new(), Instant::now());
@@ -48,7 +52,11 @@ pub async fn until_usable(
         }
     };
     let outcome = api.limit.run(waiting).await?;
-    outcome.unwrap_or_else(|| Err(timed_out(if awaited.is_empty() { gaps(objects) } else { awaited }.as_slice())))
+    outcome.unwrap_or_else(|| {
+        Err(timed_out(
+            if awaited.is_empty() { gaps(objects) } else { awaited }.as_slice(),
+        ))
+    })
 }
 
 fn timed_out(awaited: &[Failure]) -> Failure {

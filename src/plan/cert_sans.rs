@@ -33,10 +33,17 @@ pub struct Change {
 pub fn plan(control_plane: &Object, pool: &str, aliases: &[String], address: IpAddr) -> Option<Change> {
     let before: Vec<String> = control_plane.texts(LIST).into_iter().map(str::to_owned).collect();
     // Unreadable claims count as none, so that nothing is removed on a guess.
-    let old_claims: Claims =
-        control_plane.annotation(CLAIMS).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+    let old_claims: Claims = control_plane
+        .annotation(CLAIMS)
+        .and_then(|text| serde_json::from_str(text).ok())
+        .unwrap_or_default();
     let (mut after, mut claims, own) = (before.clone(), old_claims.clone(), address.to_string());
-    after.extend(aliases.iter().filter(|alias| !before.iter().any(|entry| entry.eq_ignore_ascii_case(alias))).cloned());
+    after.extend(
+        aliases
+            .iter()
+            .filter(|alias| !before.iter().any(|entry| entry.eq_ignore_ascii_case(alias)))
+            .cloned(),
+    );
     let claim = claims.entry(own.clone()).or_default();
     claim.pools.insert(pool.to_owned());
     if !before.iter().any(|entry| entry.parse() == Ok(address)) {
@@ -80,5 +87,9 @@ impl Change {
 }
 
 fn difference<'a>(entries: &'a [String], without: &[String]) -> Vec<&'a str> {
-    entries.iter().filter(|entry| !without.contains(entry)).map(String::as_str).collect()
+    entries
+        .iter()
+        .filter(|entry| !without.contains(entry))
+        .map(String::as_str)
+        .collect()
 }

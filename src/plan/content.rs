@@ -35,7 +35,11 @@ impl Content {
     }
 
     fn parse(spec: &Value, parsed_data: Option<&Value>) -> Self {
-        let fields = spec.as_object().into_iter().flatten().filter(|(_, value)| !is_blank(value));
+        let fields = spec
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| !is_blank(value));
         let mut content: Value = fields
             .map(|(key, value)| {
                 let value = match (key.as_str(), value) {

@@ -15,11 +15,20 @@ pub fn template(target: &Target, live: Option<&Content>, desired: &Content) -> S
 }
 
 pub fn cert_sans(target: &Target, change: &cert_sans::Change) -> String {
-    unified(&target.to_string(), Some(&json!({"certSANs": change.before})), &json!({"certSANs": change.after}))
+    unified(
+        &target.to_string(),
+        Some(&json!({"certSANs": change.before})),
+        &json!({"certSANs": change.after}),
+    )
 }
 
 fn unified(title: &str, before: Option<&Value>, after: &Value) -> String {
     let (before, after) = (before.map(yaml::to_config).unwrap_or_default(), yaml::to_config(after));
     let lines = TextDiff::from_lines(&before, &after);
-    secrets::scrub(&lines.unified_diff().header(&format!("{title} (live)"), &format!("{title} (desired)")).to_string())
+    secrets::scrub(
+        &lines
+            .unified_diff()
+            .header(&format!("{title} (live)"), &format!("{title} (desired)"))
+            .to_string(),
+    )
 }

@@ -25,14 +25,23 @@ pub fn plan(deployment: &Object, template: &str, live_digest: Option<&str>, dige
         return Steps::default();
     }
     let record = |digest: &str| json!({"metadata": {"annotations": {RECORD: format!("{template}@{digest}")}}});
-    let recorded = deployment.annotation(RECORD).and_then(|text| text.strip_prefix(template)?.strip_prefix('@'));
+    let recorded = deployment
+        .annotation(RECORD)
+        .and_then(|text| text.strip_prefix(template)?.strip_prefix('@'));
     match recorded.or(live_digest).filter(|running| *running != digest) {
         Some(running) => {
             let mut after = record(digest);
             after["spec"] = trigger(deployment.api_version(), &moment(deployment, now).to_string());
-            Steps { before: recorded.is_none().then(|| record(running)), after: Some(after), rolls: true }
+            Steps {
+                before: recorded.is_none().then(|| record(running)),
+                after: Some(after),
+                rolls: true,
+            }
         }
-        None => Steps { after: recorded.is_none().then(|| record(digest)), ..Steps::default() },
+        None => Steps {
+            after: recorded.is_none().then(|| record(digest)),
+            ..Steps::default()
+        },
     }
 }
 
@@ -47,7 +56,11 @@ pub fn command(deployment: &Target, version: &str) -> String {
 }
 
 fn trigger(version: &str, time: &str) -> Value {
-    if version.ends_with("v1beta1") { json!({"rolloutAfter": time}) } else { json!({"rollout": {"after": time}}) }
+    if version.ends_with("v1beta1") {
+        json!({"rolloutAfter": time})
+    } else {
+        json!({"rollout": {"after": time}})
+    }
 }
 
 /// The next whole second, so that a `MachineSet` made in this one rolls too, and never the last trigger again.
@@ -58,5 +71,6 @@ fn moment(deployment: &Object, now: Timestamp) -> Timestamp {
         .text("/spec/rolloutAfter")
         .or(deployment.text("/spec/rollout/after"))
         .and_then(|text| text.parse().ok());
-    last.filter(|last: &Timestamp| (next..next + second * 60).contains(last)).map_or(next, |last| last + second)
+    last.filter(|last: &Timestamp| (next..next + second * 60).contains(last))
+        .map_or(next, |last| last + second)
 }

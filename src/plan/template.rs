@@ -50,19 +50,30 @@ pub struct Replacement<'a> {
 
 pub fn plan<'a>(desired: &Desired, live: Option<&'a Object>, same_content: bool) -> Result<Step<'a>, Failure> {
     let Some(live) = live else {
-        return Ok(Step::Create(body(&desired.labels, &BTreeMap::new(), &[&desired.owner], &desired.spec)));
+        return Ok(Step::Create(body(
+            &desired.labels,
+            &BTreeMap::new(),
+            &[&desired.owner],
+            &desired.spec,
+        )));
     };
     refuse_foreign(desired, live)?;
     let is_labelled = desired.labels.iter().all(|(key, value)| live.label(key) == Some(value));
     Ok(if live.is_terminating() {
         Step::Succeed(replacement(desired, live))
     } else if !same_content {
-        Step::Change { write: in_place(desired, live, desired.spec.clone()), replacement: replacement(desired, live) }
+        Step::Change {
+            write: in_place(desired, live, desired.spec.clone()),
+            replacement: replacement(desired, live),
+        }
     } else if is_labelled && live.owner_references().contains(&desired.owner) {
         Step::Keep
     } else {
         // CABPT compares `data` as a string, so the live spelling must go back unchanged.
-        Step::Adopt { live, write: in_place(desired, live, live.at(TEMPLATE_SPEC).clone()) }
+        Step::Adopt {
+            live,
+            write: in_place(desired, live, live.at(TEMPLATE_SPEC).clone()),
+        }
     })
 }
 
@@ -85,8 +96,10 @@ pub fn refuse_foreign(desired: &Desired, live: &Object) -> Result<(), Failure> {
         Some(format!("is labelled {key}={value}, so it is another pool's"))
     };
     other_controller.or_else(other_label).map_or(Ok(()), |whose| {
-        Err(Reason::ForeignTemplate
-            .because(format!("{} {whose}", desired.target), "rename this pool, or give it its own template.name"))
+        Err(Reason::ForeignTemplate.because(
+            format!("{} {whose}", desired.target),
+            "rename this pool, or give it its own template.name",
+        ))
     })
 }
 
@@ -119,7 +132,10 @@ fn body(
 
 /// Our owner, then everyone else's. A controller under an earlier UID is dropped.
 fn owners<'a>(desired: &'a Desired, live: &'a Object) -> Vec<&'a OwnerReference> {
-    let others = live.owner_references().iter().filter(|owner| !is_controller(owner) && owner.uid != desired.owner.uid);
+    let others = live
+        .owner_references()
+        .iter()
+        .filter(|owner| !is_controller(owner) && owner.uid != desired.owner.uid);
     std::iter::once(&desired.owner).chain(others).collect()
 }
 
@@ -129,15 +145,23 @@ fn replacement<'a>(desired: &Desired, old: &'a Object) -> Replacement<'a> {
     annotations.extend(first_created(old).map(|time| (FIRST_CREATED.to_owned(), time.to_string())));
     let fallback = body(&labels, &annotations, &owners, old.at(TEMPLATE_SPEC));
     labels.extend(desired.labels.clone());
-    Replacement { old, successor: body(&labels, &annotations, &owners, &desired.spec), fallback }
+    Replacement {
+        old,
+        successor: body(&labels, &annotations, &owners, &desired.spec),
+        fallback,
+    }
 }
 
 fn in_place(desired: &Desired, live: &Object, mut spec: Value) -> Write {
     let live_spec = live.at(TEMPLATE_SPEC).as_object().into_iter().flatten();
-    let surplus: Vec<&String> =
-        live_spec.filter(|(key, value)| !is_blank(value) && spec[key].is_null()).map(|(key, _)| key).collect();
-    let has_stale_owner =
-        live.owner_references().iter().any(|owner| is_controller(owner) && owner.uid != desired.owner.uid);
+    let surplus: Vec<&String> = live_spec
+        .filter(|(key, value)| !is_blank(value) && spec[key].is_null())
+        .map(|(key, _)| key)
+        .collect();
+    let has_stale_owner = live
+        .owner_references()
+        .iter()
+        .any(|owner| is_controller(owner) && owner.uid != desired.owner.uid);
     let mut owners = owners(desired, live);
     if has_stale_owner || !surplus.is_empty() {
         surplus.into_iter().for_each(|key| spec[key] = Value::Null);
@@ -147,19 +171,29 @@ fn in_place(desired: &Desired, live: &Object, mut spec: Value) -> Write {
     let ours = applied_metadata(live);
     let carried = |field: &str, entries: &BTreeMap<String, String>| -> BTreeMap<String, String> {
         let is_ours = |key: &String| !ours[field][format!("f:{key}")].is_null();
-        entries.iter().filter(|(key, _)| is_ours(key)).map(|(key, value)| (key.clone(), value.clone())).collect()
+        entries
+            .iter()
+            .filter(|(key, _)| is_ours(key))
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect()
     };
     let mut labels = carried("f:labels", live.labels());
     labels.extend(desired.labels.clone());
     owners.retain(|owner| {
         is_controller(owner) || !ours["f:ownerReferences"][format!("k:{}", json!({"uid": owner.uid}))].is_null()
     });
-    Write::Apply(body(&labels, &carried("f:annotations", live.annotations()), &owners, &spec))
+    Write::Apply(body(
+        &labels,
+        &carried("f:annotations", live.annotations()),
+        &owners,
+        &spec,
+    ))
 }
 
 fn applied_metadata(live: &Object) -> &Value {
     let mut entries = live.managed_fields().iter();
     let ours =
         entries.find(|entry| entry.manager.as_deref() == Some(MANAGER) && entry.operation.as_deref() == Some("Apply"));
-    ours.and_then(|entry| entry.fields_v1.as_ref()).map_or(&Value::Null, |fields| &fields.0["f:metadata"])
+    ours.and_then(|entry| entry.fields_v1.as_ref())
+        .map_or(&Value::Null, |fields| &fields.0["f:metadata"])
 }

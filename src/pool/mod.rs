@@ -55,15 +55,26 @@ impl Pool {
         let mut problems = Problems::default();
         let values = values::merge(sources, &mut problems);
         if !values.complete {
-            return Err(InvalidPool { errors: problems.errors, template: None });
+            return Err(InvalidPool {
+                errors: problems.errors,
+                template: None,
+            });
         }
         let file = schema::read(&values.entries, &mut problems);
         let names = Names::resolve(&file, &values, flags, default_namespace, &mut problems);
         rules::check(&file, &mut problems);
         let patches = patches::texts(&file, &mut problems);
         match names {
-            Some(names) if problems.errors.is_empty() => Ok(Self { file, names, patches, warnings: problems.warnings }),
-            names => Err(InvalidPool { errors: problems.errors, template: names.map(|names| names.template) }),
+            Some(names) if problems.errors.is_empty() => Ok(Self {
+                file,
+                names,
+                patches,
+                warnings: problems.warnings,
+            }),
+            names => Err(InvalidPool {
+                errors: problems.errors,
+                template: names.map(|names| names.template),
+            }),
         }
     }
 
@@ -85,25 +96,36 @@ impl PoolFile {
 
     pub fn talos_version(&self) -> &Version {
         let pinned = self.image_source().and_then(|image| image.version.as_ref());
-        &pinned.or(self.talos.version.as_ref()).unwrap_or(&TABLES.defaults.talos).0
+        &pinned
+            .or(self.talos.version.as_ref())
+            .unwrap_or(&TABLES.defaults.talos)
+            .0
     }
 
     pub fn schematic(&self) -> &str {
         let pinned = self.image_source().and_then(|image| image.schematic_id.as_ref());
-        pinned.or(self.talos.schematic_id.as_ref()).map_or(&TABLES.defaults.schematic, |id| &id.0)
+        pinned
+            .or(self.talos.schematic_id.as_ref())
+            .map_or(&TABLES.defaults.schematic, |id| &id.0)
     }
 
     /// The mirrors in force, and the key that gave them.
     pub fn mirrors(&self) -> (&'static str, &BTreeMap<String, Mirror>) {
         if self.talos.registry_mirrors.is_empty() {
-            ("_cluster.kubernetes-registries.mirrors", &self.platform.kubernetes_registries.mirrors)
+            (
+                "_cluster.kubernetes-registries.mirrors",
+                &self.platform.kubernetes_registries.mirrors,
+            )
         } else {
             ("talos.registryMirrors", &self.talos.registry_mirrors)
         }
     }
 
     pub fn size(&self) -> Option<NodeSize> {
-        Some(NodeSize { cpu: self.resources.cpu.clone()?.0, memory: self.resources.memory.clone()?.0 })
+        Some(NodeSize {
+            cpu: self.resources.cpu.clone()?.0,
+            memory: self.resources.memory.clone()?.0,
+        })
     }
 
     pub fn has_proxy(&self) -> bool {

@@ -56,8 +56,12 @@ impl Names {
         let release = label(&file.cluster_release_name).unwrap_or_else(|| format!("kubernetes-{cluster_name}"));
         let sources = &file.sources;
         let control_plane = object(&sources.control_plane).unwrap_or_else(|| release.clone());
-        let namespace = (flags.namespace.clone().or(label(&file.namespace)).or(values.wrapper_namespace.clone()))
-            .unwrap_or_else(|| default_namespace(&control_plane));
+        let namespace = (flags
+            .namespace
+            .clone()
+            .or(label(&file.namespace))
+            .or(values.wrapper_namespace.clone()))
+        .unwrap_or_else(|| default_namespace(&control_plane));
         let local = |kind: &'static Kind, name: Option<String>, suffix: &str| {
             kind.named(&namespace, &name.unwrap_or_else(|| format!("{release}{suffix}")))
         };
@@ -108,8 +112,10 @@ impl Names {
 
     /// Checks the names that were derived, or that came from flags and wrappers.
     fn are_valid(&self, problems: &mut Problems) -> bool {
-        let (before, instance_type) =
-            (problems.errors.len(), self.instance_type.as_ref().map_or("none", |target| &target.name));
+        let (before, instance_type) = (
+            problems.errors.len(),
+            self.instance_type.as_ref().map_or("none", |target| &target.name),
+        );
         let mut check = |key: &str, name: &str, rule: fn(&str) -> Result<String, String>| {
             if let (true, Err(why)) = (problems.errors.len() == before, rule(name)) {
                 problems.error(key, format!("{name:?} {why}"));
@@ -156,7 +162,10 @@ impl Names {
             file.bootstrap.pki.then_some(&self.trustd),
             file.bootstrap.tenant.then_some(&self.admin_kubeconfig),
         ];
-        let all = always.into_iter().chain(sometimes.into_iter().flatten()).chain(self.registry_secrets.values());
+        let all = always
+            .into_iter()
+            .chain(sometimes.into_iter().flatten())
+            .chain(self.registry_secrets.values());
         all.collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
 }
@@ -171,9 +180,21 @@ fn cluster_and_pool(
     if cluster.is_none() && problems.intact(&["cluster"]) {
         problems.error("cluster", "is required; set it to the parent cluster's name");
     }
-    let from_wrapper =
-        || Some(values.wrapper_name.as_ref()?.strip_prefix(cluster.as_ref()?)?.strip_prefix('-')?.to_owned());
-    let pool = flags.pool.clone().or_else(|| file.pool.as_ref().map(|name| name.0.clone())).or_else(from_wrapper);
+    let from_wrapper = || {
+        Some(
+            values
+                .wrapper_name
+                .as_ref()?
+                .strip_prefix(cluster.as_ref()?)?
+                .strip_prefix('-')?
+                .to_owned(),
+        )
+    };
+    let pool = flags
+        .pool
+        .clone()
+        .or_else(|| file.pool.as_ref().map(|name| name.0.clone()))
+        .or_else(from_wrapper);
     match (&pool, &values.wrapper_name, &cluster) {
         (None, None, _) if problems.intact(&["pool"]) => {
             problems.error("pool", "is required; pass --pool or set it in the file")

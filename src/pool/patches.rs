@@ -30,9 +30,12 @@ pub fn texts(file: &PoolFile, problems: &mut Problems) -> Vec<String> {
     let mut texts = Vec::new();
     for (index, patch) in file.talos.patches.iter().enumerate() {
         let key = format!("talos.patches[{index}]");
-        let parsed = patch.as_str().map_or_else(|| Ok(vec![patch.clone()]), yaml::parse_documents);
-        let mut documents =
-            parsed.map_err(|why| problems.error(&key, format!("is not valid YAML: {why}"))).unwrap_or_default();
+        let parsed = patch
+            .as_str()
+            .map_or_else(|| Ok(vec![patch.clone()]), yaml::parse_documents);
+        let mut documents = parsed
+            .map_err(|why| problems.error(&key, format!("is not valid YAML: {why}")))
+            .unwrap_or_default();
         let count = documents.len();
         documents.retain(|document| !is_empty(document));
         for (position, document) in documents.iter().enumerate() {
@@ -41,7 +44,10 @@ pub fn texts(file: &PoolFile, problems: &mut Problems) -> Vec<String> {
             if let Err(why) = check(document, file) {
                 problems.error(&key, why);
             } else if documents[..position].iter().any(is_twin) {
-                problems.error(&key, "has two documents of the same kind and name; make them separate patches");
+                problems.error(
+                    &key,
+                    "has two documents of the same kind and name; make them separate patches",
+                );
             }
         }
         match patch {
@@ -66,7 +72,9 @@ fn check(document: &Value, file: &PoolFile) -> Result<(), String> {
                 .to_owned(),
         );
     }
-    let keys = document.as_object().ok_or("is not a patch; write a map such as `machine: {...}`, not a file name")?;
+    let keys = document
+        .as_object()
+        .ok_or("is not a patch; write a map such as `machine: {...}`, not a file name")?;
     if let Some(kind) = document["kind"].as_str() {
         return check_kind(kind, document, file);
     }
@@ -75,14 +83,20 @@ fn check(document: &Value, file: &PoolFile) -> Result<(), String> {
             "has the top-level key {key:?}; nest it under machine or cluster, or give apiVersion and kind"
         ));
     }
-    for (field, value) in document["machine"]["kubelet"]["extraConfig"].as_object().into_iter().flatten() {
+    for (field, value) in document["machine"]["kubelet"]["extraConfig"]
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
         if holds_null(value) {
             return Err(format!(
                 "has null in kubelet.extraConfig.{field}, which crashes Talos's merge; give a value or `$patch: delete`"
             ));
         }
         if PROTECTED_KUBELET_FIELDS.contains(&field.as_str()) {
-            return Err(format!("sets kubelet.extraConfig.{field}, which Talos protects; remove it"));
+            return Err(format!(
+                "sets kubelet.extraConfig.{field}, which Talos protects; remove it"
+            ));
         }
     }
     Ok(())
@@ -99,9 +113,9 @@ fn check_kind(kind: &str, document: &Value, file: &PoolFile) -> Result<(), Strin
         (_, None) => Err(format!(
             "{kind:?} is not a document kind of Talos 1.{cabpt}, whose decoder CABPT embeds; use the machine.* form"
         )),
-        (_, Some(since)) if since > talos.minor.max(10) => {
-            Err(format!("{kind} needs Talos 1.{since}, and the pool runs {talos}; use the machine.* form or upgrade"))
-        }
+        (_, Some(since)) if since > talos.minor.max(10) => Err(format!(
+            "{kind} needs Talos 1.{since}, and the pool runs {talos}; use the machine.* form or upgrade"
+        )),
         _ if document["apiVersion"] != "v1alpha1" => Err(format!("{kind} needs `apiVersion: v1alpha1`")),
         ("ResolverConfig", _) => Err(
             "ResolverConfig conflicts with the rendered nameservers; use network.nameservers and network.searchDomains"

@@ -31,13 +31,19 @@ impl Problems {
     /// Whether nothing at or under these keys was dropped, so that a rule across them means something.
     pub fn intact(&self, keys: &[&str]) -> bool {
         let is_under = |key: &str, parent: &str| {
-            key.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+            key.strip_prefix(parent)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
-        !keys.iter().any(|key| self.malformed.iter().any(|dropped| is_under(dropped, key) || is_under(key, dropped)))
+        !keys.iter().any(|key| {
+            self.malformed
+                .iter()
+                .any(|dropped| is_under(dropped, key) || is_under(key, dropped))
+        })
     }
 
     pub fn warn(&mut self, key: &str, problem: &str, fix: &str) {
-        self.warnings.push(Advice::new(format!("{}: {problem}", self.name(key)), fix));
+        self.warnings
+            .push(Advice::new(format!("{}: {problem}", self.name(key)), fix));
     }
 
     fn name(&self, key: &str) -> String {

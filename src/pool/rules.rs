@@ -9,8 +9,14 @@ use super::scalars;
 use super::version::TABLES;
 
 /// Flags that Talos sets itself and refuses to merge.
-const PROTECTED_KUBELET_FLAGS: [&str; 6] =
-    ["bootstrap-kubeconfig", "kubeconfig", "container-runtime", "container-runtime-endpoint", "config", "cert-dir"];
+const PROTECTED_KUBELET_FLAGS: [&str; 6] = [
+    "bootstrap-kubeconfig",
+    "kubeconfig",
+    "container-runtime",
+    "container-runtime-endpoint",
+    "config",
+    "cert-dir",
+];
 /// The labels under `kubernetes.io` that a kubelet may set, beside two whole subdomains.
 const SELF_SET_LABELS: [&str; 10] = [
     "kubernetes.io/hostname",
@@ -42,13 +48,19 @@ fn substrate(file: &PoolFile, problems: &mut Problems) {
         return;
     }
     if file.image_source().is_some() {
-        problems.error("osImage", "has no effect on Proxmox; set talos.version and talos.schematicID instead");
+        problems.error(
+            "osImage",
+            "has no effect on Proxmox; set talos.version and talos.schematicID instead",
+        );
     }
     if file.proxmox.dns_servers.is_empty()
         && file.network.nameservers.is_empty()
         && problems.intact(&["proxmox", "network.nameservers"])
     {
-        problems.error("proxmox.dnsServers", "is required on Proxmox; list nameservers that the workers can reach");
+        problems.error(
+            "proxmox.dnsServers",
+            "is required on Proxmox; list nameservers that the workers can reach",
+        );
     }
 }
 
@@ -91,13 +103,22 @@ fn sizing(file: &PoolFile, problems: &mut Problems) {
         &kubelet.kube_reserved_memory,
     ];
     if let Some(size) = size {
-        reservations.fit_problems(&size).iter().for_each(|problem| problems.error("kubelet", problem));
+        reservations
+            .fit_problems(&size)
+            .iter()
+            .for_each(|problem| problems.error("kubelet", problem));
     } else if file.resources.cpu.is_some() || file.resources.memory.is_some() {
         problems.error("resources", "needs both cpu and memory, or neither");
     } else if file.substrate == Substrate::Proxmox {
-        problems.error("resources", "is required on Proxmox, which has no instance types; set cpu and memory");
+        problems.error(
+            "resources",
+            "is required on Proxmox, which has no instance types; set cpu and memory",
+        );
     } else if file.instance_type.as_deref() == Some("") && overrides.iter().any(|amount| amount.is_some()) {
-        problems.error("kubelet", "reservations need a known node size; set resources or instanceType");
+        problems.error(
+            "kubelet",
+            "reservations need a known node size; set resources or instanceType",
+        );
     }
 }
 
@@ -106,7 +127,15 @@ fn registries(file: &PoolFile, problems: &mut Problems) {
     let is_url = |text: &String| {
         scalars::word(text).is_ok() && url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
     };
-    for (host, Mirror { endpoints, skip_fallback, .. }) in mirrors {
+    for (
+        host,
+        Mirror {
+            endpoints,
+            skip_fallback,
+            ..
+        },
+    ) in mirrors
+    {
         let key = format!("{mirrors_key}.{host}.endpoints");
         let endpoints = endpoints.as_deref().unwrap_or_default();
         if endpoints.is_empty() && *skip_fallback != Some(true) {
@@ -139,7 +168,9 @@ fn labels_and_taints(file: &PoolFile, problems: &mut Problems) {
         let key = format!("nodeLabels.{label}");
         let prefix = label.split_once('/').map_or("", |(prefix, _)| prefix);
         let is_under = |domains: [&str; 2]| {
-            domains.iter().any(|domain| prefix == *domain || prefix.ends_with(&format!(".{domain}")))
+            domains
+                .iter()
+                .any(|domain| prefix == *domain || prefix.ends_with(&format!(".{domain}")))
         };
         if let Err(why) = scalars::label_key(label) {
             problems.error(&key, why);
@@ -155,10 +186,17 @@ fn labels_and_taints(file: &PoolFile, problems: &mut Problems) {
         }
     }
     let mut seen = HashSet::new();
-    for taint in file.node_taints.iter().filter(|taint| !seen.insert((&taint.key.0, taint.effect))) {
+    for taint in file
+        .node_taints
+        .iter()
+        .filter(|taint| !seen.insert((&taint.key.0, taint.effect)))
+    {
         problems.error(
             "nodeTaints",
-            format!("{}:{:?} is listed twice, so the Node could not register; keep one", taint.key.0, taint.effect),
+            format!(
+                "{}:{:?} is listed twice, so the Node could not register; keep one",
+                taint.key.0, taint.effect
+            ),
         );
     }
 }
@@ -168,18 +206,28 @@ fn node_settings(file: &PoolFile, problems: &mut Problems) {
         let is_part =
             |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
         if !name.contains(['.', '/']) || !name.split(['.', '/']).all(is_part) {
-            problems.error(&format!("sysctls.{name}"), "is not a sysctl name; write it like vm.max_map_count");
+            problems.error(
+                &format!("sysctls.{name}"),
+                "is not a sysctl name; write it like vm.max_map_count",
+            );
         }
     }
     for flag in file.kubelet.extra_args.keys() {
         let key = format!("kubelet.extraArgs.{flag}");
         if scalars::label(&flag.replace('_', "-")).is_err() {
-            problems.error(&key, "is not a flag name; write it like max-pods, without leading dashes");
+            problems.error(
+                &key,
+                "is not a flag name; write it like max-pods, without leading dashes",
+            );
         } else if PROTECTED_KUBELET_FLAGS.contains(&flag.as_str()) {
             problems.error(&key, "is set by Talos, which would not start the kubelet; remove it");
         }
     }
     if !file.proxy.no_proxy.is_empty() && !file.has_proxy() && problems.intact(&["proxy"]) {
-        problems.warn("proxy.noProxy", "has no effect without a proxy", "set proxy.http or proxy.https");
+        problems.warn(
+            "proxy.noProxy",
+            "has no effect without a proxy",
+            "set proxy.http or proxy.https",
+        );
     }
 }

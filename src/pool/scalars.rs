@@ -69,7 +69,11 @@ scalars! {
 }
 
 fn require(text: &str, valid: bool, otherwise: &str) -> Result<String, String> {
-    if valid { Ok(text.to_owned()) } else { Err(otherwise.to_owned()) }
+    if valid {
+        Ok(text.to_owned())
+    } else {
+        Err(otherwise.to_owned())
+    }
 }
 
 /// Up to `longest` letters, digits and `inner` characters, with a letter or digit at each end.
@@ -91,32 +95,55 @@ fn is_dotted(text: &str, longest_part: usize) -> bool {
 
 pub fn label(text: &str) -> Result<String, String> {
     let valid = is_name(text, 63, "-") && is_lowercase(text);
-    require(text, valid, "is not a DNS label; use up to 63 lowercase letters, digits and inner hyphens")
+    require(
+        text,
+        valid,
+        "is not a DNS label; use up to 63 lowercase letters, digits and inner hyphens",
+    )
 }
 
 pub fn object_name(text: &str) -> Result<String, String> {
     let valid = is_dotted(text, 253) && is_lowercase(text);
-    require(text, valid, "is not an object name; use up to 253 lowercase letters, digits, inner hyphens and dots")
+    require(
+        text,
+        valid,
+        "is not an object name; use up to 253 lowercase letters, digits, inner hyphens and dots",
+    )
 }
 
 pub fn domain(text: &str) -> Result<String, String> {
-    let ends_in_number = text.rsplit('.').next().is_some_and(|last| last.chars().all(|c| c.is_ascii_digit()));
-    require(text, is_dotted(text, 63) && !ends_in_number, "is not a domain; write it like cluster.local")
+    let ends_in_number = text
+        .rsplit('.')
+        .next()
+        .is_some_and(|last| last.chars().all(|c| c.is_ascii_digit()));
+    require(
+        text,
+        is_dotted(text, 63) && !ends_in_number,
+        "is not a domain; write it like cluster.local",
+    )
 }
 
 fn host(text: &str) -> Result<String, String> {
     // Talos takes a PTP clock's device path in place of a time server.
     let valid = address(text).is_ok() || domain(text).is_ok() || device(text).is_ok();
-    require(text, valid, "is not a host name or IP address; give it without scheme or port")
+    require(
+        text,
+        valid,
+        "is not a host name or IP address; give it without scheme or port",
+    )
 }
 
 pub fn address(text: &str) -> Result<IpAddr, String> {
-    let usable = text.parse().ok().filter(|address: &IpAddr| !address.is_unspecified() && !address.is_multicast());
+    let usable = text
+        .parse()
+        .ok()
+        .filter(|address: &IpAddr| !address.is_unspecified() && !address.is_multicast());
     usable.ok_or_else(|| "is not a host's IP address; write it like 10.0.0.53 or fd00::53, without a port".to_owned())
 }
 
 pub fn subnet(text: &str) -> Result<IpNet, String> {
-    text.parse().map_err(|_| "is not a subnet; write it like 10.243.0.0/16".to_owned())
+    text.parse()
+        .map_err(|_| "is not a subnet; write it like 10.243.0.0/16".to_owned())
 }
 
 fn schematic(text: &str) -> Result<String, String> {
@@ -131,8 +158,14 @@ fn repository(text: &str) -> Result<String, String> {
     let text = text.trim_end_matches('/');
     let (registry, path) = text.split_once('/').unwrap_or((text, "x"));
     let valid = is_name(registry.trim_matches(['[', ']']), 255, ".-_:]")
-        && path.split('/').all(|part| is_name(part, 255, ".-_") && is_lowercase(part));
-    require(text, valid, "is not an image repository; write it like registry.example.com/talos, without scheme or tag")
+        && path
+            .split('/')
+            .all(|part| is_name(part, 255, ".-_") && is_lowercase(part));
+    require(
+        text,
+        valid,
+        "is not an image repository; write it like registry.example.com/talos, without scheme or tag",
+    )
 }
 
 pub fn word(text: &str) -> Result<String, String> {
@@ -141,14 +174,22 @@ pub fn word(text: &str) -> Result<String, String> {
 }
 
 fn device(text: &str) -> Result<String, String> {
-    require(text, text.starts_with("/dev/") && word(text).is_ok(), "is not a device path; write it like /dev/vda")
+    require(
+        text,
+        text.starts_with("/dev/") && word(text).is_ok(),
+        "is not a device path; write it like /dev/vda",
+    )
 }
 
 pub fn duration(text: &str) -> Result<Duration, String> {
     // jiff also reads "2 minutes" and "PT2M", which Go does not.
-    let mut units = text.split(|c: char| c.is_ascii_digit() || c == '.').filter(|unit| !unit.is_empty());
+    let mut units = text
+        .split(|c: char| c.is_ascii_digit() || c == '.')
+        .filter(|unit| !unit.is_empty());
     let is_go = units.all(|unit| ["ns", "us", "µs", "ms", "s", "m", "h"].contains(&unit));
-    let parsed = if text == "0" { "0s" } else { text }.parse::<jiff::SignedDuration>().ok();
+    let parsed = if text == "0" { "0s" } else { text }
+        .parse::<jiff::SignedDuration>()
+        .ok();
     let within_go_range = parsed.filter(|parsed| is_go && i64::try_from(parsed.as_nanos()).is_ok());
     within_go_range
         .map(jiff::SignedDuration::unsigned_abs)
@@ -167,7 +208,9 @@ fn proxy_url(text: &str) -> Result<String, String> {
 
 fn base64_pem(text: &str) -> Result<String, String> {
     let unwrapped: String = text.split_whitespace().collect();
-    let pem = BASE64_STANDARD.decode(unwrapped).unwrap_or_else(|_| text.as_bytes().to_vec());
+    let pem = BASE64_STANDARD
+        .decode(unwrapped)
+        .unwrap_or_else(|_| text.as_bytes().to_vec());
     certificate::parse_bundle(&pem)
         .map_err(|error| format!("{error}; give only certificates, as PEM or base64 of PEM"))?;
     Ok(BASE64_STANDARD.encode(pem))
@@ -176,10 +219,18 @@ fn base64_pem(text: &str) -> Result<String, String> {
 pub fn label_key(text: &str) -> Result<String, String> {
     let (prefix, name) = text.split_once('/').unwrap_or(("x", text));
     let valid = object_name(prefix).is_ok() && is_name(name, 63, "-_.");
-    require(text, valid, "is not a label key; write it like example.com/role, with up to 63 characters after the slash")
+    require(
+        text,
+        valid,
+        "is not a label key; write it like example.com/role, with up to 63 characters after the slash",
+    )
 }
 
 fn label_value(text: &str) -> Result<String, String> {
     let valid = text.is_empty() || is_name(text, 63, "-_.");
-    require(text, valid, "is not a label value; use up to 63 letters, digits and inner '-', '_' or '.'")
+    require(
+        text,
+        valid,
+        "is not a label value; use up to 63 letters, digits and inner '-', '_' or '.'",
+    )
 }

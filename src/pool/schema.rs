@@ -53,7 +53,10 @@ pub fn read(values: &Entries, problems: &mut Problems) -> PoolFile {
 
 fn type_of(schema: &Value) -> &str {
     // An optional value has the type `[T, "null"]`.
-    schema["type"].as_str().or(schema["type"][0].as_str()).unwrap_or_default()
+    schema["type"]
+        .as_str()
+        .or(schema["type"][0].as_str())
+        .unwrap_or_default()
 }
 
 fn value(node: &Node, schema: &Value, key: &str, keep_empty: bool, problems: &mut Problems) -> Option<Value> {
@@ -65,9 +68,17 @@ fn value(node: &Node, schema: &Value, key: &str, keep_empty: bool, problems: &mu
         ("object", Content::Map(entries)) => return object(entries, schema, key, problems),
         ("array", Content::List(items)) => return Some(list(items, schema, key, problems)),
         ("array", Content::Scalar { typed, .. }) if schema["x-comma-separated"] == true => {
-            let item = |text: &str| Content::Scalar { typed: text.trim().to_owned(), value: Value::Null };
-            let items: Vec<Node> =
-                typed.split(',').map(|text| Node { place: node.place.clone(), content: item(text) }).collect();
+            let item = |text: &str| Content::Scalar {
+                typed: text.trim().to_owned(),
+                value: Value::Null,
+            };
+            let items: Vec<Node> = typed
+                .split(',')
+                .map(|text| Node {
+                    place: node.place.clone(),
+                    content: item(text),
+                })
+                .collect();
             return Some(list(&items, schema, key, problems));
         }
         ("string", Content::Scalar { typed, .. }) => text(typed, schema),
@@ -90,7 +101,13 @@ fn list(items: &[Node], schema: &Value, key: &str, problems: &mut Problems) -> V
 }
 
 fn object(entries: &Entries, schema: &Value, parent: &str, problems: &mut Problems) -> Option<Value> {
-    let path = |name: &str| if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") };
+    let path = |name: &str| {
+        if parent.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{parent}.{name}")
+        }
+    };
     let any_key = Some(&schema["additionalProperties"]).filter(|schema| schema.is_object());
     let mut clean = Map::new();
     for (name, node) in entries {
@@ -103,7 +120,10 @@ fn object(entries: &Entries, schema: &Value, parent: &str, problems: &mut Proble
             unknown(name, schema, &key, problems);
         }
     }
-    let missing: Vec<String> = texts(&schema["required"]).filter(|name| !clean.contains_key(*name)).map(path).collect();
+    let missing: Vec<String> = texts(&schema["required"])
+        .filter(|name| !clean.contains_key(*name))
+        .map(path)
+        .collect();
     for key in &missing {
         if problems.intact(&[key]) {
             problems.malformed(key, "is required");
@@ -118,10 +138,17 @@ fn unknown(name: &str, schema: &Value, key: &str, problems: &mut Problems) {
     if schema["x-open"] == true || ignored().any(|known| known == name) {
         return;
     }
-    let known: Vec<&str> =
-        schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
+    let known: Vec<&str> = schema["properties"]
+        .as_object()
+        .into_iter()
+        .flat_map(Map::keys)
+        .map(String::as_str)
+        .collect();
     if name.starts_with(char::is_whitespace) {
-        return problems.error(key, "is indented with non-breaking spaces, which YAML takes for text; retype them");
+        return problems.error(
+            key,
+            "is indented with non-breaking spaces, which YAML takes for text; retype them",
+        );
     }
     match nearest(name, known.iter().copied().chain(ignored())) {
         Some(meant) => problems.error(key, format!("unknown key; did you mean {meant}?")),
@@ -135,7 +162,10 @@ fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a s
     let name = fold(name);
     let allowed = if name.len() < 9 { 1 } else { 2 };
     let distances = known.map(|known| (strsim::osa_distance(&name, &fold(known)), known));
-    distances.min().filter(|(distance, _)| *distance <= allowed).map(|(_, known)| known)
+    distances
+        .min()
+        .filter(|(distance, _)| *distance <= allowed)
+        .map(|(_, known)| known)
 }
 
 fn text(typed: &str, schema: &Value) -> Result<Value, String> {
@@ -179,9 +209,11 @@ fn verbatim(node: &Node, key: &str, problems: &mut Problems) -> Value {
             }
             value.clone()
         }
-        Content::List(items) => {
-            items.iter().enumerate().map(|(index, item)| verbatim(item, &format!("{key}[{index}]"), problems)).collect()
-        }
+        Content::List(items) => items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| verbatim(item, &format!("{key}[{index}]"), problems))
+            .collect(),
         Content::Map(entries) => entries
             .iter()
             .map(|(name, node)| (name.clone(), verbatim(node, &format!("{key}.{name}"), problems)))

@@ -27,7 +27,14 @@ impl Source {
 
     /// Stdin or a pipe would now read as empty, so its first text stands.
     pub fn read_again(&self) -> Self {
-        if self.is_file { Self { is_file: true, ..Self::read(&self.path) } } else { self.clone() }
+        if self.is_file {
+            Self {
+                is_file: true,
+                ..Self::read(&self.path)
+            }
+        } else {
+            self.clone()
+        }
     }
 }
 
@@ -42,9 +49,16 @@ pub struct Values {
 }
 
 pub fn merge(sources: &[Source], problems: &mut Problems) -> Values {
-    let mut values = Values { complete: true, ..Values::default() };
+    let mut values = Values {
+        complete: true,
+        ..Values::default()
+    };
     for source in sources {
-        let name = if source.path == Path::new("-") { "stdin".to_owned() } else { source.path.display().to_string() };
+        let name = if source.path == Path::new("-") {
+            "stdin".to_owned()
+        } else {
+            source.path.display().to_string()
+        };
         if let Err(why) = values.add_file(&name, source, problems) {
             problems.errors.push(format!("{name}: {why}"));
             values.complete = false;
@@ -56,40 +70,49 @@ pub fn merge(sources: &[Source], problems: &mut Problems) -> Values {
 impl Values {
     fn add_file(&mut self, name: &str, source: &Source, problems: &mut Problems) -> Result<(), String> {
         let text = source.text.as_ref()?.as_str();
-        let text = HELM_HEADINGS.iter().find_map(|heading| text.strip_prefix(heading)).unwrap_or(text);
+        let text = HELM_HEADINGS
+            .iter()
+            .find_map(|heading| text.strip_prefix(heading))
+            .unwrap_or(text);
         let documents = yaml::parse_nodes(name, text, &mut problems.errors)
             .map_err(|why| format!("cannot be read as YAML: {why}"))?;
-        documents.iter().try_for_each(|document| self.add_document(document, problems))
+        documents
+            .iter()
+            .try_for_each(|document| self.add_document(document, problems))
     }
 
     fn add_document(&mut self, document: &Node, problems: &mut Problems) -> Result<(), String> {
         let spec = document.get("spec");
-        let values =
-            match (document.get("kind").and_then(Node::text), document.get("items").map(|items| &items.content)) {
-                (None, _) => Some(document),
-                (Some(_), Some(Content::List(items))) => {
-                    return items.iter().try_for_each(|item| self.add_document(item, problems));
+        let values = match (
+            document.get("kind").and_then(Node::text),
+            document.get("items").map(|items| &items.content),
+        ) {
+            (None, _) => Some(document),
+            (Some(_), Some(Content::List(items))) => {
+                return items.iter().try_for_each(|item| self.add_document(item, problems));
+            }
+            (Some("KubernetesNodes"), _) => {
+                self.name_from(document, "")?;
+                spec
+            }
+            (Some("HelmRelease"), _) => {
+                self.name_from(document, HELM_RELEASE_PREFIX)?;
+                if let Some(references) = spec.and_then(|spec| spec.get("valuesFrom")) {
+                    problems.locate("spec.valuesFrom", &references.place);
+                    problems.warn(
+                        "spec.valuesFrom",
+                        "is not followed",
+                        "pass those values with an earlier -f, or use the output of `helm get values`",
+                    );
                 }
-                (Some("KubernetesNodes"), _) => {
-                    self.name_from(document, "")?;
-                    spec
-                }
-                (Some("HelmRelease"), _) => {
-                    self.name_from(document, HELM_RELEASE_PREFIX)?;
-                    if let Some(references) = spec.and_then(|spec| spec.get("valuesFrom")) {
-                        problems.locate("spec.valuesFrom", &references.place);
-                        problems.warn(
-                            "spec.valuesFrom",
-                            "is not followed",
-                            "pass those values with an earlier -f, or use the output of `helm get values`",
-                        );
-                    }
-                    spec.and_then(|spec| spec.get("values"))
-                }
-                (Some(kind), _) => {
-                    return Err(format!("is a {kind}; give chart values, a KubernetesNodes or a HelmRelease"));
-                }
-            };
+                spec.and_then(|spec| spec.get("values"))
+            }
+            (Some(kind), _) => {
+                return Err(format!(
+                    "is a {kind}; give chart values, a KubernetesNodes or a HelmRelease"
+                ));
+            }
+        };
         match values.map(|values| &values.content) {
             Some(Content::Map(entries)) => overlay(&mut self.entries, entries),
             Some(Content::Null) | None => {}

@@ -42,11 +42,19 @@ impl Version {
     /// A kubelet image tag: a bare minor takes its patch release from the table.
     pub fn kubelet(text: &str) -> Result<Self, String> {
         let Self { minor, patch } = text.parse()?;
-        let patch = patch.or_else(|| TABLES.kubelet_patch.get(&minor).map(u32::to_string)).ok_or_else(|| {
-            let known: Vec<String> = TABLES.kubelet_patch.keys().map(|minor| format!("v1.{minor}")).collect();
-            format!("has no known patch release; use one of {}, or a full version such as v1.36.1", known.join(", "))
-        })?;
-        Ok(Self { minor, patch: Some(patch) })
+        let patch = patch
+            .or_else(|| TABLES.kubelet_patch.get(&minor).map(u32::to_string))
+            .ok_or_else(|| {
+                let known: Vec<String> = TABLES.kubelet_patch.keys().map(|minor| format!("v1.{minor}")).collect();
+                format!(
+                    "has no known patch release; use one of {}, or a full version such as v1.36.1",
+                    known.join(", ")
+                )
+            })?;
+        Ok(Self {
+            minor,
+            patch: Some(patch),
+        })
     }
 
     pub fn talos(text: &str) -> Result<Self, String> {
@@ -64,12 +72,19 @@ impl FromStr for Version {
             patch.split('-').next().is_some_and(is_number)
                 && patch.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
         };
-        let rest = text.strip_prefix('v').unwrap_or(text).strip_prefix("1.").unwrap_or_default();
-        let (minor, patch) = rest.split_once('.').map_or((rest, None), |(minor, patch)| (minor, Some(patch)));
+        let rest = text
+            .strip_prefix('v')
+            .unwrap_or(text)
+            .strip_prefix("1.")
+            .unwrap_or_default();
+        let (minor, patch) = rest
+            .split_once('.')
+            .map_or((rest, None), |(minor, patch)| (minor, Some(patch)));
         match minor.parse() {
-            Ok(number) if is_number(minor) && patch.is_none_or(is_patch) => {
-                Ok(Self { minor: number, patch: patch.map(str::to_owned) })
-            }
+            Ok(number) if is_number(minor) && patch.is_none_or(is_patch) => Ok(Self {
+                minor: number,
+                patch: patch.map(str::to_owned),
+            }),
             _ => Err("is not a version; write it like v1.35 or v1.35.6".to_owned()),
         }
     }

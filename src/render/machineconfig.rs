@@ -45,7 +45,11 @@ fn texts<T: ToString>(items: impl IntoIterator<Item = T>) -> Vec<String> {
 fn cluster(cluster: &mut Value, pool: &Pool, inputs: &Inputs) {
     let Inputs { tokens, network, .. } = inputs;
     set(cluster, &["clusterName"], &pool.names.release);
-    set(cluster, &["controlPlane", "endpoint"], format!("https://{}:{APISERVER_PORT}", pool.names.host()));
+    set(
+        cluster,
+        &["controlPlane", "endpoint"],
+        format!("https://{}:{APISERVER_PORT}", pool.names.host()),
+    );
     set(cluster, &["id"], tokens.cluster_id.expose_secret());
     set(cluster, &["secret"], tokens.cluster_secret.expose_secret());
     set(cluster, &["token"], tokens.bootstrap.expose_secret());
@@ -56,7 +60,12 @@ fn cluster(cluster: &mut Value, pool: &Pool, inputs: &Inputs) {
 }
 
 fn network(machine: &mut Value, pool: &Pool, inputs: &Inputs) {
-    let management = pool.file.platform.cluster_domain.as_ref().map_or("cozy.local", |domain| &domain.0);
+    let management = pool
+        .file
+        .platform
+        .cluster_domain
+        .as_ref()
+        .map_or("cozy.local", |domain| &domain.0);
     let search_domains: IndexSet<String> = match &pool.file.network.search_domains {
         Some(own) => own.iter().map(|domain| domain.0.clone()).collect(),
         None => [management, "cluster.local"]
@@ -67,23 +76,52 @@ fn network(machine: &mut Value, pool: &Pool, inputs: &Inputs) {
     let aliases = pool.names.host_aliases(&inputs.network.dns_domain);
     set(machine, &["network", "nameservers"], &inputs.nameservers);
     set(machine, &["network", "searchDomains"], texts(search_domains));
-    set(machine, &["network", "extraHostEntries"], json!([{"ip": inputs.address, "aliases": aliases}]));
+    set(
+        machine,
+        &["network", "extraHostEntries"],
+        json!([{"ip": inputs.address, "aliases": aliases}]),
+    );
 }
 
 fn kubelet(kubelet: &mut Value, file: &PoolFile, inputs: &Inputs) {
-    let repository = file.kubelet.image_repository.as_ref().map_or(&TABLES.defaults.kubelet_repository, |own| &own.0);
+    let repository = file
+        .kubelet
+        .image_repository
+        .as_ref()
+        .map_or(&TABLES.defaults.kubelet_repository, |own| &own.0);
     set(kubelet, &["image"], format!("{repository}:{}", file.kubelet_version()));
     let mut flags = file.kubelet.extra_args.clone();
     if file.substrate == Substrate::Proxmox {
-        flags.entry("cloud-provider".to_owned()).or_insert_with(|| "external".to_owned());
+        flags
+            .entry("cloud-provider".to_owned())
+            .or_insert_with(|| "external".to_owned());
     }
     set(kubelet, &["extraArgs"], flags);
 
-    let (config, reserved) = (&mut kubelet["extraConfig"], Reservations::new(&file.kubelet, inputs.size.as_ref()));
-    set(config, &["systemReserved"], json!({"cpu": reserved.system_cpu.typed, "memory": reserved.system_memory.typed}));
-    set(config, &["kubeReserved"], json!({"cpu": reserved.kube_cpu.typed, "memory": reserved.kube_memory.typed}));
-    set(config, &["evictionHard", "memory.available"], &reserved.hard.amount.typed);
-    set(config, &["evictionSoft", "memory.available"], &reserved.soft.amount.typed);
+    let (config, reserved) = (
+        &mut kubelet["extraConfig"],
+        Reservations::new(&file.kubelet, inputs.size.as_ref()),
+    );
+    set(
+        config,
+        &["systemReserved"],
+        json!({"cpu": reserved.system_cpu.typed, "memory": reserved.system_memory.typed}),
+    );
+    set(
+        config,
+        &["kubeReserved"],
+        json!({"cpu": reserved.kube_cpu.typed, "memory": reserved.kube_memory.typed}),
+    );
+    set(
+        config,
+        &["evictionHard", "memory.available"],
+        &reserved.hard.amount.typed,
+    );
+    set(
+        config,
+        &["evictionSoft", "memory.available"],
+        &reserved.soft.amount.typed,
+    );
     // Under NodeRestriction a worker cannot apply `machine.nodeTaints`, but it can register with them.
     let taints = file.node_taints.iter().map(|taint| {
         let mut entry = json!({"key": taint.key.0, "effect": taint.effect});
@@ -94,17 +132,43 @@ fn kubelet(kubelet: &mut Value, file: &PoolFile, inputs: &Inputs) {
 }
 
 fn operating_system(machine: &mut Value, file: &PoolFile) {
-    let repository =
-        file.talos.installer_repository.as_ref().map_or(&TABLES.defaults.installer_repository, |own| &own.0);
-    set(machine, &["install", "disk"], file.install_disk.as_ref().map_or("/dev/vda", |disk| &disk.0));
-    set(machine, &["install", "image"], format!("{repository}/{}:{}", file.schematic(), file.talos_version()));
+    let repository = file
+        .talos
+        .installer_repository
+        .as_ref()
+        .map_or(&TABLES.defaults.installer_repository, |own| &own.0);
+    set(
+        machine,
+        &["install", "disk"],
+        file.install_disk.as_ref().map_or("/dev/vda", |disk| &disk.0),
+    );
+    set(
+        machine,
+        &["install", "image"],
+        format!("{repository}/{}:{}", file.schematic(), file.talos_version()),
+    );
     let gpu_label = (!file.gpus.is_empty()).then_some(("gpu", "on"));
-    let own_labels = file.node_labels.iter().map(|(key, value)| (key.as_str(), value.0.as_str()));
-    set(machine, &["nodeLabels"], gpu_label.into_iter().chain(own_labels).collect::<BTreeMap<_, _>>());
+    let own_labels = file
+        .node_labels
+        .iter()
+        .map(|(key, value)| (key.as_str(), value.0.as_str()));
+    set(
+        machine,
+        &["nodeLabels"],
+        gpu_label.into_iter().chain(own_labels).collect::<BTreeMap<_, _>>(),
+    );
     set(machine, &["kernel", "modules"], kernel_modules(file));
     set(machine, &["sysctls"], &file.sysctls);
-    set(machine, &["time", "servers"], texts(file.time.servers.iter().map(|server| &server.0)));
-    set(machine, &["time", "bootTimeout"], file.time.boot_timeout.as_ref().map(|timeout| &timeout.0));
+    set(
+        machine,
+        &["time", "servers"],
+        texts(file.time.servers.iter().map(|server| &server.0)),
+    );
+    set(
+        machine,
+        &["time", "bootTimeout"],
+        file.time.boot_timeout.as_ref().map(|timeout| &timeout.0),
+    );
 }
 
 fn kernel_modules(file: &PoolFile) -> Value {
@@ -128,13 +192,32 @@ fn kernel_modules(file: &PoolFile) -> Value {
 
 fn registries(machine: &mut Value, file: &PoolFile, inputs: &Inputs) {
     set(machine, &["registries", "mirrors"], file.mirrors().1);
-    let platform = file.platform.kubernetes_registries.config.iter().map(|(host, registry)| (host, &registry.tls));
-    let own = file.talos.registry_config.iter().map(|(host, registry)| (host, &registry.tls));
-    let tls: BTreeMap<&String, &Tls> =
-        platform.chain(own).filter_map(|(host, tls)| Some((host, tls.as_ref()?))).collect();
+    let platform = file
+        .platform
+        .kubernetes_registries
+        .config
+        .iter()
+        .map(|(host, registry)| (host, &registry.tls));
+    let own = file
+        .talos
+        .registry_config
+        .iter()
+        .map(|(host, registry)| (host, &registry.tls));
+    let tls: BTreeMap<&String, &Tls> = platform
+        .chain(own)
+        .filter_map(|(host, tls)| Some((host, tls.as_ref()?)))
+        .collect();
     for (host, tls) in tls {
-        set(machine, &["registries", "config", host, "tls", "ca"], tls.ca.as_ref().map(|ca| &ca.0));
-        set(machine, &["registries", "config", host, "tls", "insecureSkipVerify"], tls.insecure_skip_verify);
+        set(
+            machine,
+            &["registries", "config", host, "tls", "ca"],
+            tls.ca.as_ref().map(|ca| &ca.0),
+        );
+        set(
+            machine,
+            &["registries", "config", host, "tls", "insecureSkipVerify"],
+            tls.insecure_skip_verify,
+        );
     }
     for (host, login) in &inputs.logins {
         let auth = json!({"username": login.username, "password": login.password.expose_secret()});

@@ -32,7 +32,11 @@ pub struct Desired {
 }
 
 pub fn labels(names: &Names) -> BTreeMap<String, String> {
-    [(CLUSTER_LABEL.to_owned(), names.cluster.name.clone()), (POOL_LABEL.to_owned(), names.pool.clone())].into()
+    [
+        (CLUSTER_LABEL.to_owned(), names.cluster.name.clone()),
+        (POOL_LABEL.to_owned(), names.pool.clone()),
+    ]
+    .into()
 }
 
 pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
@@ -43,11 +47,18 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
         "talosVersion": pool.file.talos_version().to_string(),
         "data": yaml::to_config(&config),
     });
-    let documents = pool.patches.iter().flat_map(|patch| yaml::parse_documents(patch).unwrap_or_default());
-    if let Some(path) = documents.filter(|document| document["kind"].is_null()).find_map(|patch| clash(&config, &patch))
+    let documents = pool
+        .patches
+        .iter()
+        .flat_map(|patch| yaml::parse_documents(patch).unwrap_or_default());
+    if let Some(path) = documents
+        .filter(|document| document["kind"].is_null())
+        .find_map(|patch| clash(&config, &patch))
     {
-        let problem =
-            format!("talos.patches: {} has another shape than in the config, so Talos cannot merge it", &path[1..]);
+        let problem = format!(
+            "talos.patches: {} has another shape than in the config, so Talos cannot merge it",
+            &path[1..]
+        );
         return Err(Reason::InvalidPool.because(problem, "give a map for a map, and a list for a list"));
     }
     if !pool.patches.is_empty() {
@@ -82,9 +93,9 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
 /// The first path at which `patch` is not the map or the list that `config` has there.
 fn clash(config: &Value, patch: &Value) -> Option<String> {
     match (config, patch) {
-        (Value::Object(_), Value::Object(fields)) => {
-            fields.iter().find_map(|(key, value)| Some(format!(".{key}{}", clash(&config[key], value)?)))
-        }
+        (Value::Object(_), Value::Object(fields)) => fields
+            .iter()
+            .find_map(|(key, value)| Some(format!(".{key}{}", clash(&config[key], value)?))),
         (_, Value::Null) | (Value::Array(_), Value::Array(_)) => None,
         (Value::Object(_) | Value::Array(_), _) if patch.get("$patch").is_none() => Some(String::new()),
         _ => None,
@@ -95,7 +106,10 @@ impl Desired {
     /// The whole object, as `render` prints it.
     pub fn manifest(&self, version: &str) -> Value {
         // A hand-written control plane has no UID, and a reference without one is invalid.
-        let owners: Vec<&OwnerReference> = [&self.owner].into_iter().filter(|owner| !owner.uid.is_empty()).collect();
+        let owners: Vec<&OwnerReference> = [&self.owner]
+            .into_iter()
+            .filter(|owner| !owner.uid.is_empty())
+            .collect();
         json!({
             "apiVersion": kinds::TEMPLATE.api_version(version),
             "kind": kinds::TEMPLATE.name,

@@ -5,10 +5,26 @@ use serde_json::Value;
 
 use crate::certificate;
 
-const SECRET_WORDS: [&str; 6] = ["token", "secret", "password", "passphrase", "privatekey", "presharedkey"];
+const SECRET_WORDS: [&str; 6] = [
+    "token",
+    "secret",
+    "password",
+    "passphrase",
+    "privatekey",
+    "presharedkey",
+];
 /// Keys whose content is anybody's text, which often holds a secret.
-const FREE_FORM_KEYS: [&str; 9] =
-    ["content", "contents", "env", "environment", "variables", "headers", "args", "command", "configPatches"];
+const FREE_FORM_KEYS: [&str; 9] = [
+    "content",
+    "contents",
+    "env",
+    "environment",
+    "variables",
+    "headers",
+    "args",
+    "command",
+    "configPatches",
+];
 /// These help in a diff, and hide nothing but a URL's credentials.
 const PLAIN_KEYS: [&str; 4] = ["http_proxy", "https_proxy", "no_proxy", "username"];
 
@@ -89,14 +105,20 @@ fn secrecy_of(parent: &str, key: &str, inherited: Secrecy) -> Secrecy {
 /// Kernel arguments and URLs carry credentials as `jointoken=...` or `authkey=...`.
 fn holds_credential(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
-    let is_named =
-        |(end, _): (usize, &str)| SECRET_WORDS.iter().chain(&["key"]).any(|word| lower[..end].ends_with(word));
+    let is_named = |(end, _): (usize, &str)| {
+        SECRET_WORDS
+            .iter()
+            .chain(&["key"])
+            .any(|word| lower[..end].ends_with(word))
+    };
     lower.contains("private key") || lower.match_indices('=').any(is_named)
 }
 
 /// All before the last `@`, since a URL may lack its scheme and a password may hold a slash.
 fn login_in(text: &str) -> Option<&str> {
-    let (before, _) = text.rsplit_once('@').filter(|(_, after)| !after.starts_with("sha256:"))?;
+    let (before, _) = text
+        .rsplit_once('@')
+        .filter(|(_, after)| !after.starts_with("sha256:"))?;
     Some(before.split_once("://").map_or(before, |(_, login)| login)).filter(|login| !login.is_empty())
 }
 

@@ -32,7 +32,11 @@ impl Default for Metrics {
         let mut registry = Registry::with_prefix("talos_reconcile");
         registry.register("runs", "Passes by outcome", outcomes.clone());
         registry.register("duration_seconds", "How long a pass took", duration.clone());
-        registry.register("last_success_timestamp_seconds", "When a pass last succeeded", last_success.clone());
+        registry.register(
+            "last_success_timestamp_seconds",
+            "When a pass last succeeded",
+            last_success.clone(),
+        );
         registry.register("ca_expiry_timestamp_seconds", "When each CA ends", ca_expiry.clone());
         registry.register(
             "pool_file_valid",
@@ -53,9 +57,18 @@ impl Default for Metrics {
 
 impl Metrics {
     pub fn record(&self, report: &Report, is_waiting: bool, took: Duration) {
-        let outcome = if is_waiting { "waiting".to_owned() } else { report.action().word() };
-        let reason = report.failure.as_ref().map(|failure| ("reason", format!("{:?}", failure.reason)));
-        self.outcomes.get_or_create(&std::iter::once(("outcome", outcome)).chain(reason).collect()).inc();
+        let outcome = if is_waiting {
+            "waiting".to_owned()
+        } else {
+            report.action().word()
+        };
+        let reason = report
+            .failure
+            .as_ref()
+            .map(|failure| ("reason", format!("{:?}", failure.reason)));
+        self.outcomes
+            .get_or_create(&std::iter::once(("outcome", outcome)).chain(reason).collect())
+            .inc();
         self.duration.observe(took.as_secs_f64());
         self.succeeded.store(report.failure.is_none(), Ordering::Relaxed);
         if report.failure.is_none() {

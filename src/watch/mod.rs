@@ -110,10 +110,17 @@ impl Watch<'_> {
         let (api, start) = (self.api.within(self.api.limit.renewed(self.timeout)), Instant::now());
         api.forget_seen();
         let report = reconcile(&api, pool, Patience::ReportAtOnce).await;
-        let is_waiting = report.failure.as_ref().is_some_and(|failure| failure.reason.is_worth_waiting());
+        let is_waiting = report
+            .failure
+            .as_ref()
+            .is_some_and(|failure| failure.reason.is_worth_waiting());
         state.metrics.record(&report, is_waiting, start.elapsed());
         state.pacing.record(&report);
-        for warning in report.warnings.iter().filter(|warning| !state.warnings.contains(warning)) {
+        for warning in report
+            .warnings
+            .iter()
+            .filter(|warning| !state.warnings.contains(warning))
+        {
             tracing::warn!("{warning}");
         }
         let is_news = report.failure != state.failure;

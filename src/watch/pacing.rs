@@ -24,12 +24,18 @@ pub struct Pacing {
 
 impl Pacing {
     pub fn record(&mut self, report: &Report) {
-        self.failures = if report.failure.is_some() { self.failures.saturating_add(1) } else { 0 };
+        self.failures = if report.failure.is_some() {
+            self.failures.saturating_add(1)
+        } else {
+            0
+        };
         if report.changes.is_empty() {
             return;
         }
-        let is_repeat =
-            self.last_write.as_ref().is_some_and(|(at, digest)| at.elapsed() < TRUCE && *digest == report.digest);
+        let is_repeat = self
+            .last_write
+            .as_ref()
+            .is_some_and(|(at, digest)| at.elapsed() < TRUCE && *digest == report.digest);
         self.repeats = if is_repeat { self.repeats.saturating_add(1) } else { 0 };
         self.last_write = Some((Instant::now(), report.digest.clone()));
         if self.repeats > FREE_REPEATS {
@@ -43,12 +49,19 @@ impl Pacing {
 
     /// The earliest pass after a change.
     pub fn next_prompted(&self) -> Instant {
-        self.last_write.as_ref().map_or_else(Instant::now, |(at, _)| *at + self.hold())
+        self.last_write
+            .as_ref()
+            .map_or_else(Instant::now, |(at, _)| *at + self.hold())
     }
 
     /// The next pass if nothing changes.
     pub fn next_unprompted(&self) -> Instant {
-        Instant::now() + if self.failures == 0 { RESYNC } else { doubling(self.failures) }
+        Instant::now()
+            + if self.failures == 0 {
+                RESYNC
+            } else {
+                doubling(self.failures)
+            }
     }
 
     fn hold(&self) -> Duration {

@@ -18,7 +18,10 @@ const CONNECTION_LIMIT: Duration = Duration::from_secs(10);
 
 pub async fn start(address: SocketAddr, metrics: Arc<Metrics>) -> Result<(), Failure> {
     let unusable = |error: std::io::Error| {
-        Reason::BadUsage.because(format!("cannot listen on {address}: {error}"), "give --listen a free address")
+        Reason::BadUsage.because(
+            format!("cannot listen on {address}: {error}"),
+            "give --listen a free address",
+        )
     };
     let listener = TcpListener::bind(address).await.map_err(unusable)?;
     tracing::info!("listening on {}", listener.local_addr().map_err(unusable)?);
@@ -30,7 +33,9 @@ pub async fn start(address: SocketAddr, metrics: Arc<Metrics>) -> Result<(), Fai
             };
             let metrics = Arc::clone(&metrics);
             let service = hyper::service::service_fn(move |request| std::future::ready(respond(&request, &metrics)));
-            let connection = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
+            let connection = http1::Builder::new()
+                .keep_alive(false)
+                .serve_connection(TokioIo::new(stream), service);
             tokio::spawn(tokio::time::timeout(CONNECTION_LIMIT, connection));
         }
     });
@@ -42,9 +47,19 @@ fn respond(request: &Request<Incoming>, metrics: &Metrics) -> http::Result<Respo
     let (status, content_type, body) = match request.uri().path() {
         "/healthz" => plain(StatusCode::OK, "ok"),
         "/readyz" if metrics.is_ready() => plain(StatusCode::OK, "ok"),
-        "/readyz" => plain(StatusCode::SERVICE_UNAVAILABLE, "the pool is not reconciled; the log says why"),
-        "/metrics" => (StatusCode::OK, "application/openmetrics-text; version=1.0.0; charset=utf-8", metrics.encode()),
+        "/readyz" => plain(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the pool is not reconciled; the log says why",
+        ),
+        "/metrics" => (
+            StatusCode::OK,
+            "application/openmetrics-text; version=1.0.0; charset=utf-8",
+            metrics.encode(),
+        ),
         _ => plain(StatusCode::NOT_FOUND, "try /healthz, /readyz or /metrics"),
     };
-    Response::builder().status(status).header(http::header::CONTENT_TYPE, content_type).body(body)
+    Response::builder()
+        .status(status)
+        .header(http::header::CONTENT_TYPE, content_type)
+        .body(body)
 }

@@ -11,22 +11,41 @@ pub struct Limit {
     pub nodes: usize,
 }
 
-pub const POOL_FILE: Limit = Limit { bytes: 4 * MIB, nodes: 250_000 };
-pub const OBJECTS_FILE: Limit = Limit { bytes: 32 * MIB, nodes: 2_000_000 };
+pub const POOL_FILE: Limit = Limit {
+    bytes: 4 * MIB,
+    nodes: 250_000,
+};
+pub const OBJECTS_FILE: Limit = Limit {
+    bytes: 32 * MIB,
+    nodes: 2_000_000,
+};
 
 /// Reads a file, or stdin for `-`, and never more of it than the limit.
 pub fn read_text(path: &Path, limit: Limit) -> Result<String, String> {
     let unreadable = |error: std::io::Error| format!("cannot be read: {error}");
-    let source: Box<dyn Read> =
-        if path == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(path).map_err(unreadable)?) };
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(path).map_err(unreadable)?)
+    };
     let mut bytes = Vec::new();
-    source.take(limit.bytes as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    source
+        .take(limit.bytes as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(unreadable)?;
     if bytes.len() > limit.bytes {
-        return Err(format!("is larger than the limit of {} MiB; is it the right file?", limit.bytes / MIB));
+        return Err(format!(
+            "is larger than the limit of {} MiB; is it the right file?",
+            limit.bytes / MIB
+        ));
     }
     let text = decode(bytes).ok_or("is neither UTF-8 nor UTF-16 text; save it as UTF-8")?;
     // Files that were joined with `cat` have a byte order mark at the start of each part.
-    Ok(text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n").replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text
+        .trim_start_matches('\u{feff}')
+        .replace("\n\u{feff}", "\n")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
 }
 
 fn decode(bytes: Vec<u8>) -> Option<String> {

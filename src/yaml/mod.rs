@@ -34,8 +34,13 @@ fn options(limit: Limit) -> serde_saphyr::Options {
 fn explain(error: &serde_saphyr::Error, text: &str) -> String {
     let line_of = |mark: &str| text.find(mark).map(|at| text[..at].matches('\n').count() + 1);
     // What a web page adds to pasted YAML, and the parser's own message does not name.
-    let marks = [("\u{a0}", "a non-breaking space; retype it"), ("```", "a Markdown fence; remove it")];
-    let hint = marks.iter().find_map(|(mark, advice)| Some(format!("; line {} has {advice}", line_of(mark)?)));
+    let marks = [
+        ("\u{a0}", "a non-breaking space; retype it"),
+        ("```", "a Markdown fence; remove it"),
+    ];
+    let hint = marks
+        .iter()
+        .find_map(|(mark, advice)| Some(format!("; line {} has {advice}", line_of(mark)?)));
     match error.budget_breach() {
         Some(BudgetBreach::Depth { .. }) => format!("it nests deeper than the limit of {MAX_DEPTH} levels"),
         Some(_) => format!("it is over a size limit once aliases are expanded ({error})"),

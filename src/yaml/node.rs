@@ -67,9 +67,14 @@ impl Builder<'_> {
         let place = format!("{}:{}", self.file, key_line.unwrap_or(raw.referenced.line())).into();
         let content = match raw.value {
             Raw::Null => Content::Null,
-            Raw::Text(text) => Content::Scalar { value: text.as_str().into(), typed: text },
+            Raw::Text(text) => Content::Scalar {
+                value: text.as_str().into(),
+                typed: text,
+            },
             Raw::Literal(value) => {
-                let typed = self.source(raw.defined.span()).map_or_else(|| value.to_string(), str::to_owned);
+                let typed = self
+                    .source(raw.defined.span())
+                    .map_or_else(|| value.to_string(), str::to_owned);
                 Content::Scalar { typed, value }
             }
             Raw::List(items) => Content::List(items.into_iter().map(|item| self.node(item, None)).collect()),
@@ -84,7 +89,9 @@ impl Builder<'_> {
             let node = self.node(raw, Some(key.referenced.line()));
             if let Some(first) = entries.get(&key.value) {
                 let (again, name, first) = (&node.place, &key.value, &first.place);
-                self.duplicates.push(format!("{again}: {name}: duplicate key, first set at {first}; keep one of them"));
+                self.duplicates.push(format!(
+                    "{again}: {name}: duplicate key, first set at {first}; keep one of them"
+                ));
             }
             entries.insert(key.value, node);
         }
@@ -145,10 +152,14 @@ impl<'de> Visitor<'de> for RawVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| access.next_element().transpose()).collect::<Result<_, _>>().map(Raw::List)
+        std::iter::from_fn(|| access.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Raw::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| access.next_entry().transpose()).collect::<Result<_, _>>().map(Raw::Map)
+        std::iter::from_fn(|| access.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(Raw::Map)
     }
 }

@@ -21,7 +21,10 @@ fn secret(site: &Site, name: &str, key: &str) -> String {
 
 /// A TLS handshake with trustd's certificate, by a client that trusts only the worker's `machine.ca.crt`.
 fn handshake(site: &Site, name: &str) -> Result<(), rustls::Error> {
-    let trustd = Identity { certificate: secret(site, TRUSTD, "tls.crt"), key: secret(site, TRUSTD, "tls.key") };
+    let trustd = Identity {
+        certificate: secret(site, TRUSTD, "tls.crt"),
+        key: secret(site, TRUSTD, "tls.key"),
+    };
     let trust = stand::pki::trusting(&decode(&site.config()["machine"]["ca"]["crt"]));
     let mut sender: rustls::Connection =
         rustls::ClientConnection::new(Arc::new(trust), name.to_owned().try_into().unwrap())?.into();
@@ -42,19 +45,33 @@ fn handshake(site: &Site, name: &str) -> Result<(), rustls::Error> {
 fn it_creates_tokens_a_ca_and_a_certificate_that_a_worker_trusts() {
     let site = without_pki();
     site.account("least", "", PKI, |_| {});
-    let mut finished = site.agent("apply", PKI).by_account("least").json().run().did("created").omits("PRIVATE");
+    let mut finished = site
+        .agent("apply", PKI)
+        .by_account("least")
+        .json()
+        .run()
+        .did("created")
+        .omits("PRIVATE");
     for key in ["token", "bootstrapTokenSecret", "clusterId", "clusterSecret"] {
         finished = finished.omits(&secret(&site, TALOS_SECRETS, key));
     }
     let [id, rest] = ["bootstrapTokenId", "bootstrapTokenSecret"].map(|key| secret(&site, TALOS_SECRETS, key));
-    assert_eq!((id.len(), rest.len(), &site.config()["cluster"]["token"]), (6, 16, &json!(format!("{id}.{rest}"))));
+    assert_eq!(
+        (id.len(), rest.len(), &site.config()["cluster"]["token"]),
+        (6, 16, &json!(format!("{id}.{rest}")))
+    );
     for (name, days, is_ca) in [(TALOS_CA, 3652, true), (TRUSTD, 365, false)] {
         assert_eq!(site.get("Secret", name).unwrap()["type"], "kubernetes.io/tls");
         let pem = parse_x509_pem(secret(&site, name, "tls.crt").as_bytes()).unwrap().1;
         let certificate = pem.parse_x509().unwrap();
-        let lifetime = (certificate.validity().not_after - certificate.validity().not_before).unwrap().whole_days();
+        let lifetime = (certificate.validity().not_after - certificate.validity().not_before)
+            .unwrap()
+            .whole_days();
         assert_eq!((lifetime, certificate.is_ca()), (days, is_ca));
-        assert_eq!(certificate.public_key().algorithm.algorithm, x509_parser::oid_registry::OID_SIG_ED25519);
+        assert_eq!(
+            certificate.public_key().algorithm.algorithm,
+            x509_parser::oid_registry::OID_SIG_ED25519
+        );
     }
     handshake(&site, &site.host()).unwrap();
     handshake(&site, &format!("{}.cluster.local", site.host())).unwrap();
@@ -79,7 +96,11 @@ fn it_is_off_by_default_and_writes_nothing_in_a_dry_run_or_a_pause() {
         .says("would create Secret")
         .says("would create TalosConfigTemplate");
     site.account("reader", "--check", PKI, |_| {});
-    site.agent("apply --dry-run", PKI).by_account("reader").json().run().did("created");
+    site.agent("apply --dry-run", PKI)
+        .by_account("reader")
+        .json()
+        .run()
+        .did("created");
     site.patch("Cluster", RELEASE, json!({"spec": {"paused": true}}));
     let mut agent = site.agent("apply", PKI).json().start();
     agent.await_log("is paused");
@@ -92,15 +113,23 @@ fn it_is_off_by_default_and_writes_nothing_in_a_dry_run_or_a_pause() {
 fn racing_pools_end_up_with_one_ca_and_one_token() {
     let site = without_pki();
     let pools: Vec<usize> = (0..8).collect();
-    stand::in_parallel(&pools, 8, |pool| site.apply(&format!("{PKI}pool: md{pool}")).did("created"));
+    stand::in_parallel(&pools, 8, |pool| {
+        site.apply(&format!("{PKI}pool: md{pool}")).did("created")
+    });
     for template in site.list(KIND) {
         let machine = &parse(data_of(&template))["machine"];
         assert_eq!(
             (decode(&machine["ca"]["crt"]), &machine["token"]),
-            (secret(&site, TALOS_CA, "tls.crt"), &json!(secret(&site, TALOS_SECRETS, "token")))
+            (
+                secret(&site, TALOS_CA, "tls.crt"),
+                &json!(secret(&site, TALOS_SECRETS, "token"))
+            )
         );
     }
-    assert_eq!(site.writes().iter().filter(|write| write.contains("secrets/")).count(), 3);
+    assert_eq!(
+        site.writes().iter().filter(|write| write.contains("secrets/")).count(),
+        3
+    );
 }
 
 #[test]
@@ -115,21 +144,29 @@ fn a_ca_that_appears_just_before_our_write_wins() {
         Fault::None
     });
     finished.did("created");
-    assert_eq!(decode(&site.config()["machine"]["ca"]["crt"]), site.talos_ca.certificate);
+    assert_eq!(
+        decode(&site.config()["machine"]["ca"]["crt"]),
+        site.talos_ca.certificate
+    );
     handshake(&site, &site.host()).unwrap();
 }
 
 #[test]
 fn a_lost_ca_or_token_is_not_made_anew() {
-    for (lost, (kind, other_sign)) in
-        [TALOS_CA, TALOS_SECRETS].into_iter().flat_map(|lost| [(lost, (KIND, TEMPLATE)), (lost, ("Secret", TRUSTD))])
+    for (lost, (kind, other_sign)) in [TALOS_CA, TALOS_SECRETS]
+        .into_iter()
+        .flat_map(|lost| [(lost, (KIND, TEMPLATE)), (lost, ("Secret", TRUSTD))])
     {
         let site = without_pki();
         site.apply(PKI).did("created");
         site.delete("Secret", lost);
         site.delete(kind, other_sign);
         assert_eq!(
-            site.writes_of(|| drop(site.apply(PKI).failed(5, "UnusableInput").says("would split the cluster"))),
+            site.writes_of(|| drop(
+                site.apply(PKI)
+                    .failed(5, "UnusableInput")
+                    .says("would split the cluster")
+            )),
             [""; 0]
         );
     }
@@ -148,9 +185,14 @@ fn our_certificate_is_renewed_near_its_end_or_for_new_names() {
             json!({"data": {"tls.crt": encode(&ending.certificate), "tls.key": encode(&ending.key)}}),
         );
         site.apply(PKI).did(action);
-        assert_eq!(secret(&site, TRUSTD, "tls.crt") == ending.certificate, action == "unchanged");
+        assert_eq!(
+            secret(&site, TRUSTD, "tls.crt") == ending.certificate,
+            action == "unchanged"
+        );
     }
-    site.apply(&format!("{PKI}network: {{dnsDomain: k8s.test}}")).did("replaced").says("renew Secret");
+    site.apply(&format!("{PKI}network: {{dnsDomain: k8s.test}}"))
+        .did("replaced")
+        .says("renew Secret");
     handshake(&site, &format!("{}.k8s.test", site.host())).unwrap();
 }
 
@@ -161,7 +203,11 @@ fn secrets_that_something_else_manages_are_left_alone() {
         let site = STAND.site();
         let expired = site.talos_ca.issue_for(&["wrong"], -9..-1);
         let data = json!({"tls.crt": encode(&expired.certificate), "tls.key": encode(&expired.key)});
-        site.put("Secret", TRUSTD, json!({"metadata": metadata, "type": "kubernetes.io/tls", "data": data}));
+        site.put(
+            "Secret",
+            TRUSTD,
+            json!({"metadata": metadata, "type": "kubernetes.io/tls", "data": data}),
+        );
         let before = site.list("Secret");
         site.apply(PKI).did("created");
         assert_eq!(site.list("Secret"), before);
@@ -171,9 +217,18 @@ fn secrets_that_something_else_manages_are_left_alone() {
 #[test]
 fn a_ca_without_its_key_fails_the_run_but_not_the_template() {
     let site = STAND.site();
-    site.put_secret(TALOS_CA, &[("tls.crt", &site.talos_ca.certificate), ("tls.key", &site.kubernetes_ca.key)]);
+    site.put_secret(
+        TALOS_CA,
+        &[
+            ("tls.crt", &site.talos_ca.certificate),
+            ("tls.key", &site.kubernetes_ca.key),
+        ],
+    );
     site.apply(PKI).failed(5, "UnusableInput").says("matching PKCS #8 key");
-    assert_eq!((site.get(KIND, TEMPLATE).is_some(), site.get("Secret", TRUSTD)), (true, None));
+    assert_eq!(
+        (site.get(KIND, TEMPLATE).is_some(), site.get("Secret", TRUSTD)),
+        (true, None)
+    );
 }
 
 #[test]

@@ -9,12 +9,22 @@ fn set(site: &Site, sans: Value) {
 #[test]
 fn missing_entries_are_appended_and_the_others_keep_their_order() {
     let site = STAND.site();
-    set(&site, json!(["z.example.com", site.host(), "192.0.2.1", "a.example.com"]));
+    set(
+        &site,
+        json!(["z.example.com", site.host(), "192.0.2.1", "a.example.com"]),
+    );
     site.apply("").did("created");
     let long_name = format!("{}.cluster.local", site.host());
     assert_eq!(
         site.cert_sans(),
-        ["z.example.com", &site.host(), "192.0.2.1", "a.example.com", &long_name, &site.address()]
+        [
+            "z.example.com",
+            &site.host(),
+            "192.0.2.1",
+            "a.example.com",
+            &long_name,
+            &site.address()
+        ]
     );
 }
 
@@ -56,7 +66,10 @@ fn an_entry_added_between_read_and_write_survives() {
         Fault::None
     });
     finished.did("created");
-    assert_eq!((site.cert_sans().len(), site.cert_sans()[0].as_str()), (4, "helm.example.com"));
+    assert_eq!(
+        (site.cert_sans().len(), site.cert_sans()[0].as_str()),
+        (4, "helm.example.com")
+    );
 }
 
 #[test]
@@ -78,6 +91,7 @@ fn a_pool_that_found_its_address_listed_still_needs_it_after_another_has_added_i
     site.apply("").did("created");
     set(&site, json!([]));
     site.apply("pool: md1").did("created");
-    site.apply("pool: md1\nnetwork: {apiserverAddress: 192.0.2.1}").did("replaced");
+    site.apply("pool: md1\nnetwork: {apiserverAddress: 192.0.2.1}")
+        .did("replaced");
     assert_eq!(site.cert_sans()[2..], [site.address(), "192.0.2.1".into()]);
 }

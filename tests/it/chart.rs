@@ -13,17 +13,24 @@ fn helm(site: &Site, verb: &str, chart: &Path, values: &Value) -> Finished {
         .arg(chart)
         .args(["-n", &site.namespace, "-f"])
         .arg(site.write("values.json", &values.to_string()));
-    let kubeconfig = site.write("helm-kubeconfig", &site.kubeconfig(&site.admin.url, &site.stand.server.admin_token));
+    let kubeconfig = site.write(
+        "helm-kubeconfig",
+        &site.kubeconfig(&site.admin.url, &site.stand.server.admin_token),
+    );
     run(helm.env("KUBECONFIG", kubeconfig).env("HOME", &site.folder))
 }
 
 fn install(site: &Site, values: &Value) {
-    helm(site, "upgrade --install pool", &project("deploy/chart"), values).exits(0).omits("PodSecurity");
+    helm(site, "upgrade --install pool", &project("deploy/chart"), values)
+        .exits(0)
+        .omits("PodSecurity");
 }
 
 fn manifests(site: &Site, release: &str, values: &Value) -> Vec<Value> {
     serde_saphyr::from_multiple(
-        &helm(site, &format!("template {release}"), &project("deploy/chart"), values).exits(0).stdout,
+        &helm(site, &format!("template {release}"), &project("deploy/chart"), values)
+            .exits(0)
+            .stdout,
     )
     .unwrap()
 }
@@ -42,13 +49,17 @@ fn restricted_site() -> Site<'static> {
 
 /// Does what the kubelet would with the workload's Pod, once the apiserver has admitted it.
 fn start_pod(site: &Site, kind: &str) -> Running {
-    let [workload] = &site.list(kind)[..] else { panic!("not exactly one {kind}") };
+    let [workload] = &site.list(kind)[..] else {
+        panic!("not exactly one {kind}")
+    };
     let spec = &workload["spec"]["template"]["spec"];
     site.admin.post(
         &format!("{}?dryRun=All", site.path("Pod", "")),
         &json!({"metadata": {"name": "admitted"}, "spec": spec}),
     );
-    let config_map = site.get("ConfigMap", spec["volumes"][0]["configMap"]["name"].as_str().unwrap()).unwrap();
+    let config_map = site
+        .get("ConfigMap", spec["volumes"][0]["configMap"]["name"].as_str().unwrap())
+        .unwrap();
     site.write("pool.yaml", config_map["data"]["pool.yaml"].as_str().unwrap());
     let container = &spec["containers"][0];
     let mount = container["volumeMounts"][0]["mountPath"].as_str().unwrap();
@@ -58,9 +69,10 @@ fn start_pod(site: &Site, kind: &str) -> Running {
         .iter()
         .map(|arg| arg.as_str().unwrap().replace(mount, site.folder.to_str().unwrap()));
     let token = site.token_for(spec["serviceAccountName"].as_str().unwrap());
-    Running::start(
-        binary().args(args).env("KUBECONFIG", site.write("pod-kubeconfig", &site.kubeconfig(&site.admin.url, &token))),
-    )
+    Running::start(binary().args(args).env(
+        "KUBECONFIG",
+        site.write("pod-kubeconfig", &site.kubeconfig(&site.admin.url, &token)),
+    ))
 }
 
 #[test]
@@ -70,15 +82,26 @@ fn the_job_creates_waits_and_replaces_under_its_own_account() {
     install(&site, &values);
     let job = site.list("Job").remove(0);
     assert_eq!(
-        (&job["metadata"]["annotations"]["helm.sh/hook"], &job["spec"]["ttlSecondsAfterFinished"]),
+        (
+            &job["metadata"]["annotations"]["helm.sh/hook"],
+            &job["spec"]["ttlSecondsAfterFinished"]
+        ),
         (&Value::Null, &Value::Null)
     );
     let fail_fast =
         json!({"action": "FailJob", "onExitCodes": {"containerName": "agent", "operator": "In", "values": [2]}});
-    assert!(job["spec"]["podFailurePolicy"]["rules"].as_array().unwrap().contains(&fail_fast));
+    assert!(
+        job["spec"]["podFailurePolicy"]["rules"]
+            .as_array()
+            .unwrap()
+            .contains(&fail_fast)
+    );
     let container = &job["spec"]["template"]["spec"]["containers"][0];
     assert_eq!(
-        (&container["resources"]["limits"]["memory"], &container["securityContext"]["readOnlyRootFilesystem"]),
+        (
+            &container["resources"]["limits"]["memory"],
+            &container["securityContext"]["readOnlyRootFilesystem"]
+        ),
         (&json!("32Mi"), &json!(true))
     );
 
@@ -98,7 +121,10 @@ fn the_job_creates_waits_and_replaces_under_its_own_account() {
     install(&site, &values);
     assert_ne!(site.list("Job")[0]["metadata"]["name"], job["metadata"]["name"]);
     start_pod(&site, "Job").finish().exits(0).says(" replaced\n");
-    assert_eq!(site.config()["machine"]["registries"]["mirrors"]["*"]["endpoints"][0], text);
+    assert_eq!(
+        site.config()["machine"]["registries"]["mirrors"]["*"]["endpoints"][0],
+        text
+    );
     assert_eq!(site.config()["machine"]["sysctls"]["vm.max_map_count"], "1048576");
 }
 
@@ -121,11 +147,20 @@ fn the_account_can_reach_no_other_secret_and_no_other_template() {
         STAND
             .server
             .client(&site.token_for(account))
-            .request(method, &format!("{}?fieldManager=test", site.path(kind, name)), content_type, &body)
+            .request(
+                method,
+                &format!("{}?fieldManager=test", site.path(kind, name)),
+                content_type,
+                &body,
+            )
             .0
     };
     let reader = format!("{ACCOUNT}-check");
-    eventually("RBAC", || [ACCOUNT, &reader].iter().all(|account| status(account, "GET", "Secret", TALOS_CA) == 200));
+    eventually("RBAC", || {
+        [ACCOUNT, &reader]
+            .iter()
+            .all(|account| status(account, "GET", "Secret", TALOS_CA) == 200)
+    });
     let denied = [
         ("GET", "Secret", "other"),
         ("GET", "Secret", ""),
@@ -155,8 +190,11 @@ fn the_account_can_reach_no_other_secret_and_no_other_template() {
 /// Each `namespace group resource name verb` that these rules allow.
 fn grants(namespace: &Value, rules: &Value) -> Vec<String> {
     let each = |rule: &Value| {
-        let names =
-            rule["resourceNames"].as_array().filter(|names| !names.is_empty()).cloned().unwrap_or(vec![Value::Null]);
+        let names = rule["resourceNames"]
+            .as_array()
+            .filter(|names| !names.is_empty())
+            .cloned()
+            .unwrap_or(vec![Value::Null]);
         let namespace = rule.get("namespace").unwrap_or(namespace);
         let line = |name: &Value, verb: &Value| {
             format!("{namespace} {} {} {name} {verb}", rule["apiGroups"], rule["resources"])
@@ -186,21 +224,32 @@ fn the_charts_rules_are_exactly_the_agents_own_list() {
     for text in configs {
         let mut config = parse(text);
         config["cluster"] = "demo".into();
-        let manifests =
-            manifests(&site, "pool", &json!({"pool": "md0", "config": config, "rbac": {"check": {"enabled": true}}}));
+        let manifests = manifests(
+            &site,
+            "pool",
+            &json!({"pool": "md0", "config": config, "rbac": {"check": {"enabled": true}}}),
+        );
         for (command, suffix) in [("permissions", "-agent"), ("permissions --check", "-check")] {
             let roles = manifests.iter().filter(|role| {
                 role["rules"].is_array() && role["metadata"]["name"].as_str().unwrap().ends_with(suffix)
             });
-            let granted: BTreeSet<String> =
-                roles.flat_map(|role| grants(&role["metadata"]["namespace"], &role["rules"])).collect();
+            let granted: BTreeSet<String> = roles
+                .flat_map(|role| grants(&role["metadata"]["namespace"], &role["rules"]))
+                .collect();
             let needed = site
-                .agent(command, of_kind(&manifests, "ConfigMap")["data"]["pool.yaml"].as_str().unwrap())
+                .agent(
+                    command,
+                    of_kind(&manifests, "ConfigMap")["data"]["pool.yaml"].as_str().unwrap(),
+                )
                 .json()
                 .run()
                 .exits(0)
                 .json();
-            assert_eq!(granted, grants(&Value::Null, &needed).into_iter().collect(), "{command} for {text}");
+            assert_eq!(
+                granted,
+                grants(&Value::Null, &needed).into_iter().collect(),
+                "{command} for {text}"
+            );
         }
     }
 }
@@ -208,22 +257,43 @@ fn the_charts_rules_are_exactly_the_agents_own_list() {
 #[test]
 fn watch_mode_is_a_deployment_that_answers_its_probes() {
     let site = restricted_site();
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
     let mut values = json!({"pool": "md0", "config": {"cluster": "demo"}, "mode": "watch", "watch": {"address": "127.0.0.1", "port": port}});
     install(&site, &values);
-    let (_pod, spec) = (start_pod(&site, "Deployment"), site.list("Deployment")[0]["spec"].clone());
-    let kubelet =
-        stand::client::Client::new(&format!("http://127.0.0.1:{port}"), "unused", &site.talos_ca.certificate, "");
+    let (_pod, spec) = (
+        start_pod(&site, "Deployment"),
+        site.list("Deployment")[0]["spec"].clone(),
+    );
+    let kubelet = stand::client::Client::new(
+        &format!("http://127.0.0.1:{port}"),
+        "unused",
+        &site.talos_ca.certificate,
+        "",
+    );
     for probe in ["livenessProbe", "readinessProbe"] {
         eventually(probe, || {
-            kubelet.try_get(spec["template"]["spec"]["containers"][0][probe]["httpGet"]["path"].as_str().unwrap()).0
+            kubelet
+                .try_get(
+                    spec["template"]["spec"]["containers"][0][probe]["httpGet"]["path"]
+                        .as_str()
+                        .unwrap(),
+                )
+                .0
                 == 200
         });
     }
     assert_eq!((site.list("Job").len(), site.list(KIND).len()), (0, 1));
     values["config"]["installDisk"] = "/dev/sdb".into();
     install(&site, &values);
-    assert_eq!(site.list("Deployment")[0]["spec"], spec, "a new pool file needs no restart");
+    assert_eq!(
+        site.list("Deployment")[0]["spec"],
+        spec,
+        "a new pool file needs no restart"
+    );
 }
 
 #[test]
@@ -235,7 +305,10 @@ fn long_release_names_give_distinct_job_names_within_63_characters() {
             &format!("{}{last}", "r".repeat(52)),
             &json!({"pool": "md0", "config": {"cluster": "demo"}}),
         );
-        of_kind(&manifests, "Job")["metadata"]["name"].as_str().unwrap().to_owned()
+        of_kind(&manifests, "Job")["metadata"]["name"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     });
     assert!(one != other && one.len() <= 63, "{one} {other}");
 }
@@ -250,7 +323,11 @@ fn the_network_policy_is_optional_and_opens_the_tenant_only_for_bootstrap() {
             &json!({"pool": "md0", "config": {"cluster": "demo", "bootstrap": {"tenant": tenant}}, "networkPolicy": {"enabled": enabled}}),
         )
     };
-    assert!(render(false, true).iter().all(|manifest| manifest["kind"] != "CiliumNetworkPolicy"));
+    assert!(
+        render(false, true)
+            .iter()
+            .all(|manifest| manifest["kind"] != "CiliumNetworkPolicy")
+    );
     for (tenant, third_rule) in [(false, Value::Null), (true, json!({"kamaji.clastix.io/name": RELEASE}))] {
         let manifests = render(true, tenant);
         let policy = &of_kind(&manifests, "CiliumNetworkPolicy")["spec"];
@@ -259,7 +336,10 @@ fn the_network_policy_is_optional_and_opens_the_tenant_only_for_bootstrap() {
             of_kind(&manifests, "Job")["spec"]["template"]["metadata"]["labels"]
         );
         assert_eq!(
-            [&policy["egress"][0]["toEntities"][0], &policy["egress"][1]["toPorts"][0]["ports"][0]["port"]],
+            [
+                &policy["egress"][0]["toEntities"][0],
+                &policy["egress"][1]["toPorts"][0]["ports"][0]["port"]
+            ],
             ["kube-apiserver", "53"]
         );
         assert_eq!(policy["egress"][2]["toEndpoints"][0]["matchLabels"], third_rule);
@@ -276,17 +356,24 @@ fn bad_values_are_refused_by_helm() {
             json!({"pool": "md0", "config": {"cluster": "demo", "namespace": "other"}}),
             "install the chart in the pool's namespace",
         ),
-        (json!({"pool": "md0", "config": {"cluster": "demo"}, "mode": "cron"}), "mode"),
+        (
+            json!({"pool": "md0", "config": {"cluster": "demo"}, "mode": "cron"}),
+            "mode",
+        ),
     ];
     for (values, words) in cases {
-        helm(&site, "template pool", &project("deploy/chart"), &values).exits(1).says(words);
+        helm(&site, "template pool", &project("deploy/chart"), &values)
+            .exits(1)
+            .says(words);
     }
 }
 
 /// A parent chart with our chart under `charts/`.
 fn parent(site: &Site) -> std::path::PathBuf {
     let folder = site.folder.join("parent");
-    ["charts", "templates"].iter().for_each(|name| std::fs::create_dir_all(folder.join(name)).unwrap());
+    ["charts", "templates"]
+        .iter()
+        .for_each(|name| std::fs::create_dir_all(folder.join(name)).unwrap());
     run(std::process::Command::new("cp")
         .arg("-r")
         .arg(project("deploy/chart"))
@@ -310,8 +397,17 @@ fn it_works_as_a_dependency() {
 
 #[test]
 fn the_cozystack_guides_template_passes_a_parents_values_through() {
-    let (site, guide) = (restricted_site(), std::fs::read_to_string(project("docs/cozystack.md")).unwrap());
-    let template = guide.split_once("```gotemplate\n").unwrap().1.split_once("```").unwrap().0;
+    let (site, guide) = (
+        restricted_site(),
+        std::fs::read_to_string(project("docs/cozystack.md")).unwrap(),
+    );
+    let template = guide
+        .split_once("```gotemplate\n")
+        .unwrap()
+        .1
+        .split_once("```")
+        .unwrap()
+        .0;
     let chart = parent(&site);
     site.write("parent/templates/talos-reconcile.yaml", template);
     site.write(
@@ -326,7 +422,14 @@ fn the_cozystack_guides_template_passes_a_parents_values_through() {
     STAND.install(&[stand::crds::schemaless("cilium.io", "CiliumNetworkPolicy", &["v2"])]);
     let uid = site.shell_template(|_| {})["metadata"]["uid"].clone();
     helm(&site, "install kubernetes-nodes-demo-md0", &chart, &json!({})).exits(0);
-    start_pod(&site, "Job").finish().exits(0).says(" configured\n").omits("unknown key");
-    assert!(!json!(site.list("ConfigMap")).to_string().contains("root-host"), "the platform's other values stay out");
+    start_pod(&site, "Job")
+        .finish()
+        .exits(0)
+        .says(" configured\n")
+        .omits("unknown key");
+    assert!(
+        !json!(site.list("ConfigMap")).to_string().contains("root-host"),
+        "the platform's other values stay out"
+    );
     assert_eq!(site.uid(), uid);
 }

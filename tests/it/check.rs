@@ -5,7 +5,10 @@ use crate::harness::*;
 fn healthy() -> Site<'static> {
     let site = STAND.site();
     site.apply("").did("created");
-    site.put_secret(TRUSTD, &[("tls.crt", &site.talos_ca.issue(&[&site.host()]).certificate)]);
+    site.put_secret(
+        TRUSTD,
+        &[("tls.crt", &site.talos_ca.issue(&[&site.host()]).certificate)],
+    );
     site.put_machine_group("MachineDeployment", TEMPLATE, TEMPLATE);
     site
 }
@@ -66,7 +69,10 @@ fn it_carries_on_past_every_fault() {
         json!({"spec": {"paused": true, "clusterNetwork": {"pods": {"cidrBlocks": ["10.1.0.0/16"]}}}}),
     );
     site.delete("Secret", TALOS_SECRETS);
-    site.put_secret(KUBERNETES_CA, &[("ca.crt", &Identity::authority_for("ending", -1..9).certificate)]);
+    site.put_secret(
+        KUBERNETES_CA,
+        &[("ca.crt", &Identity::authority_for("ending", -1..9).certificate)],
+    );
     site.put_machine_group("MachineDeployment", TEMPLATE, TEMPLATE);
     let expected = [
         "fault paused: is paused",
@@ -80,17 +86,32 @@ fn it_carries_on_past_every_fault() {
         "fault template: is missing",
         "fault deployment: dangles",
     ];
-    finds(site.agent("check", "version: v1.31\nnetwork: {podSubnets: [10.96.0.0/16]}"), &expected);
+    finds(
+        site.agent("check", "version: v1.31\nnetwork: {podSubnets: [10.96.0.0/16]}"),
+        &expected,
+    );
 }
 
 #[test]
 fn the_trustd_certificate_must_chain_cover_and_be_in_date() {
     let (site, impostor) = (healthy(), Identity::authority("talos"));
     let cases = [
-        (impostor.issue(&[&site.host()]), "fault trustd: is not signed by the Talos CA"),
-        (site.talos_ca.issue(&["other.example.com"]), "fault trustd: which workers dial"),
-        (site.talos_ca.issue_for(&[&site.host()], -9..-1), "fault trustd: is not in date"),
-        (site.talos_ca.issue_for(&[&site.host()], -9..9), "warning trustd: expires on"),
+        (
+            impostor.issue(&[&site.host()]),
+            "fault trustd: is not signed by the Talos CA",
+        ),
+        (
+            site.talos_ca.issue(&["other.example.com"]),
+            "fault trustd: which workers dial",
+        ),
+        (
+            site.talos_ca.issue_for(&[&site.host()], -9..-1),
+            "fault trustd: is not in date",
+        ),
+        (
+            site.talos_ca.issue_for(&[&site.host()], -9..9),
+            "warning trustd: expires on",
+        ),
     ];
     for (identity, finding) in cases {
         site.put_secret(TRUSTD, &[("tls.crt", &identity.certificate)]);
@@ -105,7 +126,10 @@ fn drift_and_a_deployment_that_names_another_template_are_faults() {
     site.put_machine_group("MachineDeployment", TEMPLATE, "other");
     finds(
         site.agent("check", CHANGED),
-        &["fault template: has drifted", "fault deployment: refers to another template, other"],
+        &[
+            "fault template: has drifted",
+            "fault deployment: refers to another template, other",
+        ],
     );
 }
 
@@ -119,7 +143,11 @@ fn outdated_and_failed_machines_are_named_with_cabpts_message() {
             name,
             json!({"metadata": {"labels": labels}, "spec": site.machine_spec("TalosConfig", name)}),
         );
-        site.put("TalosConfig", name, json!({"spec": site.template()["spec"]["template"]["spec"]}));
+        site.put(
+            "TalosConfig",
+            name,
+            json!({"spec": site.template()["spec"]["template"]["spec"]}),
+        );
     };
     add_machine("old", TEMPLATE);
     add_machine("another-pools", "kubernetes-demo-md1");
@@ -128,12 +156,18 @@ fn outdated_and_failed_machines_are_named_with_cabpts_message() {
     add_machine("broken", TEMPLATE);
     let message = format!("unknown keys found during decoding:\nmachine:\n    pasword: {PASSWORD}\n");
     let condition = json!({"type": "DataSecretAvailable", "status": "False", "reason": "DataSecretGenerationFailed", "message": message});
-    site.patch("TalosConfig", "broken/status", json!({"status": {"conditions": [condition]}}));
+    site.patch(
+        "TalosConfig",
+        "broken/status",
+        json!({"status": {"conditions": [condition]}}),
+    );
     let expected = [
         "fault machines: Machine broken: unknown keys at machine > pasword",
         "warning machines: today's template: old",
     ];
-    finds(site.agent("check", CHANGED), &expected).omits("another-pools").says("1 of 3 Machines");
+    finds(site.agent("check", CHANGED), &expected)
+        .omits("another-pools")
+        .says("1 of 3 Machines");
 }
 
 #[test]
@@ -158,7 +192,11 @@ fn each_missing_permission_is_a_fault_and_what_cannot_be_read_a_warning() {
 #[test]
 fn flux_releases_show_their_state_and_the_failures_in_their_history() {
     let site = healthy();
-    STAND.install(&[stand::crds::schemaless("helm.toolkit.fluxcd.io", "HelmRelease", &["v2"])]);
+    STAND.install(&[stand::crds::schemaless(
+        "helm.toolkit.fluxcd.io",
+        "HelmRelease",
+        &["v2"],
+    )]);
     let release = |name: &str, ready: &str, history: Value| {
         site.put("HelmRelease", name, json!({}));
         let status = json!({"conditions": [{"type": "Ready", "status": ready, "message": "install retries exhausted"}], "history": history});
@@ -182,5 +220,8 @@ fn flux_releases_show_their_state_and_the_failures_in_their_history() {
 fn an_unreachable_apiserver_is_one_fault() {
     let site = STAND.site();
     let proxy = Proxy::start(&STAND.server, |_| Fault::DropBefore);
-    finds(site.agent("check --timeout 1s", "").via(&proxy), &["fault apiserver: cannot get"]);
+    finds(
+        site.agent("check --timeout 1s", "").via(&proxy),
+        &["fault apiserver: cannot get"],
+    );
 }

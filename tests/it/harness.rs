@@ -16,7 +16,12 @@ pub use stand::webhook::{CABPT, POLICY, Verdict};
 pub use stand::{Crds, RELEASE, Site, Stand, TEMPLATE, TOKENS, eventually, programs, until};
 
 pub static STAND: LazyLock<Stand> = LazyLock::new(|| Stand::start(Crds::default()));
-pub static NEXT_STAND: LazyLock<Stand> = LazyLock::new(|| Stand::start(Crds { next: true, published: None }));
+pub static NEXT_STAND: LazyLock<Stand> = LazyLock::new(|| {
+    Stand::start(Crds {
+        next: true,
+        published: None,
+    })
+});
 
 pub const KIND: &str = "TalosConfigTemplate";
 pub const CONTROL_PLANE: &str = "KamajiControlPlane";
@@ -60,11 +65,21 @@ pub fn scratch(text: impl AsRef<[u8]>) -> tempfile::NamedTempFile {
 /// Merges the patches as CABPT would, has Talos validate the result, and returns its documents.
 pub fn talos_reads(template: &Value) -> Vec<Value> {
     let (config, merged) = (scratch(data_of(template)), scratch(""));
-    let patches = template["spec"]["template"]["spec"]["strategicPatches"].as_array().cloned().unwrap_or_default();
-    let texts = patches.iter().map(|patch| patch.as_str().unwrap()).chain(["machine: {type: worker}"]);
+    let patches = template["spec"]["template"]["spec"]["strategicPatches"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
+    let texts = patches
+        .iter()
+        .map(|patch| patch.as_str().unwrap())
+        .chain(["machine: {type: worker}"]);
     let patches: Vec<_> = texts.map(scratch).collect();
     let mut patch = programs::command("talosctl");
-    patch.args(["machineconfig", "patch"]).arg(config.path()).arg("--output").arg(merged.path());
+    patch
+        .args(["machineconfig", "patch"])
+        .arg(config.path())
+        .arg("--output")
+        .arg(merged.path());
     run(patch.args(patches.iter().map(|file| format!("--patch=@{}", file.path().display())))).exits(0);
     let merged = std::fs::read_to_string(&merged).unwrap();
     validate(&merged);
@@ -75,8 +90,10 @@ pub fn validate(config: &str) {
     static VALID: LazyLock<Mutex<HashSet<String>>> = LazyLock::new(Mutex::default);
     if !VALID.lock().unwrap().contains(config) {
         let file = scratch(config);
-        run(programs::command("talosctl").args(["validate", "-m", "cloud", "--strict", "-c"]).arg(file.path()))
-            .exits(0);
+        run(programs::command("talosctl")
+            .args(["validate", "-m", "cloud", "--strict", "-c"])
+            .arg(file.path()))
+        .exits(0);
         VALID.lock().unwrap().insert(config.to_owned());
     }
 }
@@ -88,7 +105,10 @@ pub fn keeps_secrets(site: &Site, mut finished: Finished) -> Finished {
     for secret in tokens.into_iter().chain(keys).chain([PASSWORD, &site.token]) {
         finished = finished.omits(secret).omits(&encode(secret));
     }
-    TOKENS.iter().fold(finished, |finished, (_, value)| finished.omits(&encode(value))).omits("this is a bug")
+    TOKENS
+        .iter()
+        .fold(finished, |finished, (_, value)| finished.omits(&encode(value)))
+        .omits("this is a bug")
 }
 
 /// One invocation, on the pool `md0` of the cluster `demo` unless `values` says otherwise.
@@ -135,7 +155,9 @@ impl Invocation<'_> {
         let finished = keeps_secrets(site, self.start().finish());
         if is_apply && let Ok(report) = serde_json::from_str::<Value>(&finished.stdout) {
             let wrote = report["dryRun"] == false && report["action"] != "unchanged" && report["action"] != "failed";
-            let stored = wrote.then(|| site.get(KIND, report["template"].as_str().unwrap())).flatten();
+            let stored = wrote
+                .then(|| site.get(KIND, report["template"].as_str().unwrap()))
+                .flatten();
             stored.iter().for_each(|template| validate(data_of(template)));
         }
         finished
@@ -165,8 +187,13 @@ impl SiteExt for Site<'_> {
         if !base.exists() {
             scratch("cluster: demo\npool: md0\n").persist(&base).map(drop).unwrap();
         }
-        let (_, pool_file) =
-            tempfile::Builder::new().prefix("pool").suffix(".yaml").tempfile_in(&self.folder).unwrap().keep().unwrap();
+        let (_, pool_file) = tempfile::Builder::new()
+            .prefix("pool")
+            .suffix(".yaml")
+            .tempfile_in(&self.folder)
+            .unwrap()
+            .keep()
+            .unwrap();
         std::fs::write(&pool_file, values).unwrap();
         let mut command = binary();
         command
@@ -180,7 +207,11 @@ impl SiteExt for Site<'_> {
         if name == "apply" {
             command.args(["--timeout", "90s"]);
         }
-        Invocation { site: self, command, pool_file }
+        Invocation {
+            site: self,
+            command,
+            pool_file,
+        }
     }
 
     #[track_caller]
@@ -214,12 +245,21 @@ impl SiteExt for Site<'_> {
     fn writes_of(&self, work: impl FnOnce()) -> Vec<String> {
         let before = self.writes().len();
         work();
-        self.writes().split_off(before).into_iter().filter(|write| write != "event").collect()
+        self.writes()
+            .split_off(before)
+            .into_iter()
+            .filter(|write| write != "event")
+            .collect()
     }
 
     fn account(&self, name: &str, flags: &str, values: &str, edit: impl Fn(&mut Value)) {
         self.put("ServiceAccount", name, json!({}));
-        let rules = self.agent(format!("permissions {flags}").trim(), values).json().run().exits(0).json();
+        let rules = self
+            .agent(format!("permissions {flags}").trim(), values)
+            .json()
+            .run()
+            .exits(0)
+            .json();
         let mut granted = Vec::new();
         for (index, mut rule) in rules.as_array().unwrap().iter().cloned().enumerate() {
             edit(&mut rule);
@@ -251,7 +291,9 @@ impl SiteExt for Site<'_> {
             "resource": resource, "subresource": subresource, "name": rule["resourceNames"][0],
         }}});
         eventually("RBAC", || {
-            self.admin.post("/apis/authorization.k8s.io/v1/subjectaccessreviews", &review)["status"]["allowed"] == true
+            self.admin
+                .post("/apis/authorization.k8s.io/v1/subjectaccessreviews", &review)["status"]["allowed"]
+                == true
         });
     }
 
@@ -266,7 +308,10 @@ impl SiteExt for Site<'_> {
         edit(&mut template);
         template["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] =
             template.to_string().into();
-        self.admin.post(&format!("{}?fieldManager=kubectl-client-side-apply", self.path(KIND, "")), &template)
+        self.admin.post(
+            &format!("{}?fieldManager=kubectl-client-side-apply", self.path(KIND, "")),
+            &template,
+        )
     }
 }
 
@@ -304,11 +349,22 @@ pub fn once() -> impl Fn() -> bool + Send + Sync {
 pub fn offline(values: &str, args: &[&str]) -> Finished {
     let mut command = binary();
     let file = scratch(values);
-    command.args(["render", "-f"]).arg(project("examples/minimal.yaml")).arg("-f").arg(file.path());
-    let finished = run(command.arg("--objects").arg(project("tests/fixtures/objects.yaml")).args(args));
+    command
+        .args(["render", "-f"])
+        .arg(project("examples/minimal.yaml"))
+        .arg("-f")
+        .arg(file.path());
+    let finished = run(command
+        .arg("--objects")
+        .arg(project("tests/fixtures/objects.yaml"))
+        .args(args));
     if finished.code == Some(0) {
         let printed = parse(&finished.stdout);
-        validate(if printed["kind"] == KIND { data_of(&printed) } else { &finished.stdout });
+        validate(if printed["kind"] == KIND {
+            data_of(&printed)
+        } else {
+            &finished.stdout
+        });
     }
     finished
 }

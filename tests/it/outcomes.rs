@@ -14,11 +14,28 @@ fn changes_and_failures_are_events_and_nothing_else_is() {
     let events = site.list("Event");
     let kinds: Vec<String> = events
         .iter()
-        .map(|event| format!("{} {}", event["type"].as_str().unwrap(), event["reason"].as_str().unwrap()))
+        .map(|event| {
+            format!(
+                "{} {}",
+                event["type"].as_str().unwrap(),
+                event["reason"].as_str().unwrap()
+            )
+        })
         .collect();
-    assert_eq!(kinds, ["Normal Created", "Normal Replaced", "Warning VersionSkew", "Warning InvalidPool"]);
     assert_eq!(
-        (&events[1]["involvedObject"]["name"], &events[1]["involvedObject"]["uid"]),
+        kinds,
+        [
+            "Normal Created",
+            "Normal Replaced",
+            "Warning VersionSkew",
+            "Warning InvalidPool"
+        ]
+    );
+    assert_eq!(
+        (
+            &events[1]["involvedObject"]["name"],
+            &events[1]["involvedObject"]["uid"]
+        ),
         (&json!(TEMPLATE), &site.uid())
     );
     assert!(events[3]["message"].as_str().unwrap().contains("did you mean version?"));
@@ -28,8 +45,17 @@ fn changes_and_failures_are_events_and_nothing_else_is() {
 fn an_event_that_fails_does_not_fail_the_run() {
     for fault in [Fault::Status(403), Fault::Hang] {
         let site = STAND.site();
-        let rule = move |call: &Call, _| if call.path.contains("/events") { fault } else { Fault::None };
-        run_intercepted(&site, site.agent("apply", "").json(), rule).0.did("created").says("no Event was recorded");
+        let rule = move |call: &Call, _| {
+            if call.path.contains("/events") {
+                fault
+            } else {
+                Fault::None
+            }
+        };
+        run_intercepted(&site, site.agent("apply", "").json(), rule)
+            .0
+            .did("created")
+            .says("no Event was recorded");
     }
 }
 
@@ -37,7 +63,10 @@ fn an_event_that_fails_does_not_fail_the_run() {
 fn the_termination_log_holds_the_reason() {
     let site = STAND.site();
     let log = site.folder.join("termination-log");
-    site.agent("apply", "version: v1.36.0").args(&format!("--termination-log {}", log.display())).run().exits(5);
+    site.agent("apply", "version: v1.36.0")
+        .args(&format!("--termination-log {}", log.display()))
+        .run()
+        .exits(5);
     assert!(
         std::fs::read_to_string(log)
             .unwrap()

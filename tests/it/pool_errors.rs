@@ -15,10 +15,22 @@ fn each_mistake_is_one_error_with_its_key() {
         ("instanceType: ../x", "instanceType: \"../x\" is not an object name"),
         ("version: 1.30", "version: \"1.30\" has no known patch release"),
         ("version: latest", "version: \"latest\" is not a version"),
-        ("version: v1.30.4", "Talos v1.13.6 runs Kubernetes v1.31 to v1.36, not v1.30.4"),
-        ("osImage: {factory: {version: v1.11.0}}", "runs Kubernetes v1.29 to v1.34, not v1.35.6"),
-        ("talos: {version: v1.13}", "talos.version: \"v1.13\" is not a full Talos version"),
-        ("talos: {installerRepository: 'https://r.io/a'}", "is not an image repository"),
+        (
+            "version: v1.30.4",
+            "Talos v1.13.6 runs Kubernetes v1.31 to v1.36, not v1.30.4",
+        ),
+        (
+            "osImage: {factory: {version: v1.11.0}}",
+            "runs Kubernetes v1.29 to v1.34, not v1.35.6",
+        ),
+        (
+            "talos: {version: v1.13}",
+            "talos.version: \"v1.13\" is not a full Talos version",
+        ),
+        (
+            "talos: {installerRepository: 'https://r.io/a'}",
+            "is not an image repository",
+        ),
         ("osImage: {builtin: {}, factory: {}}", "osImage: has both"),
         ("substrate: vmware", "is not one of kubevirt, proxmox"),
         (proxmox, "proxmox.dnsServers: is required"),
@@ -30,62 +42,125 @@ fn each_mistake_is_one_error_with_its_key() {
             &format!("{proxmox}proxmox: {{dnsServers: [192.0.2.1]}}\nosImage: {{builtin: {{}}}}"),
             "osImage: has no effect on Proxmox",
         ),
-        ("substrate: proxmox\nproxmox: {dnsServers: [192.0.2.1]}", "resources: is required on Proxmox"),
-        ("_cluster: {cluster-domain: 'a b'}", "_cluster.cluster-domain: \"a b\" is not a domain"),
+        (
+            "substrate: proxmox\nproxmox: {dnsServers: [192.0.2.1]}",
+            "resources: is required on Proxmox",
+        ),
+        (
+            "_cluster: {cluster-domain: 'a b'}",
+            "_cluster.cluster-domain: \"a b\" is not a domain",
+        ),
         ("network: {searchDomains: [10.0.0.1]}", "is not a domain"),
         ("network: {podSubnets: [10.0.0.0]}", "is not a subnet"),
-        ("network: {nameservers: 192.0.2.1}", "network.nameservers: must be a list"),
+        (
+            "network: {nameservers: 192.0.2.1}",
+            "network.nameservers: must be a list",
+        ),
         ("resources: {cpu: 2}", "resources: needs both"),
-        ("resources: {cpu: 2, memory: 4GB}", "resources.memory: \"4GB\" is not a positive quantity"),
-        ("resources: {cpu: 100m, memory: 4Gi}", "reserved CPU 50m + 50m leaves nothing of the node's 100m"),
-        ("resources: {cpu: 1, memory: 550Mi}", "reserved memory 256Mi + 256Mi and hard eviction 7% leave nothing"),
-        ("kubelet: {kubeReservedCpu: 950m}", "on u1.medium, reserved CPU 50m + 950m leaves nothing"),
+        (
+            "resources: {cpu: 2, memory: 4GB}",
+            "resources.memory: \"4GB\" is not a positive quantity",
+        ),
+        (
+            "resources: {cpu: 100m, memory: 4Gi}",
+            "reserved CPU 50m + 50m leaves nothing of the node's 100m",
+        ),
+        (
+            "resources: {cpu: 1, memory: 550Mi}",
+            "reserved memory 256Mi + 256Mi and hard eviction 7% leave nothing",
+        ),
+        (
+            "kubelet: {kubeReservedCpu: 950m}",
+            "on u1.medium, reserved CPU 50m + 950m leaves nothing",
+        ),
         ("kubelet: {kubeReservedCpu: 0}", "is not a positive quantity"),
-        ("kubelet: {kubeReservedCpu: 1}\ninstanceType: ''", "need a known node size"),
+        (
+            "kubelet: {kubeReservedCpu: 1}\ninstanceType: ''",
+            "need a known node size",
+        ),
         ("kubelet: {evictionHardMemory: 10%}", "hard 10% is not below soft 10%"),
-        ("kubelet: {evictionHardMemory: 1Gi}", "make both percentages or both quantities"),
+        (
+            "kubelet: {evictionHardMemory: 1Gi}",
+            "make both percentages or both quantities",
+        ),
         ("kubelet: {evictionSoftMemory: 101%}", "is not a percentage"),
         ("kubelet: {extraArgs: {--v: 2}}", "without leading dashes"),
         ("kubelet: {extraArgs: {kubeconfig: x}}", "is set by Talos"),
         ("gpus: [{}]", "gpus[0].name: is required"),
-        ("instancetype: x", "instancetype: unknown key; did you mean instanceType?"),
+        (
+            "instancetype: x",
+            "instancetype: unknown key; did you mean instanceType?",
+        ),
         ("talos: {registryMirror: {}}", "did you mean registryMirrors?"),
         (
             "talos: {registryMirrors: {a.io: {urls: []}}}",
             "talos.registryMirrors.a.io.urls: unknown key; the keys here are endpoints",
         ),
-        ("talos: {registryConfig: {a.io: {tls: {ca: x}}}}", "is not a PEM certificate"),
-        ("talos: {registryConfig: {'https://a.io': {}}}", "is not a registry host"),
+        (
+            "talos: {registryConfig: {a.io: {tls: {ca: x}}}}",
+            "is not a PEM certificate",
+        ),
+        (
+            "talos: {registryConfig: {'https://a.io': {}}}",
+            "is not a registry host",
+        ),
         ("template: {prune: maybe}", "must be true or false"),
         ("nodeLabels: {a b: c}", "is not a label key"),
         ("nodeLabels: {a: b c}", "is not a label value"),
         ("nodeTaints: [{key: a, effect: Never}]", "is not one of NoSchedule"),
-        ("nodeTaints: [{key: a, effect: NoSchedule}, {key: a, value: b, effect: NoSchedule}]", "is listed twice"),
+        (
+            "nodeTaints: [{key: a, effect: NoSchedule}, {key: a, value: b, effect: NoSchedule}]",
+            "is listed twice",
+        ),
         ("sysctls: {../a: 1}", "is not a sysctl name"),
         ("time: {bootTimeout: 2 minutes}", "is not a duration"),
         ("time: {servers: ['ntp://a']}", "is not a host name"),
         ("proxy: {http: 'proxy:3128'}", "is not a proxy URL"),
         (&patch("'a: ['"), "talos.patches[0]: is not valid YAML"),
-        (&patch("null, [{op: add, path: /a}]"), "talos.patches[1]: is a JSON6902 patch"),
+        (
+            &patch("null, [{op: add, path: /a}]"),
+            "talos.patches[1]: is a JSON6902 patch",
+        ),
         (&patch("'[{\"op\": \"remove\"}]'"), "is a JSON6902 patch"),
         (&patch("'@file.yaml'"), "talos.patches[0]: is not"),
         (&patch("{kubelet: {}}"), "nest it under machine or cluster"),
-        (&patch("\"machine: {}\\n---\\ncluster: {}\""), "two documents of the same kind"),
+        (
+            &patch("\"machine: {}\\n---\\ncluster: {}\""),
+            "two documents of the same kind",
+        ),
         (
             &patch("{machine: {kubelet: {extraConfig: {evictionHard: {nodefs.available: null}}}}}"),
             "has null in kubelet.extraConfig.evictionHard",
         ),
-        (&patch("{machine: {kubelet: {extraConfig: {port: 1}}}}"), "which Talos protects"),
-        (&patch("{machine: {nodeLabels: {v: 1.30}}}"), "YAML would respell this number"),
-        (&patch("{machine: {network: {nameservers: 192.0.2.1}}}"), "machine.network.nameservers has another shape"),
+        (
+            &patch("{machine: {kubelet: {extraConfig: {port: 1}}}}"),
+            "which Talos protects",
+        ),
+        (
+            &patch("{machine: {nodeLabels: {v: 1.30}}}"),
+            "YAML would respell this number",
+        ),
+        (
+            &patch("{machine: {network: {nameservers: 192.0.2.1}}}"),
+            "machine.network.nameservers has another shape",
+        ),
         (&kind("ResolverConfig"), "conflicts with the rendered nameservers"),
-        (&format!("time: {{bootTimeout: 1m}}\n{}", kind("TimeSyncConfig")), "conflicts with machine.time"),
+        (
+            &format!("time: {{bootTimeout: 1m}}\n{}", kind("TimeSyncConfig")),
+            "conflicts with machine.time",
+        ),
         (&kind("KubeletConfig"), "is not a document kind of Talos 1.13"),
-        (&format!("osImage: {{builtin: {{version: v1.12.0}}}}\n{}", kind("VRFConfig")), "VRFConfig needs Talos 1.13"),
+        (
+            &format!("osImage: {{builtin: {{version: v1.12.0}}}}\n{}", kind("VRFConfig")),
+            "VRFConfig needs Talos 1.13",
+        ),
         ("kind: Secret", "is a Secret; give chart values"),
         ("- a", "is not a map"),
         ("a:\u{a0}b\nc: d", "line 1 has a non-breaking space"),
-        ("time:\n\u{a0}\u{a0}servers: [a]", "is indented with non-breaking spaces"),
+        (
+            "time:\n\u{a0}\u{a0}servers: [a]",
+            "is indented with non-breaking spaces",
+        ),
         ("```yaml\na: b\n```", "line 1 has a Markdown fence"),
         ("version: !secret x", "cannot be read as YAML"),
     ];
@@ -104,9 +179,15 @@ fn each_mistake_is_one_error_with_its_key() {
 fn doubtful_values_are_warnings() {
     let cases = [
         ("brandNewChartKey: 1", "brandNewChartKey: unknown key, ignored"),
-        ("talos: {version: v1.15.0}", "the Kubernetes versions that Talos v1.15.0 runs are unknown"),
+        (
+            "talos: {version: v1.15.0}",
+            "the Kubernetes versions that Talos v1.15.0 runs are unknown",
+        ),
         ("nodeLabels: {node-role.kubernetes.io/gpu: ''}", "under NodeRestriction"),
-        ("talos: {registryMirrors: {a.io: {endpoints: [mirror.example.com]}}}", "not an http or https URL"),
+        (
+            "talos: {registryMirrors: {a.io: {endpoints: [mirror.example.com]}}}",
+            "not an http or https URL",
+        ),
     ];
     for (values, words) in cases {
         offline(values, &[]).exits(0).says(words);
@@ -123,8 +204,11 @@ fn all_errors_come_at_once_with_file_and_line() {
         "cluster: demo\nverison: v1.35\nresources:\n  cpu: 2\ncluster: demo\n",
     )
     .unwrap();
-    std::fs::write(folder.path().join("b.yaml"), "# comment\nnetwork:\n  nameservers:\n    - 192.0.2.1\n    - dns\n")
-        .unwrap();
+    std::fs::write(
+        folder.path().join("b.yaml"),
+        "# comment\nnetwork:\n  nameservers:\n    - 192.0.2.1\n    - dns\n",
+    )
+    .unwrap();
     let report = run(binary()
         .args(["apply", "-f", "a.yaml", "-f", "b.yaml", "--pool", "md0", "-o", "json"])
         .current_dir(&folder))
@@ -136,27 +220,51 @@ fn all_errors_come_at_once_with_file_and_line() {
         "b.yaml:5: network.nameservers[1]: \"dns\" is not a host's IP address; write it like 10.0.0.53 or fd00::53, without a port",
         "a.yaml:3: resources: needs both cpu and memory, or neither",
     ];
-    assert_eq!(report["message"].as_str().unwrap().lines().collect::<Vec<_>>(), expected);
+    assert_eq!(
+        report["message"].as_str().unwrap().lines().collect::<Vec<_>>(),
+        expected
+    );
 }
 
 #[test]
 fn files_past_the_limits_are_refused() {
-    let laughs: String =
-        (1..12).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9))).collect();
+    let laughs: String = (1..12)
+        .map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9)))
+        .collect();
     offline(&format!("a0: &a0 x\n{laughs}"), &[]).exits(2).says("limit");
-    offline(&format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a, ".repeat(5000)), &[]).exits(2).says("limit");
-    offline(&format!("a: {}{}", "[".repeat(100), "]".repeat(100)), &[]).exits(2).says("limit of 64 levels");
-    offline(&format!("a: {}", "[".repeat(100_000)), &[]).exits(2).says("limit");
-    offline(&"# padding\n".repeat(500_000), &[]).exits(2).says("limit of 4 MiB");
-    offline("", &["--objects", "/dev/zero"]).exits(2).says("limit of 32 MiB");
+    offline(
+        &format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a, ".repeat(5000)),
+        &[],
+    )
+    .exits(2)
+    .says("limit");
+    offline(&format!("a: {}{}", "[".repeat(100), "]".repeat(100)), &[])
+        .exits(2)
+        .says("limit of 64 levels");
+    offline(&format!("a: {}", "[".repeat(100_000)), &[])
+        .exits(2)
+        .says("limit");
+    offline(&"# padding\n".repeat(500_000), &[])
+        .exits(2)
+        .says("limit of 4 MiB");
+    offline("", &["--objects", "/dev/zero"])
+        .exits(2)
+        .says("limit of 32 MiB");
 }
 
 #[test]
 fn a_render_too_large_for_the_apiserver_writes_nothing() {
     let site = STAND.site();
-    let values = format!("talos: {{registryMirrors: {{a.io: {{endpoints: [https://{}]}}}}}}", "x".repeat(1_100_000));
+    let values = format!(
+        "talos: {{registryMirrors: {{a.io: {{endpoints: [https://{}]}}}}}}",
+        "x".repeat(1_100_000)
+    );
     assert_eq!(
-        site.writes_of(|| drop(site.apply(&values).failed(2, "InvalidPool").says("the rendered template has"))),
+        site.writes_of(|| drop(
+            site.apply(&values)
+                .failed(2, "InvalidPool")
+                .says("the rendered template has")
+        )),
         [""; 0]
     );
 }

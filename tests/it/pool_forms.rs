@@ -6,7 +6,10 @@ const CLEAN: &str = "cluster: demo\nversion: v1.34\ntalos:\n  registryMirrors:\n
 
 fn render(files: &[&[u8]], flags: &str) -> Finished {
     let (files, mut command) = (files.iter().map(scratch).collect::<Vec<_>>(), binary());
-    command.args(["render", "--objects"]).arg(project("tests/fixtures/objects.yaml")).args(flags.split_whitespace());
+    command
+        .args(["render", "--objects"])
+        .arg(project("tests/fixtures/objects.yaml"))
+        .args(flags.split_whitespace());
     run(command.args(files.iter().map(|file| format!("--file={}", file.path().display()))))
 }
 
@@ -28,7 +31,12 @@ fn encodings(text: &str) -> [Vec<u8>; 5] {
 #[track_caller]
 fn assert_same(files: &[&[u8]], flags: &str) {
     let (form, clean) = (render(files, flags).exits(0), render(&[CLEAN.as_bytes()], "--pool md0"));
-    assert_eq!((form.stdout, form.stderr), (clean.stdout, clean.stderr), "{}", String::from_utf8_lossy(files[0]));
+    assert_eq!(
+        (form.stdout, form.stderr),
+        (clean.stdout, clean.stderr),
+        "{}",
+        String::from_utf8_lossy(files[0])
+    );
 }
 
 #[test]
@@ -46,25 +54,44 @@ fn encodings_and_spellings() {
     for bytes in encodings(CLEAN).into_iter().chain(texts.map(String::into_bytes)) {
         assert_same(&[&bytes], "--pool md0");
     }
-    assert_eq!(machine("version: 1.32.10")["kubelet"]["image"], "ghcr.io/siderolabs/kubelet:v1.32.10");
+    assert_eq!(
+        machine("version: 1.32.10")["kubelet"]["image"],
+        "ghcr.io/siderolabs/kubelet:v1.32.10"
+    );
 }
 
 #[test]
 fn wrappers_give_the_pool_and_the_namespace_and_flags_win() {
     let wrap = |kind: &str, name: &str, spec: Value| json!({"apiVersion": "x/v1", "kind": kind, "metadata": {"name": name, "namespace": "tenant-demo"}, "spec": spec});
     let nodes = wrap("KubernetesNodes", "demo-md0", parse(CLEAN));
-    let release = wrap("HelmRelease", "kubernetes-nodes-demo-md0", json!({"interval": "5m", "values": parse(CLEAN)}));
+    let release = wrap(
+        "HelmRelease",
+        "kubernetes-nodes-demo-md0",
+        json!({"interval": "5m", "values": parse(CLEAN)}),
+    );
     for wrapper in [&nodes, &release, &json!({"kind": "List", "items": [nodes]})] {
         assert_same(&[wrapper.to_string().as_bytes()], "");
     }
-    let elsewhere = nodes.to_string().replace("demo-md0", "demo-md1").replace("tenant-demo", "other");
-    render(&[elsewhere.as_bytes()], "").exits(4).says("other/kubernetes-demo");
+    let elsewhere = nodes
+        .to_string()
+        .replace("demo-md0", "demo-md1")
+        .replace("tenant-demo", "other");
+    render(&[elsewhere.as_bytes()], "")
+        .exits(4)
+        .says("other/kubernetes-demo");
     assert_same(&[elsewhere.as_bytes()], "--pool md0 -n tenant-demo");
-    render(&[nodes.to_string().as_bytes(), elsewhere.as_bytes()], "").exits(2).says("one pool at a time");
-    render(&[nodes.to_string().replace("demo-md0", "md0").as_bytes()], "").exits(2).says("is not demo-<pool>");
-    render(&[release.to_string().replace("\"interval\"", "\"valuesFrom\"").as_bytes()], "")
-        .exits(0)
-        .says("spec.valuesFrom: is not followed");
+    render(&[nodes.to_string().as_bytes(), elsewhere.as_bytes()], "")
+        .exits(2)
+        .says("one pool at a time");
+    render(&[nodes.to_string().replace("demo-md0", "md0").as_bytes()], "")
+        .exits(2)
+        .says("is not demo-<pool>");
+    render(
+        &[release.to_string().replace("\"interval\"", "\"valuesFrom\"").as_bytes()],
+        "",
+    )
+    .exits(0)
+    .says("spec.valuesFrom: is not followed");
 }
 
 #[test]
@@ -84,8 +111,13 @@ fn files_merge_as_helm_merges_values() {
 #[test]
 fn a_dash_is_stdin() {
     let mut command = binary();
-    command.args(["render", "--pool", "md0", "-f", "-", "--objects"]).arg(project("tests/fixtures/objects.yaml"));
-    assert_eq!(run(command.stdin(scratch(CLEAN).reopen().unwrap())).exits(0).stdout, offline(CLEAN, &[]).stdout);
+    command
+        .args(["render", "--pool", "md0", "-f", "-", "--objects"])
+        .arg(project("tests/fixtures/objects.yaml"));
+    assert_eq!(
+        run(command.stdin(scratch(CLEAN).reopen().unwrap())).exits(0).stdout,
+        offline(CLEAN, &[]).stdout
+    );
 }
 
 #[test]
@@ -101,8 +133,9 @@ fn objects_come_as_a_list_as_documents_or_as_json() {
             .arg("--objects")
             .arg(scratch(bytes).path()))
     };
-    for bytes in
-        encodings(&text).into_iter().chain([documents, appended, parse(&text).to_string()].map(String::into_bytes))
+    for bytes in encodings(&text)
+        .into_iter()
+        .chain([documents, appended, parse(&text).to_string()].map(String::into_bytes))
     {
         assert_eq!(from(&bytes).exits(0).stdout, offline("", &[]).stdout);
     }

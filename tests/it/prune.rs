@@ -7,7 +7,12 @@ const NEW: &str = "template: {name: kubernetes-demo-md0-new, prune: true}";
 fn names(site: &Site) -> Vec<String> {
     site.list(KIND)
         .iter()
-        .map(|template| template["metadata"]["name"].as_str().unwrap().replace("kubernetes-demo-", ""))
+        .map(|template| {
+            template["metadata"]["name"]
+                .as_str()
+                .unwrap()
+                .replace("kubernetes-demo-", "")
+        })
         .collect()
 }
 
@@ -58,7 +63,12 @@ fn if_the_references_cannot_be_listed_nothing_goes() {
     stand::in_parallel(&["machinesets", "machinedeployments"], 2, |resource| {
         let site = superseded_pool();
         site.account("short", "", NEW, without("list", resource, ""));
-        site.agent("apply", NEW).by_account("short").json().run().did("created").says("were not pruned");
+        site.agent("apply", NEW)
+            .by_account("short")
+            .json()
+            .run()
+            .did("created")
+            .says("were not pruned");
         assert_eq!(names(&site), ["md0", "md0-new"]);
     });
 }

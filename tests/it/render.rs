@@ -18,8 +18,12 @@ fn every_parity_case_matches_the_shell_job() {
     assert!(cases.len() >= 10);
     for case in cases {
         let mut command = binary();
-        command.args(["render", "--pool", "md0", "-n", "tenant-demo", "-o", "json", "-f"]).arg(case.join("pool.yaml"));
-        let template = run(command.arg("--objects").arg(shared("parity/objects.yaml"))).exits(0).json();
+        command
+            .args(["render", "--pool", "md0", "-n", "tenant-demo", "-o", "json", "-f"])
+            .arg(case.join("pool.yaml"));
+        let template = run(command.arg("--objects").arg(shared("parity/objects.yaml")))
+            .exits(0)
+            .json();
         validate(data_of(&template));
         let mut spec = template["spec"]["template"]["spec"].clone();
         spec["data"] = parse(data_of(&template));
@@ -46,7 +50,11 @@ fn the_order_of_keys_does_not_change_the_bytes() {
         "a.io: {endpoints: [https://a]}, b.io: {endpoints: [https://b]}",
         "b.io: {endpoints: [https://b]}, a.io: {endpoints: [https://a]}",
     ]
-    .map(|mirrors| offline(&format!("talos: {{registryMirrors: {{{mirrors}}}}}"), &[]).exits(0).stdout);
+    .map(|mirrors| {
+        offline(&format!("talos: {{registryMirrors: {{{mirrors}}}}}"), &[])
+            .exits(0)
+            .stdout
+    });
     assert_eq!(one, other);
 }
 
@@ -87,8 +95,16 @@ fn each_chart_key_has_its_effect() {
     let platform = "_cluster: {kubernetes-registries: {mirrors: {a.io: {endpoints: [https://p]}}}}\n";
     let reserved = "/kubelet/extraConfig/kubeReserved";
     let cases = [
-        ("version: v1.32", "/kubelet/image", json!("ghcr.io/siderolabs/kubelet:v1.32.13")),
-        ("version: 1.34.1", "/kubelet/image", json!("ghcr.io/siderolabs/kubelet:v1.34.1")),
+        (
+            "version: v1.32",
+            "/kubelet/image",
+            json!("ghcr.io/siderolabs/kubelet:v1.32.13"),
+        ),
+        (
+            "version: 1.34.1",
+            "/kubelet/image",
+            json!("ghcr.io/siderolabs/kubelet:v1.34.1"),
+        ),
         (
             "talos: {version: v1.12.1, schematicID: abc, installerRepository: 'r.io:5000/t/'}",
             "/install/image",
@@ -109,9 +125,17 @@ fn each_chart_key_has_its_effect() {
             "/network/searchDomains",
             json!(["svc.cluster.local", "cluster.local"]),
         ),
-        ("network: {searchDomains: [a.test]}", "/network/searchDomains", json!(["a.test"])),
+        (
+            "network: {searchDomains: [a.test]}",
+            "/network/searchDomains",
+            json!(["a.test"]),
+        ),
         ("network: {searchDomains: []}", "/network/searchDomains", Value::Null),
-        ("network: {nameservers: [192.0.2.1, 'fd00::53']}", "/network/nameservers", json!(["192.0.2.1", "fd00::53"])),
+        (
+            "network: {nameservers: [192.0.2.1, 'fd00::53']}",
+            "/network/nameservers",
+            json!(["192.0.2.1", "fd00::53"]),
+        ),
         (
             &format!("{platform}talos: {{registryMirrors: {{}}}}"),
             "/registries/mirrors",
@@ -124,13 +148,21 @@ fn each_chart_key_has_its_effect() {
             "/registries/mirrors",
             json!({"b.io": {"endpoints": ["https://q"], "overridePath": false, "skipFallback": true}}),
         ),
-        ("resources: {cpu: 2999m, memory: 10G}", reserved, json!({"cpu": "149m", "memory": "476Mi"})),
+        (
+            "resources: {cpu: 2999m, memory: 10G}",
+            reserved,
+            json!({"cpu": "149m", "memory": "476Mi"}),
+        ),
         (
             "resources: {cpu: 64, memory: 1Ti}\ninstanceType: absent",
             reserved,
             json!({"cpu": "500m", "memory": "1024Mi"}),
         ),
-        ("instanceType: u1.xlarge", reserved, json!({"cpu": "200m", "memory": "819Mi"})),
+        (
+            "instanceType: u1.xlarge",
+            reserved,
+            json!({"cpu": "200m", "memory": "819Mi"}),
+        ),
         ("instanceType: ''", reserved, json!({"cpu": "50m", "memory": "256Mi"})),
         (
             "kubelet: {kubeReservedCpu: 0.10, kubeReservedMemory: 1Gi}",
@@ -138,7 +170,11 @@ fn each_chart_key_has_its_effect() {
             json!({"cpu": "0.10", "memory": "1Gi"}),
         ),
         ("gpus: [{name: nvidia.com/A}]", "/kernel/modules", nvidia),
-        ("gpus: [{name: nvidia.com/A}]\nkernelModules: []", "/kernel", Value::Null),
+        (
+            "gpus: [{name: nvidia.com/A}]\nkernelModules: []",
+            "/kernel",
+            Value::Null,
+        ),
         ("gpus: [{name: amd.com/A}]", "/kernel", Value::Null),
         ("gpus: [{name: amd.com/A}]", "/nodeLabels", json!({"gpu": "on"})),
         (
@@ -148,18 +184,26 @@ fn each_chart_key_has_its_effect() {
         ),
     ];
     for (values, pointer, expected) in cases {
-        assert_eq!(machine(values).pointer(pointer).unwrap_or(&Value::Null), &expected, "{values}");
+        assert_eq!(
+            machine(values).pointer(pointer).unwrap_or(&Value::Null),
+            &expected,
+            "{values}"
+        );
     }
 }
 
 #[test]
 fn every_example_renders() {
-    let examples = std::fs::read_dir(project("examples")).unwrap().map(|entry| entry.unwrap().path());
+    let examples = std::fs::read_dir(project("examples"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let examples: Vec<_> = examples.filter(|path| path.extension().unwrap() == "yaml").collect();
     assert!(examples.len() >= 5);
     for example in examples {
-        let values =
-            format!("{}\n---\ncluster: demo\nclusterReleaseName: null", std::fs::read_to_string(example).unwrap());
+        let values = format!(
+            "{}\n---\ncluster: demo\nclusterReleaseName: null",
+            std::fs::read_to_string(example).unwrap()
+        );
         assert_eq!(talos_reads(&rendered(&values))[0]["machine"]["type"], "worker");
     }
 }
@@ -217,10 +261,21 @@ fn no_value_can_change_the_configs_structure() {
     let text = || {
         proptest::collection::vec(proptest::sample::select(fragments.clone()), 1..5).prop_map(|parts| parts.concat())
     };
-    let escape =
-        |text: &str| format!("\"{}\"", text.chars().map(|c| format!("\\U{:08x}", u32::from(c))).collect::<String>());
+    let escape = |text: &str| {
+        format!(
+            "\"{}\"",
+            text.chars()
+                .map(|c| format!("\\U{:08x}", u32::from(c)))
+                .collect::<String>()
+        )
+    };
     let plain = talos_reads(&rendered("")).remove(0);
-    let config = Config { cases: 8, failure_persistence: None, max_shrink_iters: 40, ..Config::default() };
+    let config = Config {
+        cases: 8,
+        failure_persistence: None,
+        max_shrink_iters: 40,
+        ..Config::default()
+    };
     let mut runner = TestRunner::new_with_rng(config.clone(), TestRng::deterministic_rng(config.rng_algorithm));
     let render = |pairs: &BTreeMap<String, String>, mut expected: Value| {
         let mut values = String::from("talos:\n registryMirrors:\n");

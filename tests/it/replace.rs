@@ -18,13 +18,21 @@ fn a_replace_is_a_refusal_a_rehearsal_a_delete_and_at_once_a_create() {
     let (site, old) = pool_with_template();
     let (finished, proxy) = run_intercepted(&site, site.agent("apply", CHANGED).json(), |_, _| Fault::None);
     finished.did("replaced");
-    let calls: Vec<Call> =
-        proxy.calls().into_iter().filter(|call| call.method != "GET" && !call.path.contains("reviews")).collect();
-    let [refusal, rehearsal, delete, create, _event] = &calls[..] else { panic!("{calls:#?}") };
+    let calls: Vec<Call> = proxy
+        .calls()
+        .into_iter()
+        .filter(|call| call.method != "GET" && !call.path.contains("reviews"))
+        .collect();
+    let [refusal, rehearsal, delete, create, _event] = &calls[..] else {
+        panic!("{calls:#?}")
+    };
     assert_eq!(refusal.status, Some(400));
     assert!(rehearsal.path.contains("md0.preflight?") && rehearsal.path.contains("dryRun=All"));
     let preconditions = json!({"uid": old["metadata"]["uid"], "resourceVersion": old["metadata"]["resourceVersion"]});
-    assert_eq!(serde_json::from_str::<Value>(&delete.body).unwrap()["preconditions"], preconditions);
+    assert_eq!(
+        serde_json::from_str::<Value>(&delete.body).unwrap()["preconditions"],
+        preconditions
+    );
     assert!(create.creates_template());
     assert_eq!(site.list(KIND).len(), 1);
 }
@@ -40,11 +48,13 @@ fn no_other_refusal_deletes() {
     ];
     for (webhook, code, message) in cases {
         // Only the scripted webhook refuses, so that the apiserver has one answer to give.
-        site.script_webhooks(move |review| match (review.operation.as_str(), review.webhook == webhook) {
-            ("UPDATE", true) => Verdict::Deny(code, message.into()),
-            ("UPDATE", false) => Verdict::Allow,
-            _ => Verdict::Usual,
-        });
+        site.script_webhooks(
+            move |review| match (review.operation.as_str(), review.webhook == webhook) {
+                ("UPDATE", true) => Verdict::Deny(code, message.into()),
+                ("UPDATE", false) => Verdict::Allow,
+                _ => Verdict::Usual,
+            },
+        );
         site.apply(CHANGED).failed(5, "Denied").says(message);
         assert_eq!(site.template(), old);
     }
@@ -65,8 +75,18 @@ fn cabpts_refusal_of_a_relabelling_deletes_nothing() {
 #[test]
 fn an_unreachable_webhook_is_ridden_out_and_deletes_nothing() {
     let (site, old) = pool_with_template();
-    site.script_webhooks(|review| if review.webhook == CABPT { Verdict::Unreachable } else { Verdict::Usual });
-    site.agent("apply --timeout 3s", CHANGED).json().run().failed(1, "Unavailable").says("failed calling webhook");
+    site.script_webhooks(|review| {
+        if review.webhook == CABPT {
+            Verdict::Unreachable
+        } else {
+            Verdict::Usual
+        }
+    });
+    site.agent("apply --timeout 3s", CHANGED)
+        .json()
+        .run()
+        .failed(1, "Unavailable")
+        .says("failed calling webhook");
     assert_eq!(site.template(), old);
     let mut agent = site.agent("apply", CHANGED).json().start();
     agent.await_log("failed calling webhook");
@@ -78,11 +98,20 @@ fn an_unreachable_webhook_is_ridden_out_and_deletes_nothing() {
 fn a_refused_rehearsal_keeps_the_old_template() {
     let (site, old) = pool_with_template();
     site.script_webhooks(|review| {
-        if review.operation == "CREATE" { Verdict::Deny(403, "frozen".into()) } else { Verdict::Usual }
+        if review.operation == "CREATE" {
+            Verdict::Deny(403, "frozen".into())
+        } else {
+            Verdict::Usual
+        }
     });
     site.move_address();
     assert_eq!(
-        site.writes_of(|| drop(site.apply("").failed(5, "Denied").says("kept the old template").says("frozen"))),
+        site.writes_of(|| drop(
+            site.apply("")
+                .failed(5, "Denied")
+                .says("kept the old template")
+                .says("frozen")
+        )),
         [""; 0]
     );
     site.agent("apply --dry-run", "").json().run().failed(5, "Denied");
@@ -91,12 +120,21 @@ fn a_refused_rehearsal_keeps_the_old_template() {
 
 #[test]
 fn an_account_that_could_not_finish_the_replace_does_not_start_it() {
-    let cases = [("create", TEMPLATE), ("delete", TEMPLATE), ("create", "kubernetes-demo-md0.preflight")];
+    let cases = [
+        ("create", TEMPLATE),
+        ("delete", TEMPLATE),
+        ("create", "kubernetes-demo-md0.preflight"),
+    ];
     stand::in_parallel(&cases, 3, |&(verb, name)| {
         let (site, old) = pool_with_template();
         site.account("short", "", "", without(verb, "talosconfigtemplates", name));
         let rule = format!("{verb} talosconfigtemplates.bootstrap.cluster.x-k8s.io named {name} in");
-        site.agent("apply", CHANGED).by_account("short").json().run().failed(5, "Forbidden").says(&rule);
+        site.agent("apply", CHANGED)
+            .by_account("short")
+            .json()
+            .run()
+            .failed(5, "Forbidden")
+            .says(&rule);
         assert_eq!(site.template(), old);
     });
 }
@@ -110,15 +148,25 @@ fn other_peoples_metadata_is_carried_over_and_stays() {
     let old = site.shell_template(|template| {
         template["metadata"]["labels"]["team"] = "a".into();
         template["metadata"]["annotations"]["note"] = "b".into();
-        template["metadata"]["ownerReferences"].as_array_mut().unwrap().push(cluster.clone());
+        template["metadata"]["ownerReferences"]
+            .as_array_mut()
+            .unwrap()
+            .push(cluster.clone());
     });
     site.apply(CHANGED).did("replaced");
-    site.patch(KIND, TEMPLATE, json!({"metadata": {"labels": {"talos-reconcile/pool": null}}}));
+    site.patch(
+        KIND,
+        TEMPLATE,
+        json!({"metadata": {"labels": {"talos-reconcile/pool": null}}}),
+    );
     site.apply(CHANGED).did("configured");
     let metadata = &site.template()["metadata"];
     assert_eq!(
         (&metadata["labels"]["team"], &metadata["annotations"]),
-        (&json!("a"), &json!({"note": "b", "talos-reconcile/first-created": old["metadata"]["creationTimestamp"]}))
+        (
+            &json!("a"),
+            &json!({"note": "b", "talos-reconcile/first-created": old["metadata"]["creationTimestamp"]})
+        )
     );
     assert_eq!(metadata["ownerReferences"][1], cluster);
 }
@@ -156,7 +204,11 @@ fn finalizers_are_waited_out_and_never_stripped() {
 fn a_finalizer_that_never_lets_go_is_named_and_the_next_run_finishes() {
     let (site, _) = pool_with_template();
     hold(&site, json!(["example.com/hold"]));
-    site.agent("apply --timeout 4s", CHANGED).json().run().failed(4, "Waiting").says("example.com/hold");
+    site.agent("apply --timeout 4s", CHANGED)
+        .json()
+        .run()
+        .failed(4, "Waiting")
+        .says("example.com/hold");
     let mut agent = site.agent("apply", CHANGED).json().start();
     agent.await_log("held by the finalizers");
     hold(&site, Value::Null);
@@ -175,7 +227,10 @@ fn a_create_that_is_refused_after_all_puts_the_old_template_back() {
             false => Verdict::Usual,
         }
     });
-    site.apply("").failed(5, "Denied").says("put the old template back").says("changed my mind");
+    site.apply("")
+        .failed(5, "Denied")
+        .says("put the old template back")
+        .says("changed my mind");
     assert_eq!((&site.template()["spec"], site.cert_sans()), (&old["spec"], sans));
 }
 
@@ -183,7 +238,11 @@ fn a_create_that_is_refused_after_all_puts_the_old_template_back() {
 fn a_create_that_keeps_failing_puts_the_old_template_back() {
     let (site, old) = pool_with_template();
     let rule = |call: &Call, _| {
-        if call.creates_template() && call.body.contains("sdb") { Fault::Status(500) } else { Fault::None }
+        if call.creates_template() && call.body.contains("sdb") {
+            Fault::Status(500)
+        } else {
+            Fault::None
+        }
     };
     run_intercepted(&site, site.agent("apply", CHANGED).json(), rule)
         .0
@@ -196,9 +255,17 @@ fn a_create_that_keeps_failing_puts_the_old_template_back() {
 fn a_template_that_cannot_be_put_back_is_reported_missing() {
     let (site, _) = pool_with_template();
     site.script_webhooks(|review| {
-        if review.operation == "CREATE" && !review.dry_run { Verdict::Deny(403, "no".into()) } else { Verdict::Usual }
+        if review.operation == "CREATE" && !review.dry_run {
+            Verdict::Deny(403, "no".into())
+        } else {
+            Verdict::Usual
+        }
     });
-    site.agent("apply --timeout 4s", CHANGED).json().run().failed(5, "Denied").says("may be MISSING");
+    site.agent("apply --timeout 4s", CHANGED)
+        .json()
+        .run()
+        .failed(5, "Denied")
+        .says("may be MISSING");
 }
 
 #[test]
@@ -209,7 +276,11 @@ fn signals_between_delete_and_create_do_not_stop_the_create() {
         if call.method == "DELETE" || call.creates_template() {
             ["TERM", "INT", "HUP"].iter().for_each(|name| signal(pid, name));
         }
-        if call.creates_template() && first() { Fault::Status(500) } else { Fault::None }
+        if call.creates_template() && first() {
+            Fault::Status(500)
+        } else {
+            Fault::None
+        }
     });
     finished.did("replaced");
     assert_eq!(site.config()["machine"]["install"]["disk"], "/dev/sdb");
@@ -220,9 +291,15 @@ fn the_deadline_between_delete_and_create_does_not_stop_the_create() {
     let (site, _) = pool_with_template();
     let start = std::time::Instant::now();
     let rule = move |call: &Call, _| {
-        if call.creates_template() && start.elapsed().as_secs() < 5 { Fault::Status(500) } else { Fault::None }
+        if call.creates_template() && start.elapsed().as_secs() < 5 {
+            Fault::Status(500)
+        } else {
+            Fault::None
+        }
     };
-    run_intercepted(&site, site.agent("apply --timeout 4s", CHANGED).json(), rule).0.did("replaced");
+    run_intercepted(&site, site.agent("apply --timeout 4s", CHANGED).json(), rule)
+        .0
+        .did("replaced");
 }
 
 #[test]
@@ -242,7 +319,11 @@ fn a_signal_before_the_delete_keeps_the_old_template() {
 #[test]
 fn after_sigkill_between_delete_and_create_the_next_run_creates() {
     let (site, _) = pool_with_template();
-    let (finished, _) = run_intercepted(&site, site.agent("apply", CHANGED).json(), kill_at(Call::creates_template));
+    let (finished, _) = run_intercepted(
+        &site,
+        site.agent("apply", CHANGED).json(),
+        kill_at(Call::creates_template),
+    );
     assert_eq!((finished.code, site.get(KIND, TEMPLATE)), (None, None));
     site.apply(CHANGED).did("created");
 }
@@ -253,9 +334,15 @@ fn a_denial_that_passes_does_not_lose_the_template() {
     let denials = std::sync::Mutex::new(0..4);
     site.script_webhooks(move |review| {
         let is_denied = review.operation == "CREATE" && !review.dry_run && denials.lock().unwrap().next().is_some();
-        if is_denied { Verdict::Deny(403, "exceeded quota".into()) } else { Verdict::Usual }
+        if is_denied {
+            Verdict::Deny(403, "exceeded quota".into())
+        } else {
+            Verdict::Usual
+        }
     });
-    site.apply(CHANGED).failed(5, "Denied").says("put the old template back");
+    site.apply(CHANGED)
+        .failed(5, "Denied")
+        .says("put the old template back");
     assert_eq!(site.template()["spec"], old["spec"]);
 }
 

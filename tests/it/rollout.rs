@@ -6,14 +6,21 @@ const ON: &str = "rollout: onChange\n";
 
 fn trigger(site: &Site) -> Value {
     let spec = site.get("MachineDeployment", TEMPLATE).unwrap()["spec"].take();
-    if site.stand.crds.next { spec["rollout"]["after"].clone() } else { spec["rolloutAfter"].clone() }
+    if site.stand.crds.next {
+        spec["rollout"]["after"].clone()
+    } else {
+        spec["rolloutAfter"].clone()
+    }
 }
 
 /// Applies, and asserts whether that moved the trigger, that the dry run said so, and that a rerun is quiet.
 #[track_caller]
 fn rolls(site: &Site, values: &str, action: &str, expected: bool) {
     let (values, before) = (format!("{ON}{values}"), trigger(site));
-    assert_eq!(site.agent("apply --dry-run", &values).json().run().did(action).json()["rollout"], expected);
+    assert_eq!(
+        site.agent("apply --dry-run", &values).json().run().did(action).json()["rollout"],
+        expected
+    );
     assert_eq!(site.apply(&values).did(action).json()["rollout"], expected);
     assert_eq!(trigger(site) != before, expected);
     assert_eq!(site.writes_of(|| drop(site.apply(&values).did("unchanged"))), [""; 0]);
@@ -56,7 +63,12 @@ fn a_change_of_name_leaves_the_rollout_to_cluster_api() {
             rolls(&site, &renamed, "created", false);
         }
         site.put_machine_group("MachineDeployment", TEMPLATE, "hashed");
-        rolls(&site, &renamed, if is_deployment_first { "created" } else { "configured" }, false);
+        rolls(
+            &site,
+            &renamed,
+            if is_deployment_first { "created" } else { "configured" },
+            false,
+        );
         site.move_address();
         rolls(&site, &renamed, "replaced", true);
     }
@@ -80,12 +92,26 @@ fn a_trigger_whose_reply_is_lost_is_not_repeated() {
     rolls(&site, "", "created", false);
     let first = once();
     let rule = move |call: &Call, _| {
-        if call.body.contains("rolloutAfter") && first() { Fault::LoseReply } else { Fault::None }
+        if call.body.contains("rolloutAfter") && first() {
+            Fault::LoseReply
+        } else {
+            Fault::None
+        }
     };
     let writes = site.writes_of(|| {
-        drop(run_intercepted(&site, site.agent("apply", &format!("{ON}{CHANGED}")).json(), rule).0.did("replaced"))
+        drop(
+            run_intercepted(&site, site.agent("apply", &format!("{ON}{CHANGED}")).json(), rule)
+                .0
+                .did("replaced"),
+        )
     });
-    assert_eq!(writes.iter().filter(|write| write.contains("machinedeployments")).count(), 1);
+    assert_eq!(
+        writes
+            .iter()
+            .filter(|write| write.contains("machinedeployments"))
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -100,7 +126,14 @@ fn a_paused_deployment_rolls_once_it_resumes() {
     };
     site.apply("").did("created");
     pause(json!(""));
-    let paused = || drop(site.agent("apply --timeout 3s", &format!("{ON}{CHANGED}")).json().run().failed(4, "Paused"));
+    let paused = || {
+        drop(
+            site.agent("apply --timeout 3s", &format!("{ON}{CHANGED}"))
+                .json()
+                .run()
+                .failed(4, "Paused"),
+        )
+    };
     assert_eq!(site.writes_of(paused), [""; 0]);
     pause(Value::Null);
     rolls(&site, CHANGED, "replaced", true);
@@ -112,10 +145,20 @@ fn by_default_nothing_rolls_and_the_printed_command_does() {
         site.apply("").did("created");
         let advice = site.apply(CHANGED).did("replaced").json()["workers"].take();
         assert_eq!(trigger(&site), Value::Null);
-        let command = advice.as_str().unwrap().split_once("To roll the pool: kubectl").unwrap().1;
+        let command = advice
+            .as_str()
+            .unwrap()
+            .split_once("To roll the pool: kubectl")
+            .unwrap()
+            .1;
         let mut shell = std::process::Command::new("sh");
-        shell.args(["-c", &format!("\"$0\" {command}")]).arg(programs::path("kubectl"));
-        run(shell.env("KUBECONFIG", site.folder.join("kubeconfig")).env("HOME", &site.folder)).exits(0);
+        shell
+            .args(["-c", &format!("\"$0\" {command}")])
+            .arg(programs::path("kubectl"));
+        run(shell
+            .env("KUBECONFIG", site.folder.join("kubeconfig"))
+            .env("HOME", &site.folder))
+        .exits(0);
         assert!(trigger(&site).is_string());
     }
 }

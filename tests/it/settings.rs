@@ -13,17 +13,26 @@ installDisk: /dev/nvme0n1
 gpus: [{name: a}]
 kubelet: {imageRepository: r.example.com/kubelet, extraArgs: {max-pods: 250}}";
     let machine = &talos_reads(&rendered(values))[0]["machine"];
-    assert_eq!(machine["nodeLabels"], json!({"example.com/tier": "007", "flag": "", "gpu": "off"}));
+    assert_eq!(
+        machine["nodeLabels"],
+        json!({"example.com/tier": "007", "flag": "", "gpu": "off"})
+    );
     let taints = json!([{"key": "a", "effect": "NoSchedule"}, {"key": "example.com/b", "value": "1_0.5", "effect": "NoExecute"}]);
     assert_eq!(
-        (&machine["kubelet"]["extraConfig"]["registerWithTaints"], &machine["nodeTaints"]),
+        (
+            &machine["kubelet"]["extraConfig"]["registerWithTaints"],
+            &machine["nodeTaints"]
+        ),
         (&taints, &Value::Null)
     );
     assert_eq!(
         machine["sysctls"],
         json!({"vm.max_map_count": "1048576", "net.ipv4.ip_local_port_range": "1024 65000"})
     );
-    assert_eq!(machine["time"], json!({"servers": ["ntp.example.com", "192.0.2.123"], "bootTimeout": "1m30s"}));
+    assert_eq!(
+        machine["time"],
+        json!({"servers": ["ntp.example.com", "192.0.2.123"], "bootTimeout": "1m30s"})
+    );
     assert_eq!(
         [&machine["install"]["disk"], &machine["kubelet"]["image"]],
         ["/dev/nvme0n1", "r.example.com/kubelet:v1.35.6"]
@@ -67,8 +76,13 @@ fn registry_credentials_reach_the_template_and_nothing_else() {
     site.put_secret("docker", &[(".dockerconfigjson", &auths.to_string())]);
     site.put_secret("basic", &[("username", "a"), ("password", PASSWORD)]);
     let values = "talos: {registryConfig: {a.io: {authSecretName: basic}, b.io: {authSecretName: docker}, docker.io: {authSecretName: docker}}}";
-    site.agent("apply --dry-run", values).run().exits(0).says("password: <secret");
-    site.apply(values).did("created").says("will be readable in the template");
+    site.agent("apply --dry-run", values)
+        .run()
+        .exits(0)
+        .says("password: <secret");
+    site.apply(values)
+        .did("created")
+        .says("will be readable in the template");
     for (host, username) in [("a.io", "a"), ("b.io", "b"), ("docker.io", "hub")] {
         assert_eq!(
             site.config()["machine"]["registries"]["config"][host],
@@ -101,8 +115,16 @@ talos:
       ---
       machine: {sysctls: {a.b: 1.30}}"#;
     let template = rendered(values);
-    let patches = template["spec"]["template"]["spec"]["strategicPatches"].as_array().unwrap();
-    assert_eq!((patches.len(), patches[1].as_str().unwrap().starts_with("# kept as typed")), (2, true));
+    let patches = template["spec"]["template"]["spec"]["strategicPatches"]
+        .as_array()
+        .unwrap();
+    assert_eq!(
+        (
+            patches.len(),
+            patches[1].as_str().unwrap().starts_with("# kept as typed")
+        ),
+        (2, true)
+    );
     assert_eq!(data_of(&template), data_of(&rendered("")), "merging is CABPT's");
     let documents = talos_reads(&template);
     let machine = &documents[0]["machine"];
@@ -112,7 +134,10 @@ talos:
         (&json!(0o644), &json!("a\n\tb"))
     );
     assert_eq!(
-        (&machine["kubelet"]["extraConfig"]["maxPods"], &machine["sysctls"]["a.b"]),
+        (
+            &machine["kubelet"]["extraConfig"]["maxPods"],
+            &machine["sysctls"]["a.b"]
+        ),
         (&json!(200), &json!("1.30"))
     );
     assert_eq!(documents[1]["kind"], "TimeSyncConfig");
@@ -124,10 +149,15 @@ fn every_document_kind_that_is_listed_up_to_talos_1_12_is_one_that_talosctl_know
     let tables = parse(&std::fs::read_to_string(project("templates/versions.yaml")).unwrap());
     let is_known = |kind: &Value| {
         let document = scratch(format!("apiVersion: v1alpha1\nkind: {kind}\n"));
-        let verdict = run(programs::command("talosctl").args(["validate", "-m", "cloud", "-c"]).arg(document.path()));
+        let verdict = run(programs::command("talosctl")
+            .args(["validate", "-m", "cloud", "-c"])
+            .arg(document.path()));
         !verdict.stderr.contains("not registered")
     };
-    for kind in ["10", "11", "12"].iter().flat_map(|minor| tables["documentKinds"][minor].as_array().unwrap()) {
+    for kind in ["10", "11", "12"]
+        .iter()
+        .flat_map(|minor| tables["documentKinds"][minor].as_array().unwrap())
+    {
         assert!(is_known(kind), "{kind}");
     }
     assert!(!is_known(&tables["documentKinds"]["13"][0]));

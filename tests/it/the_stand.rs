@@ -15,10 +15,18 @@ fn serve(folder: &Path) -> String {
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
-            let head: Vec<String> =
-                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let head: Vec<String> = BufReader::new(&stream)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .collect();
             let file = std::fs::read(folder.join(&head[0].split(' ').nth(1).unwrap()[1..]));
-            write!(stream, "HTTP/1.0 {}\r\n\r\n", if file.is_ok() { "200 OK" } else { "404 Not Found" }).unwrap();
+            write!(
+                stream,
+                "HTTP/1.0 {}\r\n\r\n",
+                if file.is_ok() { "200 OK" } else { "404 Not Found" }
+            )
+            .unwrap();
             stream.write_all(&file.unwrap_or_default()).unwrap();
         }
     });
@@ -38,8 +46,11 @@ fn without_conda_each_program_is_downloaded_checked_and_cached() {
         if let Some(member) = &program.release.member {
             run(Command::new("tar").args(["-czf", &file, member]).current_dir(&site)).exits(0);
         }
-        program.release =
-            Release { url: format!("{url}/{file}"), checksums_url: format!("{url}/{sums}"), ..program.release };
+        program.release = Release {
+            url: format!("{url}/{file}"),
+            checksums_url: format!("{url}/{sums}"),
+            ..program.release
+        };
         let obtain = || program.obtain(None, cache.path(), &["no-such-conda"]);
         let publish = |digest: String| {
             let text = if sums.ends_with(".sha256") {
@@ -66,7 +77,9 @@ fn kubebuilder_assets_come_first() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("etcd"), "").unwrap();
     assert_eq!(
-        Program::named("etcd").obtain(Some(folder.path()), &folder.path().join("cache"), &[]).unwrap(),
+        Program::named("etcd")
+            .obtain(Some(folder.path()), &folder.path().join("cache"), &[])
+            .unwrap(),
         folder.path().join("etcd")
     );
 }
@@ -82,18 +95,27 @@ fn a_stand_leaves_no_process_and_no_folder_even_after_sigkill() {
     }
     let mut victim = Command::new(std::env::current_exe().unwrap());
     let mut victim = Running::start(
-        victim.args([NAME, "--exact", "--nocapture"]).env("STAND_VICTIM", "1").stdin(std::process::Stdio::piped()),
+        victim
+            .args([NAME, "--exact", "--nocapture"])
+            .env("STAND_VICTIM", "1")
+            .stdin(std::process::Stdio::piped()),
     );
     victim.await_log("up in ");
-    let folder = until("the whole line", || Some(victim.log().split_once("up in ")?.1.split_once('\n')?.0.to_owned()));
+    let folder = until("the whole line", || {
+        Some(victim.log().split_once("up in ")?.1.split_once('\n')?.0.to_owned())
+    });
     let users = || {
         let command_lines = std::fs::read_dir("/proc")
             .unwrap()
             .flatten()
             .filter_map(|entry| std::fs::read(entry.path().join("cmdline")).ok());
-        command_lines.filter(|line| String::from_utf8_lossy(line).contains(&folder)).count()
+        command_lines
+            .filter(|line| String::from_utf8_lossy(line).contains(&folder))
+            .count()
     };
     assert!(users() >= 2);
     signal(victim.pid(), "KILL");
-    eventually("the servers and their folder to go", || users() == 0 && !Path::new(&folder).exists());
+    eventually("the servers and their folder to go", || {
+        users() == 0 && !Path::new(&folder).exists()
+    });
 }

@@ -16,7 +16,15 @@ impl Watcher {
     fn start(site: &Site, invocation: Invocation) -> Self {
         let mut process = invocation.args("--listen 127.0.0.1:0").start();
         process.await_log("watching for");
-        let address = process.log().split("listening on ").nth(1).unwrap().lines().next().unwrap().to_owned();
+        let address = process
+            .log()
+            .split("listening on ")
+            .nth(1)
+            .unwrap()
+            .lines()
+            .next()
+            .unwrap()
+            .to_owned();
         Self {
             process,
             http: stand::client::Client::new(&format!("http://{address}"), "unused", &site.talos_ca.certificate, ""),
@@ -35,8 +43,11 @@ impl Watcher {
 
     fn metric(&self, name: &str) -> u64 {
         let text = self.http.get("/metrics").unwrap();
-        let value =
-            text.as_str().unwrap().lines().find_map(|line| line.strip_prefix(&format!("talos_reconcile_{name} ")));
+        let value = text
+            .as_str()
+            .unwrap()
+            .lines()
+            .find_map(|line| line.strip_prefix(&format!("talos_reconcile_{name} ")));
         value.map_or(0, |value| value.parse().unwrap())
     }
 
@@ -53,7 +64,8 @@ impl Watcher {
 #[track_caller]
 fn await_config(site: &Site, text: &str) {
     eventually(&format!("the config to hold {text}"), || {
-        site.get(KIND, TEMPLATE).is_some_and(|template| data_of(&template).contains(text))
+        site.get(KIND, TEMPLATE)
+            .is_some_and(|template| data_of(&template).contains(text))
     });
 }
 
@@ -64,7 +76,10 @@ fn it_follows_every_object_under_name_scoped_rbac() {
     site.delete("Secret", TALOS_SECRETS);
     let mut watcher = Watcher::start(&site, site.agent("watch", "").by_account("least"));
     watcher.process.await_log("waiting");
-    assert_eq!((watcher.http.try_get("/healthz").0, watcher.http.try_get("/readyz").0), (200, 503));
+    assert_eq!(
+        (watcher.http.try_get("/healthz").0, watcher.http.try_get("/readyz").0),
+        (200, 503)
+    );
     site.put_secret(TALOS_SECRETS, &TOKENS);
     watcher.await_readiness(200);
 
@@ -74,7 +89,11 @@ fn it_follows_every_object_under_name_scoped_rbac() {
     await_config(&site, &encode(&renewed));
     site.delete(KIND, TEMPLATE);
     await_config(&site, "worker");
-    site.patch(CONTROL_PLANE, RELEASE, json!({"spec": {"network": {"certSANs": ["helm.example.com"]}}}));
+    site.patch(
+        CONTROL_PLANE,
+        RELEASE,
+        json!({"spec": {"network": {"certSANs": ["helm.example.com"]}}}),
+    );
     eventually("the certSANs", || site.cert_sans().len() == 4);
 
     assert_eq!(watcher.metric(r#"runs_total{outcome="replaced"}"#), 2);
@@ -89,11 +108,19 @@ fn it_follows_every_object_under_name_scoped_rbac() {
 fn its_own_writes_and_status_changes_start_no_pass_and_a_burst_starts_few() {
     let site = STAND.site();
     let watcher = Watcher::ready(&site, site.agent("watch", ""));
-    site.patch(CONTROL_PLANE, &format!("{RELEASE}/status"), json!({"status": {"ready": true}}));
+    site.patch(
+        CONTROL_PLANE,
+        &format!("{RELEASE}/status"),
+        json!({"status": {"ready": true}}),
+    );
     std::thread::sleep(QUIET);
     assert_eq!(watcher.passes(), 1);
     for count in 0..30 {
-        site.patch("Cluster", RELEASE, json!({"metadata": {"labels": {"count": count.to_string()}}}));
+        site.patch(
+            "Cluster",
+            RELEASE,
+            json!({"metadata": {"labels": {"count": count.to_string()}}}),
+        );
     }
     std::thread::sleep(QUIET);
     assert!((2..20).contains(&watcher.passes()), "{}", watcher.passes());
@@ -133,9 +160,14 @@ fn bad_input_keeps_the_last_good_template_and_is_one_event() {
     let watcher = Watcher::ready(&site, site.agent("watch", ""));
     let good = site.template();
     site.put_secret(TALOS_CA, &[("tls.crt", "garbage")]);
-    eventually("retries", || watcher.metric(r#"runs_total{outcome="failed",reason="UnusableInput"}"#) >= 2);
+    eventually("retries", || {
+        watcher.metric(r#"runs_total{outcome="failed",reason="UnusableInput"}"#) >= 2
+    });
     assert_eq!((site.template(), site.list("Event").len()), (good, 2));
-    assert_eq!(watcher.stop(&site).stderr.matches("is not a PEM certificate").count(), 1);
+    assert_eq!(
+        watcher.stop(&site).stderr.matches("is not a PEM certificate").count(),
+        1
+    );
 }
 
 #[test]
@@ -153,7 +185,11 @@ fn it_writes_nothing_while_paused_or_while_the_control_plane_is_being_deleted() 
     stays_away("is paused");
     site.patch("Cluster", RELEASE, json!({"spec": {"paused": false}}));
     await_config(&site, "worker");
-    site.patch(CONTROL_PLANE, RELEASE, json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+    site.patch(
+        CONTROL_PLANE,
+        RELEASE,
+        json!({"metadata": {"finalizers": ["example.com/hold"]}}),
+    );
     site.delete(CONTROL_PLANE, RELEASE);
     stays_away("is being deleted");
 }
@@ -168,7 +204,9 @@ fn it_backs_off_from_a_writer_that_undoes_its_work() {
     while !watcher.process.log().contains("waits 4s") {
         undo();
         eventually("the certSANs", || !site.cert_sans().is_empty());
-        eventually("the pass to end", || watcher.passes() == site.list("Event").len() as u64);
+        eventually("the pass to end", || {
+            watcher.passes() == site.list("Event").len() as u64
+        });
     }
     undo();
     std::thread::sleep(Duration::from_secs(1));
@@ -194,18 +232,27 @@ fn two_at_once_replace_once_and_roll_once() {
         "patch kamajicontrolplanes",
         "patch machinedeployments",
     ] {
-        assert_eq!(writes.iter().filter(|done| done.starts_with(write)).count(), 1, "{writes:?}");
+        assert_eq!(
+            writes.iter().filter(|done| done.starts_with(write)).count(),
+            1,
+            "{writes:?}"
+        );
     }
     watchers.into_iter().for_each(|watcher| drop(watcher.stop(&site)));
 }
 
 #[test]
 fn it_survives_expired_and_broken_watches() {
-    let (site, faults) =
-        (STAND.site(), std::sync::Mutex::new(vec![Fault::Status(410), Fault::DropBefore, Fault::Status(500)]));
+    let (site, faults) = (
+        STAND.site(),
+        std::sync::Mutex::new(vec![Fault::Status(410), Fault::DropBefore, Fault::Status(500)]),
+    );
     let proxy = Proxy::start(&STAND.server, move |call| {
         let is_watch = call.path.contains("watch=true") && call.path.contains("talos-ca");
-        is_watch.then(|| faults.lock().unwrap().pop()).flatten().unwrap_or(Fault::None)
+        is_watch
+            .then(|| faults.lock().unwrap().pop())
+            .flatten()
+            .unwrap_or(Fault::None)
     });
     let _watcher = Watcher::ready(&site, site.agent("watch", "").via(&proxy));
     eventually("a watch that holds", || {
@@ -239,5 +286,8 @@ fn a_pipe_is_read_only_once() {
     invocation.command.stdin(reader);
     let watcher = Watcher::ready(&site, invocation);
     std::thread::sleep(QUIET);
-    assert_eq!((watcher.passes(), &site.config()["machine"]["install"]["disk"]), (1, &json!("/dev/sdb")));
+    assert_eq!(
+        (watcher.passes(), &site.config()["machine"]["install"]["disk"]),
+        (1, &json!("/dev/sdb"))
+    );
 }

@@ -29,8 +29,10 @@ impl Running {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap_or_else(|error| panic!("{command:?}: {error}"));
-        let sources: [Box<dyn Read + Send>; 2] =
-            [Box::new(child.stdout.take().unwrap()), Box::new(child.stderr.take().unwrap())];
+        let sources: [Box<dyn Read + Send>; 2] = [
+            Box::new(child.stdout.take().unwrap()),
+            Box::new(child.stderr.take().unwrap()),
+        ];
         let streams = sources.map(|mut source| {
             let collected = Arc::<Mutex<Vec<u8>>>::default();
             let (sink, mut buffer) = (Arc::clone(&collected), [0; 8192]);
@@ -75,8 +77,15 @@ impl Running {
 
     pub fn finish(&mut self) -> Finished {
         let code = self.child.wait().unwrap().code();
-        self.streams.iter_mut().filter_map(|(_, reader)| reader.take()).for_each(|reader| reader.join().unwrap());
-        Finished { code, stdout: self.stdout(), stderr: self.log() }
+        self.streams
+            .iter_mut()
+            .filter_map(|(_, reader)| reader.take())
+            .for_each(|reader| reader.join().unwrap());
+        Finished {
+            code,
+            stdout: self.stdout(),
+            stderr: self.log(),
+        }
     }
 }
 
@@ -98,7 +107,13 @@ pub fn signal(pid: u32, name: &str) {
 impl Finished {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "\nstdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "\nstdout:\n{}\nstderr:\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 

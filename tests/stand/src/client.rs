@@ -25,7 +25,9 @@ impl Client {
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         let name = FixedServerNameResolver::new(server_name.to_owned().try_into().unwrap());
-        let tls = HttpsConnectorBuilder::new().with_tls_config(pki::trusting(ca_pem)).https_or_http();
+        let tls = HttpsConnectorBuilder::new()
+            .with_tls_config(pki::trusting(ca_pem))
+            .https_or_http();
         let connector = tls.with_server_name_resolver(name).enable_http1().wrap_connector(tcp);
         Self {
             http: legacy::Client::builder(TokioExecutor::new()).build(connector),
@@ -37,9 +39,16 @@ impl Client {
     /// The status is 0 if there was no answer. A body that is not JSON comes back as a string.
     pub fn request(&self, method: &str, path: &str, content_type: &str, body: &Value) -> (u16, Value) {
         let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
-        let request =
-            request.header("authorization", format!("Bearer {}", self.token)).header("content-type", content_type);
-        let request = request.body(if body.is_null() { Full::default() } else { body.to_string().into() }).unwrap();
+        let request = request
+            .header("authorization", format!("Bearer {}", self.token))
+            .header("content-type", content_type);
+        let request = request
+            .body(if body.is_null() {
+                Full::default()
+            } else {
+                body.to_string().into()
+            })
+            .unwrap();
         let answer = RUNTIME.block_on(async {
             let (head, body) = self.http.request(request).await.ok()?.into_parts();
             let bytes = body.collect().await.ok()?.to_bytes();
@@ -85,7 +94,12 @@ impl Client {
 
     #[track_caller]
     pub fn patch(&self, path: &str, patch: &Value) -> Value {
-        self.expect("PATCH", &format!("{path}?fieldManager=editor"), "application/merge-patch+json", patch)
+        self.expect(
+            "PATCH",
+            &format!("{path}?fieldManager=editor"),
+            "application/merge-patch+json",
+            patch,
+        )
     }
 
     #[track_caller]
@@ -97,16 +111,28 @@ impl Client {
 pub fn path_of(object: &Value) -> String {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let metadata = &object["metadata"];
-    path(&text(&object["apiVersion"]), &text(&object["kind"]), &text(&metadata["namespace"]), &text(&metadata["name"]))
+    path(
+        &text(&object["apiVersion"]),
+        &text(&object["kind"]),
+        &text(&metadata["namespace"]),
+        &text(&metadata["name"]),
+    )
 }
 
 pub fn path(api_version: &str, kind: &str, namespace: &str, name: &str) -> String {
     let root = if api_version == "v1" { "api" } else { "apis" };
-    let namespace = if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
-    format!("/{root}/{api_version}{namespace}/{}/{name}", plural(kind)).trim_end_matches('/').to_owned()
+    let namespace = if namespace.is_empty() {
+        String::new()
+    } else {
+        format!("/namespaces/{namespace}")
+    };
+    format!("/{root}/{api_version}{namespace}/{}/{name}", plural(kind))
+        .trim_end_matches('/')
+        .to_owned()
 }
 
 pub fn plural(kind: &str) -> String {
     let kind = kind.to_lowercase();
-    kind.strip_suffix('y').map_or_else(|| format!("{kind}s"), |stem| format!("{stem}ies"))
+    kind.strip_suffix('y')
+        .map_or_else(|| format!("{kind}s"), |stem| format!("{stem}ies"))
 }

@@ -32,7 +32,11 @@ impl Crds {
             // kubeadm's providers make each shared group prefer a version without our kinds.
             (BOOTSTRAP, "KubeadmConfig", &["v1beta2"]),
             (CONTROL_PLANE, "KubeadmControlPlane", &["v1beta2"]),
-            ("instancetype.kubevirt.io", "VirtualMachineClusterInstancetype", &["v1beta1"]),
+            (
+                "instancetype.kubevirt.io",
+                "VirtualMachineClusterInstancetype",
+                &["v1beta1"],
+            ),
         ];
         kinds.extend(
             ["Cluster", "MachineDeployment", "MachineSet", "Machine"].map(|kind| ("cluster.x-k8s.io", kind, core)),
@@ -61,8 +65,10 @@ impl Crds {
             self.published
         );
         let pick = |(group, kind, versions): (&str, &str, &[&str])| {
-            published(kind)
-                .map_or_else(|| schemaless(group, kind, versions), |bytes| serde_json::from_slice(&bytes).unwrap())
+            published(kind).map_or_else(
+                || schemaless(group, kind, versions),
+                |bytes| serde_json::from_slice(&bytes).unwrap(),
+            )
         };
         self.kinds().into_iter().map(pick).collect()
     }

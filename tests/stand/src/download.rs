@@ -21,11 +21,20 @@ impl Release {
         let is_listed = |line: &str| {
             let mut words = line.split_whitespace();
             words.next() == Some(&sha256(&bytes))
-                && words.next().is_none_or(|name| name.rsplit(['/', '*']).next() == Some(file))
+                && words
+                    .next()
+                    .is_none_or(|name| name.rsplit(['/', '*']).next() == Some(file))
         };
         let checksums = String::from_utf8_lossy(&checksums);
-        if !checksums.lines().filter(|line| line.contains(file) || !line.trim().contains(' ')).any(is_listed) {
-            return Err(format!("{} does not match the checksum in {}", self.url, self.checksums_url));
+        if !checksums
+            .lines()
+            .filter(|line| line.contains(file) || !line.trim().contains(' '))
+            .any(is_listed)
+        {
+            return Err(format!(
+                "{} does not match the checksum in {}",
+                self.url, self.checksums_url
+            ));
         }
         if let Some(member) = &self.member {
             let archive = tempfile::NamedTempFile::new().unwrap();
@@ -39,7 +48,11 @@ impl Release {
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
-    ring::digest::digest(&ring::digest::SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+    ring::digest::digest(&ring::digest::SHA256, bytes)
+        .as_ref()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 fn output(command: &mut Command) -> Result<Vec<u8>, String> {

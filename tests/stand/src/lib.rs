@@ -43,10 +43,17 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], workers: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let queue = std::sync::Mutex::new(items.iter().enumerate());
     let next = || queue.lock().unwrap().next();
-    let drain = || std::iter::from_fn(next).map(|(index, item)| (index, work(item))).collect::<Vec<_>>();
+    let drain = || {
+        std::iter::from_fn(next)
+            .map(|(index, item)| (index, work(item)))
+            .collect::<Vec<_>>()
+    };
     let mut results: Vec<(usize, R)> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..workers).map(|_| scope.spawn(drain)).collect();
-        threads.into_iter().flat_map(|thread| thread.join().expect("a worker panicked")).collect()
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().expect("a worker panicked"))
+            .collect()
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

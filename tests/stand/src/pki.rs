@@ -23,7 +23,10 @@ impl Identity {
     pub fn authority_for(name: &str, days: Range<i64>) -> Self {
         let (key, mut params) = (KeyPair::generate().unwrap(), params(name, &[], days));
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        Self { certificate: params.self_signed(&key).unwrap().pem(), key: key.serialize_pem() }
+        Self {
+            certificate: params.self_signed(&key).unwrap().pem(),
+            key: key.serialize_pem(),
+        }
     }
 
     pub fn issue(&self, names: &[&str]) -> Self {
@@ -42,8 +45,9 @@ impl Identity {
     pub fn server_config(&self) -> rustls::ServerConfig {
         let chain = vec![CertificateDer::from_pem_slice(self.certificate.as_bytes()).unwrap()];
         let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).unwrap();
-        let builder =
-            rustls::ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
+        let builder = rustls::ServerConfig::builder_with_provider(provider())
+            .with_safe_default_protocol_versions()
+            .unwrap();
         builder.with_no_client_auth().with_single_cert(chain, key).unwrap()
     }
 }
@@ -60,8 +64,9 @@ fn params(common_name: &str, names: &[&str], days: Range<i64>) -> CertificatePar
 pub fn trusting(pem: &str) -> rustls::ClientConfig {
     let mut roots = rustls::RootCertStore::empty();
     CertificateDer::pem_slice_iter(pem.as_bytes()).for_each(|certificate| roots.add(certificate.unwrap()).unwrap());
-    let builder =
-        rustls::ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
+    let builder = rustls::ClientConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .unwrap();
     builder.with_root_certificates(Arc::new(roots)).with_no_client_auth()
 }
 

@@ -22,10 +22,21 @@ impl Guard {
     }
 
     pub fn folder() -> (PathBuf, Self) {
-        let folder = tempfile::Builder::new().prefix("talos-reconcile-stand-").tempdir().unwrap().keep();
+        let folder = tempfile::Builder::new()
+            .prefix("talos-reconcile-stand-")
+            .tempdir()
+            .unwrap()
+            .keep();
         // The second try covers a server that wrote a file while it was being killed.
         let mut shell = shell(r#"read -r _; rm -rf "$1" || { sleep 1; rm -rf "$1"; }"#);
-        let guard = Self(shell.arg(&folder).stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("sh starts"));
+        let guard = Self(
+            shell
+                .arg(&folder)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .expect("sh starts"),
+        );
         (folder, guard)
     }
 }
@@ -33,7 +44,10 @@ impl Guard {
 fn shell(script: &str) -> Command {
     let mut command = Command::new("sh");
     // A group of its own keeps Ctrl-C from killing the guard before it has cleaned up.
-    command.args(["-c", script, "guard"]).stdin(Stdio::piped()).process_group(0);
+    command
+        .args(["-c", script, "guard"])
+        .stdin(Stdio::piped())
+        .process_group(0);
     command
 }
 

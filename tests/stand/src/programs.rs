@@ -19,14 +19,23 @@ pub struct Program {
 
 impl Program {
     pub fn named(name: &'static str) -> Self {
-        let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
+        let arch = if cfg!(target_arch = "aarch64") {
+            "arm64"
+        } else {
+            "amd64"
+        };
         let release = |folder: String, file: String, sums: &str, member: Option<String>| Release {
             url: format!("{folder}/{file}"),
             checksums_url: format!("{folder}/{}", sums.replace('*', &file)),
             member,
         };
         let kubernetes = || {
-            release(format!("https://dl.k8s.io/release/v{KUBERNETES}/bin/linux/{arch}"), name.into(), "*.sha256", None)
+            release(
+                format!("https://dl.k8s.io/release/v{KUBERNETES}/bin/linux/{arch}"),
+                name.into(),
+                "*.sha256",
+                None,
+            )
         };
         let (conda_package, release) = match name {
             "kube-apiserver" => (format!("kubernetes-server={KUBERNETES}"), kubernetes()),
@@ -38,15 +47,26 @@ impl Program {
                 );
                 (
                     format!("etcd={ETCD}"),
-                    release(folder, format!("{stem}.tar.gz"), "SHA256SUMS", Some(format!("{stem}/etcd"))),
+                    release(
+                        folder,
+                        format!("{stem}.tar.gz"),
+                        "SHA256SUMS",
+                        Some(format!("{stem}/etcd")),
+                    ),
                 )
             }
             "talosctl" => {
                 let folder = format!("https://github.com/siderolabs/talos/releases/download/v{TALOS}");
-                (format!("talosctl={TALOS}"), release(folder, format!("talosctl-linux-{arch}"), "sha256sum.txt", None))
+                (
+                    format!("talosctl={TALOS}"),
+                    release(folder, format!("talosctl-linux-{arch}"), "sha256sum.txt", None),
+                )
             }
             "helm" => {
-                let (file, member) = (format!("helm-v{HELM}-linux-{arch}.tar.gz"), format!("linux-{arch}/helm"));
+                let (file, member) = (
+                    format!("helm-v{HELM}-linux-{arch}.tar.gz"),
+                    format!("linux-{arch}/helm"),
+                );
                 (
                     format!("kubernetes-helm={HELM}"),
                     release("https://get.helm.sh".into(), file, "*.sha256sum", Some(member)),
@@ -54,12 +74,19 @@ impl Program {
             }
             other => panic!("the stand has no program called {other}"),
         };
-        Self { name, conda_package, release }
+        Self {
+            name,
+            conda_package,
+            release,
+        }
     }
 
     /// Tries `assets`, the cache, each of `installers`, then the makers' download.
     pub fn obtain(&self, assets: Option<&Path>, cache: &Path, installers: &[&str]) -> Result<PathBuf, String> {
-        if let Some(given) = assets.map(|folder| folder.join(self.name)).filter(|path| path.is_file()) {
+        if let Some(given) = assets
+            .map(|folder| folder.join(self.name))
+            .filter(|path| path.is_file())
+        {
             return Ok(given);
         }
         let prefix = cache.join(self.conda_package.replace('=', "-"));
@@ -69,7 +96,10 @@ impl Program {
         lock.lock().unwrap();
         if !(complete.exists() && program.exists()) {
             eprintln!("installing {} in {}", self.conda_package, prefix.display());
-            if !installers.iter().any(|installer| self.install_with(installer, &prefix) && program.exists()) {
+            if !installers
+                .iter()
+                .any(|installer| self.install_with(installer, &prefix) && program.exists())
+            {
                 self.release.fetch(&program)?;
             }
             File::create(complete).unwrap();
@@ -80,7 +110,17 @@ impl Program {
     fn install_with(&self, installer: &str, prefix: &Path) -> bool {
         let _ = std::fs::remove_dir_all(prefix);
         let mut command = Command::new(installer);
-        command.args(["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge", "-p"]).arg(prefix);
+        command
+            .args([
+                "create",
+                "--yes",
+                "--quiet",
+                "--override-channels",
+                "-c",
+                "conda-forge",
+                "-p",
+            ])
+            .arg(prefix);
         command.arg(&self.conda_package).output().is_ok_and(|output| {
             if !output.status.success() {
                 eprintln!("{installer} failed: {}", String::from_utf8_lossy(&output.stderr));

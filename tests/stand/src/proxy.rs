@@ -87,16 +87,21 @@ impl Proxy {
 
 async fn relay(upstream: &Client, request: Request<Bytes>, fault: Fault) -> Option<Reply> {
     match fault {
-        Fault::Status(code) => {
-            Some(json_reply(code, &json!({"kind": "Status", "apiVersion": "v1", "code": code, "message": "injected"})))
-        }
+        Fault::Status(code) => Some(json_reply(
+            code,
+            &json!({"kind": "Status", "apiVersion": "v1", "code": code, "message": "injected"}),
+        )),
         Fault::Hang => std::future::pending().await,
         Fault::DropBefore => None,
         Fault::None | Fault::LoseReply => {
             let (mut head, body) = request.into_parts();
             head.uri = format!("{}{}", upstream.url, head.uri.path_and_query()?).parse().ok()?;
             head.version = http::Version::HTTP_11;
-            let reply = upstream.http.request(Request::from_parts(head, Full::new(body))).await.ok()?;
+            let reply = upstream
+                .http
+                .request(Request::from_parts(head, Full::new(body)))
+                .await
+                .ok()?;
             Some(reply.map(BodyExt::boxed))
         }
     }

@@ -18,7 +18,11 @@ pub type Reply = Response<BoxBody<Bytes, hyper::Error>>;
 
 pub fn json_reply(code: u16, body: &serde_json::Value) -> Reply {
     let body = Full::from(body.to_string()).map_err(|never| match never {}).boxed();
-    Response::builder().status(code).header("content-type", "application/json").body(body).unwrap()
+    Response::builder()
+        .status(code)
+        .header("content-type", "application/json")
+        .body(body)
+        .unwrap()
 }
 
 pub struct Listener {
@@ -45,7 +49,10 @@ impl Listener {
                 connections.spawn(serve(acceptor.accept(stream), handle.clone()));
             }
         };
-        Self { url, task: RUNTIME.spawn(accept).abort_handle() }
+        Self {
+            url,
+            task: RUNTIME.spawn(accept).abort_handle(),
+        }
     }
 }
 
@@ -56,8 +63,10 @@ async fn serve<F>(
     F: Future<Output = Option<Reply>> + Send + 'static,
 {
     let Ok(stream) = handshake.await else { return };
-    let (hang_up, builder) =
-        (Arc::new(Notify::new()), hyper_util::server::conn::auto::Builder::new(TokioExecutor::new()));
+    let (hang_up, builder) = (
+        Arc::new(Notify::new()),
+        hyper_util::server::conn::auto::Builder::new(TokioExecutor::new()),
+    );
     let hung_up = Arc::clone(&hang_up);
     let service = hyper::service::service_fn(move |request: Request<hyper::body::Incoming>| {
         let (handle, hang_up) = (handle.clone(), Arc::clone(&hang_up));

@@ -66,15 +66,26 @@ impl Server {
                 write("tokens.csv", &format!("{admin_token},admin,admin,system:masters\n"))
             ),
             "--service-account-issuer=stand".into(),
-            format!("--service-account-key-file={}", write("signer.pub", &signer.public_key_pem())),
-            format!("--service-account-signing-key-file={}", write("signer.key", &signer.serialize_pem())),
+            format!(
+                "--service-account-key-file={}",
+                write("signer.pub", &signer.public_key_pem())
+            ),
+            format!(
+                "--service-account-signing-key-file={}",
+                write("signer.key", &signer.serialize_pem())
+            ),
             format!("--audit-policy-file={}", write("audit.json", &audit_policy.to_string())),
             format!("--audit-log-path={}/audit.log", folder.display()),
             "--audit-log-maxsize=4096".into(),
         ];
         let etcd_program = programs::path("etcd");
         let server = Self {
-            admin: Client::new(&format!("https://127.0.0.1:{port}"), "127.0.0.1", &ca.certificate, &admin_token),
+            admin: Client::new(
+                &format!("https://127.0.0.1:{port}"),
+                "127.0.0.1",
+                &ca.certificate,
+                &admin_token,
+            ),
             _etcd: Guard::run(&etcd_program, &etcd_arguments, &folder.join("etcd.log")),
             apiserver: Mutex::default(),
             admin_token,
@@ -128,7 +139,10 @@ impl Server {
             crate::until("the audit log", || read().filter(|log| log.contains(&mark))),
             format!("\"username\":\"{user}"),
         );
-        log.lines().filter(|line| line.contains(&user)).filter_map(|line| serde_json::from_str(line).ok()).collect()
+        log.lines()
+            .filter(|line| line.contains(&user))
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect()
     }
 }
 
@@ -139,5 +153,7 @@ fn random() -> u64 {
 /// Below the ephemeral range, so that no outgoing connection takes the port during a restart.
 fn free_port() -> u64 {
     let is_free = |port: &u64| TcpListener::bind(format!("127.0.0.1:{port}")).is_ok();
-    std::iter::repeat_with(|| 10_000 + random() % 22_000).find(is_free).unwrap()
+    std::iter::repeat_with(|| 10_000 + random() % 22_000)
+        .find(is_free)
+        .unwrap()
 }

@@ -31,7 +31,12 @@ pub struct Stand {
 impl Stand {
     pub fn start(crds: Crds) -> Self {
         let server = Server::start(&[]);
-        let stand = Self { webhooks: Webhooks::start(&server.ca), server, crds, sites: AtomicUsize::new(0) };
+        let stand = Self {
+            webhooks: Webhooks::start(&server.ca),
+            server,
+            crds,
+            sites: AtomicUsize::new(0),
+        };
         let admin = &stand.server.admin;
         admin.apply(&stand.webhooks.configuration(&stand.server.ca));
         stand.install(&stand.crds.definitions());
@@ -49,14 +54,25 @@ impl Stand {
 
     /// Returns once each CRD is served.
     pub fn install(&self, definitions: &[Value]) {
-        let stored: Vec<Value> = definitions.iter().map(|definition| self.server.admin.apply(definition)).collect();
+        let stored: Vec<Value> = definitions
+            .iter()
+            .map(|definition| self.server.admin.apply(definition))
+            .collect();
         for spec in stored.iter().map(|definition| &definition["spec"]) {
-            let version =
-                spec["versions"].as_array().unwrap().iter().find(|version| version["storage"] == true).unwrap();
+            let version = spec["versions"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|version| version["storage"] == true)
+                .unwrap();
             let [group, version, plural] =
                 [&spec["group"], &version["name"], &spec["names"]["plural"]].map(|text| text.as_str().unwrap());
             eventually("a CRD to be served", || {
-                self.server.admin.try_get(&format!("/apis/{group}/{version}/{plural}")).0 == 200
+                self.server
+                    .admin
+                    .try_get(&format!("/apis/{group}/{version}/{plural}"))
+                    .0
+                    == 200
             });
         }
     }
@@ -70,14 +86,25 @@ impl Stand {
 
     /// A namespace with these labels, and an account `agent` that may do anything.
     pub fn empty_site(&self, labels: Value) -> Site<'_> {
-        let (namespace, admin) = (format!("tenant-{}", self.sites.fetch_add(1, Ordering::Relaxed)), &self.server.admin);
+        let (namespace, admin) = (
+            format!("tenant-{}", self.sites.fetch_add(1, Ordering::Relaxed)),
+            &self.server.admin,
+        );
         admin.apply(
             &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace, "labels": labels}}),
         );
         let folder = self.server.folder.join(&namespace);
         std::fs::create_dir(&folder).unwrap();
         let [talos_ca, kubernetes_ca] = ["talos", "kubernetes"].map(Identity::authority);
-        let mut site = Site { stand: self, admin, namespace, folder, talos_ca, kubernetes_ca, token: String::new() };
+        let mut site = Site {
+            stand: self,
+            admin,
+            namespace,
+            folder,
+            talos_ca,
+            kubernetes_ca,
+            token: String::new(),
+        };
         site.put("ServiceAccount", "agent", json!({}));
         admin.apply(&json!({
             "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {"name": site.namespace},
@@ -116,7 +143,10 @@ impl Site<'_> {
         );
         self.put_secret(
             &format!("{release}-ca"),
-            &[("ca.crt", &self.kubernetes_ca.certificate), ("ca.key", &self.kubernetes_ca.key)],
+            &[
+                ("ca.crt", &self.kubernetes_ca.certificate),
+                ("ca.key", &self.kubernetes_ca.key),
+            ],
         );
         self.put("Cluster", release, json!({"spec": {"paused": false}}));
         self.put_control_plane(release);
@@ -146,7 +176,11 @@ impl Site<'_> {
     /// A `MachineDeployment` or a `MachineSet` that refers to `template`.
     pub fn put_machine_group(&self, kind: &str, name: &str, template: &str) -> Value {
         let machine = self.machine_spec("TalosConfigTemplate", template);
-        self.put(kind, name, json!({"spec": {"clusterName": RELEASE, "selector": {}, "template": {"spec": machine}}}))
+        self.put(
+            kind,
+            name,
+            json!({"spec": {"clusterName": RELEASE, "selector": {}, "template": {"spec": machine}}}),
+        )
     }
 
     pub fn machine_spec(&self, config_kind: &str, config: &str) -> Value {
@@ -190,7 +224,10 @@ impl Site<'_> {
     }
 
     pub fn address(&self) -> String {
-        self.get("Service", RELEASE).unwrap()["spec"]["clusterIP"].as_str().unwrap().to_owned()
+        self.get("Service", RELEASE).unwrap()["spec"]["clusterIP"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     /// Recreates the apiserver's Service under another ClusterIP.
@@ -214,7 +251,8 @@ impl Site<'_> {
 
     pub fn token_for(&self, account: &str) -> String {
         let request = json!({"spec": {"expirationSeconds": 86_400}});
-        self.admin.post(&format!("{}/token", self.path("ServiceAccount", account)), &request)["status"]["token"]
+        self.admin
+            .post(&format!("{}/token", self.path("ServiceAccount", account)), &request)["status"]["token"]
             .as_str()
             .unwrap()
             .into()
@@ -237,14 +275,23 @@ impl Site<'_> {
     /// Each write that was stored, as `verb resource/name`.
     pub fn writes(&self) -> Vec<String> {
         let describe = |entry: &Value| {
-            let [verb, uri, resource, name] =
-                [&entry["verb"], &entry["requestURI"], &entry["objectRef"]["resource"], &entry["objectRef"]["name"]]
-                    .map(|text| text.as_str().unwrap_or_default());
+            let [verb, uri, resource, name] = [
+                &entry["verb"],
+                &entry["requestURI"],
+                &entry["objectRef"]["resource"],
+                &entry["objectRef"]["name"],
+            ]
+            .map(|text| text.as_str().unwrap_or_default());
             let is_write =
                 !["get", "list", "watch"].contains(&verb) && !uri.contains("dryRun") && !resource.ends_with("reviews");
             let succeeded = entry["responseStatus"]["code"].as_u64().is_some_and(|code| code < 300);
-            (is_write && succeeded)
-                .then(|| if resource == "events" { "event".to_owned() } else { format!("{verb} {resource}/{name}") })
+            (is_write && succeeded).then(|| {
+                if resource == "events" {
+                    "event".to_owned()
+                } else {
+                    format!("{verb} {resource}/{name}")
+                }
+            })
         };
         self.requests().iter().filter_map(describe).collect()
     }

@@ -46,7 +46,12 @@ impl Webhooks {
         let listener = Listener::start(ca, move |request| {
             let scripts = Arc::clone(&shared);
             // A script may block, or call the apiserver.
-            async move { tokio::task::spawn_blocking(move || answer(&request, &scripts)).await.ok().flatten() }
+            async move {
+                tokio::task::spawn_blocking(move || answer(&request, &scripts))
+                    .await
+                    .ok()
+                    .flatten()
+            }
         });
         Self { listener, scripts }
     }
