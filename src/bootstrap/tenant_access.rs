@@ -9,12 +9,7 @@ use crate::pool::Pool;
 
 pub fn kubeconfig_text(pool: &Pool, objects: &Objects) -> Result<String, Failure> {
     let target = &pool.names.admin_kubeconfig;
-    let key = pool
-        .file
-        .sources
-        .admin_kubeconfig_key
-        .as_ref()
-        .map_or("super-admin.svc", |key| &key.0);
+    let key = pool.file.admin_kubeconfig_key();
     let text = objects.required(target, FROM_KAMAJI)?.secret_text(key);
     text.filter(|text| !text.is_empty()).ok_or_else(|| {
         Reason::Waiting.because(

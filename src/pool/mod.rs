@@ -128,6 +128,11 @@ impl PoolFile {
         })
     }
 
+    pub fn admin_kubeconfig_key(&self) -> &str {
+        let own = self.sources.admin_kubeconfig_key.as_ref();
+        own.map_or("super-admin.svc", |key| &key.0)
+    }
+
     pub fn has_proxy(&self) -> bool {
         self.proxy.http.is_some() || self.proxy.https.is_some()
     }

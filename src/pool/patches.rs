@@ -39,7 +39,7 @@ pub fn texts(file: &PoolFile, problems: &mut Problems) -> Vec<String> {
         let count = documents.len();
         documents.retain(|document| !is_empty(document));
         for (position, document) in documents.iter().enumerate() {
-            secrets::mask::register_all(document);
+            secrets::register_config(document);
             let is_twin = |other: &Value| other["kind"] == document["kind"] && other["name"] == document["name"];
             if let Err(why) = check(document, file) {
                 problems.error(&key, why);

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+pub use mask::register_all as register_config;
 use secrecy::SecretString;
 
 const MASK: &str = "***";
