@@ -1,4 +1,4 @@
-//! What went wrong, how to mend it, and which exit code says so.
+//! What went wrong, how to fix it, and which exit code says so.
 
 use std::fmt;
 
@@ -7,23 +7,38 @@ use serde::Serialize;
 /// The fixed vocabulary of reports, Events and metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Reason {
+    /// The apiserver was unreachable, or kept failing.
     Unavailable,
+    /// A signal came.
     Interrupted,
+    /// Another writer changed an object between our read and our write.
     Conflict,
+    /// The flags or the kubeconfig are wrong.
     BadUsage,
+    /// The pool file is wrong.
     InvalidPool,
+    /// Something that somebody else provides is not there yet.
     Waiting,
+    /// Nothing may be written just now.
     Paused,
+    /// The apiserver does not know these credentials.
     Unauthorized,
+    /// An RBAC rule is missing.
     Forbidden,
+    /// Validation or an admission policy refused a write.
     Denied,
+    /// A provider is not installed.
     MissingCrd,
+    /// An object exists, but no worker could join with what it holds.
     UnusableInput,
+    /// The kubelet's version does not fit the control plane's.
     VersionSkew,
+    /// The template's name is taken by another pool.
     ForeignTemplate,
 }
 
 impl Reason {
+    /// The process's exit code, as `docs/commands.md` lists them.
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Unavailable | Self::Interrupted | Self::Conflict => 1,
@@ -44,6 +59,7 @@ impl Reason {
         matches!(self, Self::Waiting | Self::Paused)
     }
 
+    /// A failure for this reason.
     pub fn because(self, problem: impl Into<String>, fix: impl Into<String>) -> Failure {
         Failure {
             reason: self,
@@ -56,10 +72,12 @@ impl Reason {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Advice {
     pub problem: String,
+    /// Empty where the problem's own words hold the fix.
     pub fix: String,
 }
 
 impl Advice {
+    /// Takes both in lower case and without a full stop, since they are printed as one sentence.
     pub fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
             problem: problem.into(),
@@ -70,15 +88,15 @@ impl Advice {
 
 impl fmt::Display for Advice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.problem)?;
         if self.fix.is_empty() {
-            Ok(())
+            f.write_str(&self.problem)
         } else {
-            write!(f, "; {}", self.fix)
+            write!(f, "{}; {}", self.problem, self.fix)
         }
     }
 }
 
+/// What ends a run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{advice}")]
 pub struct Failure {
@@ -92,4 +110,10 @@ impl Failure {
         self.advice.problem = format!("{context}: {}", self.advice.problem);
         self
     }
+}
+
+/// Words several failures, one to a line.
+pub fn lines<'a>(failures: impl IntoIterator<Item = &'a Failure>) -> String {
+    let lines: Vec<String> = failures.into_iter().map(ToString::to_string).collect();
+    lines.join("\n")
 }

@@ -4,9 +4,7 @@
 //! Data flows one way: `pool` and `gather` feed `render`, then `plan`, then `execute`.
 
 #![warn(clippy::pedantic, clippy::unwrap_used)]
-#![allow(clippy::needless_for_each)] // one line reads better than three
 #![allow(clippy::struct_field_names)] // fields mirror the pool file's keys
-#![allow(clippy::semicolon_if_nothing_returned)] // rustfmt makes these when it wraps a match arm
 #![cfg_attr(test, allow(clippy::unwrap_used))] // a panic is how a test fails
 
 mod api;
@@ -16,8 +14,11 @@ mod check;
 mod cli;
 mod execute;
 mod failure;
+#[cfg(test)]
+mod fixtures;
 mod gather;
 mod logging;
+mod parsed_spec;
 mod permissions;
 mod plan;
 mod pool;

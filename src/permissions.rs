@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use indexmap::IndexMap;
+use k8s_openapi::api::authorization::v1::{
+    ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec, SubjectAccessReview,
+    SubjectAccessReviewSpec,
+};
 use serde_json::{Value, json};
 
 use crate::api::{Api, ApiError, Target, describe_rule, kinds};
@@ -11,7 +14,8 @@ use crate::pool::{HELM_RELEASE_PREFIX, Names, Pool};
 
 const FOLLOW: &[&str] = &["get", "list", "watch"];
 
-#[derive(Debug)]
+/// Some verbs on one object, or on a whole collection.
+#[derive(Clone, Debug)]
 pub struct Rule {
     pub target: Target,
     subresource: &'static str,
@@ -19,6 +23,7 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// A rule on the object itself.
     pub fn on(target: &Target, verbs: &[&'static str]) -> Self {
         Self {
             target: target.clone(),
@@ -27,143 +32,180 @@ impl Rule {
         }
     }
 
-    pub fn with_verbs(&self, verbs: Vec<&'static str>) -> Self {
-        Self {
-            target: self.target.clone(),
-            subresource: self.subresource,
-            verbs,
-        }
-    }
-
-    fn qualify(&self, resource: &str) -> String {
-        if self.subresource.is_empty() {
-            resource.to_owned()
-        } else {
-            format!("{resource}/{}", self.subresource)
-        }
-    }
-
     /// A `PolicyRule`, with the namespace of the Role that would hold it.
     pub fn to_json(&self) -> Value {
-        let Target { kind, namespace, name } = &self.target;
+        let Target { kind, name, .. } = &self.target;
+        let names = if name.is_empty() { vec![] } else { vec![name] };
         json!({
-            "namespace": (!namespace.is_empty()).then_some(namespace),
+            "namespace": self.target.scope(),
             "apiGroups": [kind.group],
-            "resources": [self.qualify(kind.plural)],
-            "resourceNames": if name.is_empty() { vec![] } else { vec![name] },
+            "resources": [self.with_subresource(kind.plural)],
+            "resourceNames": names,
             "verbs": self.verbs,
         })
+    }
+
+    fn with_subresource(&self, resource: &str) -> String {
+        match self.subresource {
+            "" => resource.to_owned(),
+            subresource => format!("{resource}/{subresource}"),
+        }
     }
 }
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Target { kind, namespace, name } = &self.target;
-        f.write_str(&describe_rule(
-            &self.verbs.join(", "),
-            &self.qualify(&kind.resource()),
-            name,
-            namespace,
-        ))
+        let resource = self.with_subresource(&kind.resource());
+        f.write_str(&describe_rule(&self.verbs.join(", "), &resource, name, namespace))
     }
 }
 
-/// For `apply` and `watch`.
+/// A list with one rule for each object.
+#[derive(Default)]
+struct Rules {
+    list: Vec<Rule>,
+}
+
+impl Rules {
+    fn allow(&mut self, target: &Target, verbs: &[&'static str]) {
+        let is_same = |rule: &&mut Rule| rule.target == *target && rule.subresource.is_empty();
+        let Some(rule) = self.list.iter_mut().find(is_same) else {
+            self.list.push(Rule::on(target, verbs));
+            return;
+        };
+        for verb in verbs {
+            if !rule.verbs.contains(verb) {
+                rule.verbs.push(verb);
+            }
+        }
+    }
+}
+
+/// The rules for `apply` and `watch`.
 pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
-    let (file, names) = (&pool.file, &pool.names);
-    let mut rules: Vec<Rule> = pool
-        .targets()
-        .into_iter()
-        .map(|target| Rule::on(target, FOLLOW))
-        .collect();
-    rules.extend([
-        Rule::on(&names.template, &["create", "patch", "delete"]),
-        Rule::on(&names.preflight(), &["create", "patch"]),
-        Rule::on(&names.control_plane, &["patch"]),
-        Rule {
-            subresource: "finalizers",
-            ..Rule::on(&names.control_plane, &["update"])
-        },
-        Rule::on(&kinds::EVENT.all_in(&names.namespace), &["create"]),
-    ]);
-    if file.rollout == Rollout::OnChange {
-        rules.push(Rule::on(&names.machine_deployment, &["patch"]));
+    let names = &pool.names;
+    let namespace = &names.namespace;
+    let mut rules = Rules::default();
+    for target in pool.targets() {
+        rules.allow(target, FOLLOW);
     }
-    if file.template.prune {
-        rules.push(Rule::on(&kinds::TEMPLATE.all_in(&names.namespace), &["list", "delete"]));
-        rules.extend(
-            [&kinds::MACHINE_DEPLOYMENT, &kinds::MACHINE_SET]
-                .map(|kind| Rule::on(&kind.all_in(&names.namespace), &["list"])),
-        );
+    rules.allow(&names.template, &["create", "patch", "delete"]);
+    rules.allow(&names.preflight(), &["create", "patch"]);
+    rules.allow(&names.control_plane, &["patch"]);
+    rules.list.push(Rule {
+        subresource: "finalizers",
+        ..Rule::on(&names.control_plane, &["update"])
+    });
+    rules.allow(&kinds::EVENT.all_in(namespace), &["create"]);
+    if pool.file.rollout == Rollout::OnChange {
+        rules.allow(&names.machine_deployment, &["patch"]);
     }
-    if file.bootstrap.pki {
-        rules.extend(
-            [&names.talos_secrets, &names.talos_ca, &names.trustd].map(|secret| Rule::on(secret, &["create", "patch"])),
-        );
+    if pool.file.template.prune {
+        rules.allow(&kinds::TEMPLATE.all_in(namespace), &["list", "delete"]);
+        rules.allow(&kinds::MACHINE_DEPLOYMENT.all_in(namespace), &["list"]);
+        rules.allow(&kinds::MACHINE_SET.all_in(namespace), &["list"]);
     }
-    merged(rules)
+    if pool.file.bootstrap.pki {
+        for secret in [&names.talos_secrets, &names.talos_ca, &names.trustd] {
+            rules.allow(secret, &["create", "patch"]);
+        }
+    }
+    rules.list
 }
 
-/// For `check` and an unchecked dry run. None of these stores anything.
+/// The rules for `check` and an unchecked dry run. None of these stores anything.
 pub fn to_check(pool: &Pool) -> Vec<Rule> {
+    let namespace = &pool.names.namespace;
+    let mut rules = Rules::default();
+    for target in read_by_check(pool) {
+        rules.allow(&target, &["get"]);
+    }
+    rules.allow(&kinds::MACHINE.all_in(namespace), &["list"]);
+    rules.allow(&kinds::TALOS_CONFIG.all_in(namespace), &["list"]);
+    rules.allow(&kinds::WEBHOOKS.all_in(""), &["list"]);
+    rules.allow(&kinds::SUBJECT_REVIEW.all_in(""), &["create"]);
+    rules.list
+}
+
+/// Everything that `check` reads by name, each once.
+pub fn read_by_check(pool: &Pool) -> Vec<Target> {
     let names = &pool.names;
-    let [own_release, parent_release] = helm_releases(names);
-    let by_name =
-        pool.targets()
-            .into_iter()
-            .chain([&names.trustd, &names.machine_deployment, &own_release, &parent_release]);
-    let mut rules: Vec<Rule> = by_name.map(|target| Rule::on(target, &["get"])).collect();
-    rules.extend([
-        Rule::on(&kinds::MACHINE.all_in(&names.namespace), &["list"]),
-        Rule::on(&kinds::TALOS_CONFIG.all_in(&names.namespace), &["list"]),
-        Rule::on(&kinds::WEBHOOKS.all_in(""), &["list"]),
-        Rule::on(&kinds::SUBJECT_REVIEW.all_in(""), &["create"]),
-    ]);
-    merged(rules)
+    let mut targets: Vec<Target> = pool.targets().into_iter().cloned().collect();
+    let mut further = vec![names.trustd.clone(), names.machine_deployment.clone()];
+    further.extend(helm_releases(names));
+    for target in further {
+        if !targets.contains(&target) {
+            targets.push(target);
+        }
+    }
+    targets
 }
 
 /// The pool's own Flux release, and its parent's.
 pub fn helm_releases(names: &Names) -> [Target; 2] {
     let own = format!("{HELM_RELEASE_PREFIX}{}-{}", names.cluster_name, names.pool);
-    [&own, &names.release].map(|name| kinds::HELM_RELEASE.named(&names.namespace, name))
+    [
+        kinds::HELM_RELEASE.named(&names.namespace, &own),
+        kinds::HELM_RELEASE.named(&names.namespace, &names.release),
+    ]
 }
 
-fn merged(rules: Vec<Rule>) -> Vec<Rule> {
-    let mut by_object: IndexMap<(Target, &str), Rule> = IndexMap::new();
-    for rule in rules {
-        let verbs = &mut by_object
-            .entry((rule.target.clone(), rule.subresource))
-            .or_insert_with(|| rule.with_verbs(Vec::new()))
-            .verbs;
-        verbs.extend(
-            rule.verbs
-                .iter()
-                .filter(|verb| !verbs.contains(verb))
-                .collect::<Vec<_>>(),
-        );
-    }
-    by_object.into_values().collect()
+/// A service account whose permissions are asked about.
+#[derive(Clone, Copy)]
+pub struct Account<'a> {
+    pub namespace: &'a str,
+    pub name: &'a str,
 }
 
-/// Asks the apiserver about one verb, for ourselves or for a `(namespace, name)` service account.
-pub async fn allows(api: &Api, rule: &Rule, verb: &str, account: Option<(&str, &str)>) -> Result<bool, ApiError> {
+/// Asks the apiserver whether `account`, or without one the caller, may use `verb` on the rule's object.
+pub async fn allows(api: &Api, rule: &Rule, verb: &str, account: Option<Account<'_>>) -> Result<bool, ApiError> {
     let Target { kind, namespace, name } = &rule.target;
-    let mut spec = json!({"resourceAttributes": {
-        "verb": verb, "group": kind.group, "resource": kind.plural, "subresource": rule.subresource,
-        "namespace": namespace, "name": name,
-    }});
-    if let Some((namespace, name)) = account {
-        spec["user"] = format!("system:serviceaccount:{namespace}:{name}").into();
-        spec["groups"] = json!([
-            "system:authenticated",
-            "system:serviceaccounts",
-            format!("system:serviceaccounts:{namespace}")
-        ]);
-    }
-    let review = if account.is_some() {
-        &kinds::SUBJECT_REVIEW
-    } else {
-        &kinds::SELF_REVIEW
+    let attributes = ResourceAttributes {
+        verb: Some(verb.to_owned()),
+        group: Some(kind.group.to_owned()),
+        resource: Some(kind.plural.to_owned()),
+        subresource: Some(rule.subresource.to_owned()),
+        namespace: Some(namespace.clone()),
+        name: Some(name.clone()),
+        ..ResourceAttributes::default()
     };
-    Ok(api.post(&review.all_in(""), json!({"spec": spec})).await?["status"]["allowed"] == true)
+    let answer: Value = match account {
+        Some(account) => {
+            let review = account_review(account, attributes);
+            api.create(&kinds::SUBJECT_REVIEW.all_in(""), &review).await?
+        }
+        None => {
+            api.create(&kinds::SELF_REVIEW.all_in(""), &own_review(attributes))
+                .await?
+        }
+    };
+    Ok(answer["status"]["allowed"] == true)
+}
+
+fn own_review(attributes: ResourceAttributes) -> SelfSubjectAccessReview {
+    SelfSubjectAccessReview {
+        spec: SelfSubjectAccessReviewSpec {
+            resource_attributes: Some(attributes),
+            non_resource_attributes: None,
+        },
+        ..SelfSubjectAccessReview::default()
+    }
+}
+
+fn account_review(account: Account<'_>, attributes: ResourceAttributes) -> SubjectAccessReview {
+    let Account { namespace, name } = account;
+    SubjectAccessReview {
+        spec: SubjectAccessReviewSpec {
+            user: Some(format!("system:serviceaccount:{namespace}:{name}")),
+            groups: Some(vec![
+                "system:authenticated".to_owned(),
+                "system:serviceaccounts".to_owned(),
+                format!("system:serviceaccounts:{namespace}"),
+            ]),
+            resource_attributes: Some(attributes),
+            ..SubjectAccessReviewSpec::default()
+        },
+        ..SubjectAccessReview::default()
+    }
 }

@@ -1,74 +1,224 @@
 //! One reconcile of one pool: the driver behind `apply`, its dry run and each pass of `watch`.
 
 use jiff::Timestamp;
+use tracing::Instrument;
 
-use crate::api::{Api, backoff};
-use crate::execute::Run;
+use crate::api::{Api, backoff, kinds};
+use crate::bootstrap::{pki, tenant};
+use crate::execute::Executor;
 use crate::failure::{Failure, Reason};
-use crate::gather::{self, Objects, Patience, Survey};
+use crate::gather::{self, IfMissing, Inputs, Live, Objects, Survey};
+use crate::plan::{self, diff, rollout};
 use crate::pool::Pool;
-use crate::report::Report;
-use crate::{bootstrap, render};
+use crate::report::{Report, event};
+use crate::{logging, render};
 
-pub async fn reconcile(api: &Api, pool: &Pool, patience: Patience) -> Report {
-    let mut report = Report::new(Some(pool.names.template.clone()), api.dry_run);
-    report.warnings.clone_from(&pool.warnings);
-    let mut pauses = backoff();
-    report.failure = loop {
-        match Box::pin(pass(
-            &mut Run {
-                api,
-                pool,
-                report: &mut report,
-            },
-            patience,
-        ))
-        .await
-        {
-            // Every write states what it expects, so a lost race means: read and decide again.
-            Err(conflict) if conflict.reason == Reason::Conflict => {
-                tracing::info!("{}; starting over", conflict.advice.problem);
-                if api.dry_run {
-                    report.changes.clear();
-                }
-                match api.limit.pause(&mut pauses).await {
-                    Ok(Some(())) => {}
-                    Ok(None) => break Some(conflict),
-                    Err(interrupted) => break Some(interrupted.into()),
-                }
-            }
-            outcome => break outcome.err(),
-        }
-    };
-    report
+/// A finished reconcile: its report, and what it learnt on the way.
+pub struct Run {
+    pub report: Report,
+    /// The pool's objects, as the run last read or left them.
+    pub objects: Objects,
+    /// `None` if the run ended before it had rendered.
+    pub rendered: Option<Rendered>,
 }
 
-async fn pass(run: &mut Run<'_>, patience: Patience) -> Result<(), Failure> {
-    let (api, pool) = (run.api, run.pool);
-    let survey = |objects: &Objects| Survey::for_writing(pool, objects, Timestamp::now());
-    let is_paused = |objects: &Objects| !gather::holds(pool, objects).is_empty();
-    let targets = pool.targets();
-    loop {
-        let mut objects = Objects::read(api, &targets).await;
-        run.report.paused = is_paused(&objects);
-        let trustd = bootstrap::pki::ensure(run, &mut objects).await?;
-        let (inputs, warnings) = match survey(&objects).into_inputs() {
-            Err(gap) if gap.reason.is_worth_waiting() && patience == Patience::Wait => {
-                let waited = gather::until_usable(api, &targets, &mut objects, |objects| survey(objects).gaps).await;
-                run.report.paused = is_paused(&objects);
-                waited?;
-                continue;
+/// What `watch` keeps of a render.
+pub struct Rendered {
+    /// Tells one config from another.
+    pub digest: String,
+    pub talos_ca_expires: Timestamp,
+    pub kubernetes_ca_expires: Timestamp,
+}
+
+impl Run {
+    /// Records the report as an Event, unless the run found the cluster paused.
+    pub async fn record_event(&self, api: &Api, pool: &Pool) {
+        if gather::is_paused(pool, &self.objects) {
+            return;
+        }
+        let template = self.objects.present(&pool.names.template);
+        let uid = template.and_then(|template| template.metadata.uid.clone());
+        event::record(api, &self.report, uid).await;
+    }
+}
+
+/// Brings one pool's objects to what they should be. Any number of these can share one [`Api`].
+pub async fn reconcile(api: &Api, pool: &Pool, if_missing: IfMissing) -> Run {
+    let mut reconciler = Reconciler {
+        api,
+        pool,
+        if_missing,
+        executor: Executor::new(api, &pool.names),
+        objects: Objects::default(),
+        rendered: None,
+        template_diff: String::new(),
+    };
+    for warning in &pool.warnings {
+        reconciler.executor.warn(warning.clone());
+    }
+    let span = logging::pool_span(&pool.names);
+    let result = reconciler.until_no_conflict().instrument(span).await;
+
+    // Cluster API serves the same versions of all its kinds.
+    let cluster_api_version = api.version(&kinds::CLUSTER);
+    Run {
+        report: Report {
+            template: Some(pool.names.template.clone()),
+            dry_run: api.dry_run,
+            outcome: reconciler.executor.into_outcome(),
+            failure: result.err(),
+            template_diff: reconciler.template_diff,
+            roll_command: rollout::command(&pool.names.machine_deployment, &cluster_api_version),
+        },
+        objects: reconciler.objects,
+        rendered: reconciler.rendered,
+    }
+}
+
+struct Reconciler<'a> {
+    api: &'a Api,
+    pool: &'a Pool,
+    if_missing: IfMissing,
+    executor: Executor<'a>,
+    objects: Objects,
+    rendered: Option<Rendered>,
+    template_diff: String,
+}
+
+/// What [`Reconciler::gather`] came back with.
+struct Gathered {
+    inputs: Inputs,
+    /// The template does not need trustd's certificate, so this fails the run only at its end.
+    trustd: Result<(), Failure>,
+}
+
+impl Reconciler<'_> {
+    /// Every write states what it expects, so a lost race means: read and decide again.
+    async fn until_no_conflict(&mut self) -> Result<(), Failure> {
+        let mut pauses = backoff();
+        loop {
+            let result = Box::pin(self.once()).await;
+            self.note_own_writes();
+            let conflict = match result {
+                Err(failure) if failure.reason == Reason::Conflict => failure,
+                other => return other,
+            };
+            tracing::info!("{}; starting over", conflict.advice.problem);
+            self.executor.start_over();
+            if !self.api.deadline.pause(&mut pauses).await? {
+                return Err(conflict);
             }
-            outcome => outcome?,
-        };
-        warnings.into_iter().for_each(|warning| run.report.warn(warning));
-        run.report.ca_expiry = vec![
-            ("talos", inputs.talos_ca.expires.as_second()),
-            ("kubernetes", inputs.kubernetes_ca.expires.as_second()),
-        ];
-        run.converge(&render::render(pool, &inputs)?, &inputs.control_plane, &objects)
-            .await?;
-        bootstrap::tenant::ensure(run, &mut objects, &inputs.tokens, patience).await?;
-        return trustd;
+        }
+    }
+
+    async fn once(&mut self) -> Result<(), Failure> {
+        let pool = self.pool;
+        let Gathered { inputs, trustd } = self.gather().await?;
+
+        let desired = render::render(pool, &inputs)?;
+        self.rendered = Some(Rendered {
+            digest: desired.parsed_spec.digest(),
+            talos_ca_expires: inputs.talos_ca.expires,
+            kubernetes_ca_expires: inputs.kubernetes_ca.expires,
+        });
+
+        let live = Live::of(&pool.names, &self.objects, &inputs)?;
+        let plan = plan::plan(&desired, &live, Timestamp::now());
+        if self.api.dry_run && plan.template.is_ok() {
+            self.template_diff = diff::template(&desired, &live);
+        }
+
+        self.executor.execute(&desired, plan).await?;
+        if pool.file.template.prune {
+            self.executor.prune(&desired, &live).await;
+        }
+        // Last, so that a tenant which is down holds nothing back.
+        if pool.file.bootstrap.tenant {
+            let api = tenant::await_kubeconfig(self.api, pool, &mut self.objects, self.if_missing).await?;
+            tenant::ensure(&api, &mut self.executor, pool, &self.objects, &inputs.tokens).await?;
+        }
+        trustd
+    }
+
+    /// Reads the pool's objects, and again after each wait, until they hold every input.
+    async fn gather(&mut self) -> Result<Gathered, Failure> {
+        let pool = self.pool;
+        let targets = pool.targets();
+        let survey = |objects: &Objects| Survey::for_writing(pool, objects, Timestamp::now());
+        loop {
+            self.objects = Objects::read(self.api, &targets).await;
+            let mut trustd = Ok(());
+            if pool.file.bootstrap.pki && !gather::is_paused(pool, &self.objects) {
+                pki::create_missing(self.api, &mut self.executor, pool, &mut self.objects).await?;
+                trustd = pki::ensure_trustd(self.api, &mut self.executor, pool, &mut self.objects).await;
+                self.note_own_writes();
+            }
+            match survey(&self.objects).into_inputs() {
+                Ok((inputs, warnings)) => {
+                    for warning in warnings {
+                        self.executor.warn(warning);
+                    }
+                    return Ok(Gathered { inputs, trustd });
+                }
+                Err(gap) if gap.reason.is_worth_waiting() && self.if_missing == IfMissing::Wait => {
+                    let find_gaps = |objects: &Objects| survey(objects).gaps;
+                    gather::until_usable(self.api, &targets, &mut self.objects, find_gaps).await?;
+                }
+                Err(gap) => return Err(gap),
+            }
+        }
+    }
+
+    fn note_own_writes(&mut self) {
+        for (target, object) in self.executor.take_stored() {
+            self.objects.set(&target, Some(object));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use futures::future::join_all;
+    use stand::{Crds, Stand};
+
+    use super::*;
+    use crate::api::{Deadline, connect};
+    use crate::check::{Finding, Status, check};
+    use crate::execute::Action;
+    use crate::fixtures;
+
+    fn template_status(findings: &[Finding]) -> Status {
+        let finding = findings.iter().find(|finding| finding.check == "template");
+        finding.unwrap().status
+    }
+
+    #[test]
+    fn several_pools_share_one_process_and_one_connection() {
+        let stand = Stand::start(Crds::default());
+        let sites = [stand.site(), stand.site()];
+        let pool =
+            |site: usize, name: &str| fixtures::pool(&format!("pool: {name}\nnamespace: {}", sites[site].namespace));
+        let pools = [pool(0, "md0"), pool(0, "md1"), pool(1, "md0")];
+        let kubeconfig = sites[0].folder.join("kubeconfig");
+
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        runtime.unwrap().block_on(async {
+            let config = connect::config(Some(&kubeconfig), None).await.unwrap();
+            let deadline = Deadline::after(Duration::from_mins(2), tokio::sync::watch::channel(false).1);
+            let api = Api::new(connect::transport(config).unwrap(), deadline, false);
+
+            let runs = join_all(pools[1..].iter().map(|pool| reconcile(&api, pool, IfMissing::Fail))).await;
+            for (run, pool) in runs.iter().zip(&pools[1..]) {
+                assert_eq!(run.report.action(), Action::Created, "{:?}", run.report.failure);
+                assert_eq!(run.report.template.as_ref(), Some(&pool.names.template));
+                assert_eq!(run.report.outcome.changes.len(), 2, "its own template and certSANs");
+            }
+
+            let diagnoses = join_all(pools.iter().map(|pool| check(&api, pool, None))).await;
+            let statuses: Vec<Status> = diagnoses.iter().map(|findings| template_status(findings)).collect();
+            assert_eq!(statuses, [Status::Fault, Status::Ok, Status::Ok]);
+        });
     }
 }

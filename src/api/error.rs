@@ -6,23 +6,27 @@ use super::kinds::{Kind, Target};
 use crate::failure::{Failure, Reason};
 use crate::secrets;
 
+/// The one webhook whose refusal may lead to a delete.
 pub const CABPT_WEBHOOK: &str = "vtalosconfigtemplate.cluster.x-k8s.io";
 
+/// Why a request failed. Any text from the server has been scrubbed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ApiError {
     /// Worth retrying: 429, 5xx, a timeout, a dropped connection, an unreachable webhook.
     #[error("{0}")]
     Unavailable(String),
+    /// The server's certificate does not fit the kubeconfig.
     #[error("{0}")]
     UntrustedServer(String),
     #[error("the apiserver did not accept these credentials")]
     Unauthorized,
-    /// Holds the missing rule.
+    /// RBAC refused. Holds the missing rule.
     #[error("not permitted to {0}")]
     Forbidden(String),
     /// CABPT's webhook, by name, refused a change of spec. Only this may lead to a delete.
     #[error("CABPT's webhook says that the template's spec is immutable")]
     Immutable,
+    /// Validation, a quota or another webhook refused.
     #[error("{0}")]
     Denied(String),
     #[error("{0} was changed by someone else in the meantime")]
@@ -38,41 +42,46 @@ pub enum ApiError {
 }
 
 impl ApiError {
+    /// Sorts an answer that is not a success.
     pub(super) fn from_status(status: &Status, verb: &str, target: &Target) -> Self {
         let message = status.message.as_str();
         let described = || format!("cannot {verb} {target}: {}", secrets::server_message(message));
-        let cabpt_says = message.strip_prefix(&format!("admission webhook \"{CABPT_WEBHOOK}\" denied the request: "));
-        // Only a missing object has details; a version that is not served has none.
-        let missing = status
-            .details
-            .as_ref()
-            .filter(|details| !details.name.is_empty())
-            .map(|details| details.kind.as_str());
         match status.code {
             // A body that does not fit the CRD's schema comes back as a 500.
             500 if message.contains("failed to create typed") => Self::Denied(described()),
             408 | 410 | 429 | 500.. => Self::Unavailable(format!("{} (HTTP {})", described(), status.code)),
-            _ if cabpt_says.is_some_and(|words| words.contains("TalosConfigTemplate.Spec is immutable")) => {
-                Self::Immutable
-            }
+            _ if is_cabpts_refusal(message) => Self::Immutable,
             _ if message.starts_with("admission webhook ") => Self::Denied(described()),
             401 => Self::Unauthorized,
             // The apiserver's own list of kinds lags behind a new CRD.
             403 if message.contains("cannot find RESTMapping") => Self::Unavailable(described()),
-            403 => missing_rule(message, verb, target).map_or_else(|| Self::Denied(described()), Self::Forbidden),
-            404 if missing == Some("namespaces") => Self::NoNamespace(target.namespace.clone()),
-            404 if missing.is_some() => Self::NotFound(target.clone()),
-            404 => Self::NotServed(target.kind),
+            403 => match missing_rule(message, verb, target) {
+                Some(rule) => Self::Forbidden(rule),
+                None => Self::Denied(described()),
+            },
+            404 => Self::from_not_found(status, target),
             409 => Self::Conflict(target.clone()),
             _ => Self::Denied(described()),
         }
     }
 
+    /// Only a missing object has details; a version that is not served has none.
+    fn from_not_found(status: &Status, target: &Target) -> Self {
+        let details = status.details.as_ref().filter(|details| !details.name.is_empty());
+        match details {
+            Some(missing) if missing.kind == "namespaces" => Self::NoNamespace(target.namespace.clone()),
+            Some(_) => Self::NotFound(target.clone()),
+            None => Self::NotServed(target.kind),
+        }
+    }
+
+    /// Sorts a request that got no answer, by its innermost cause.
     pub(super) fn from_transport(error: &dyn std::error::Error, verb: &str, target: &Target) -> Self {
-        let cause = std::iter::successors(Some(error), |error| error.source())
-            .last()
-            .unwrap_or(error)
-            .to_string();
+        let mut innermost = error;
+        while let Some(source) = innermost.source() {
+            innermost = source;
+        }
+        let cause = innermost.to_string();
         let message = format!("cannot {verb} {target}: {}", secrets::server_message(&cause));
         if cause.contains("invalid peer certificate") {
             Self::UntrustedServer(message)
@@ -87,76 +96,78 @@ impl ApiError {
     }
 }
 
+/// Other webhooks, CEL rules and the apiserver also say "is immutable", about other things.
+fn is_cabpts_refusal(message: &str) -> bool {
+    let from_cabpt = format!("admission webhook \"{CABPT_WEBHOOK}\" denied the request: ");
+    message.starts_with(&from_cabpt) && message.contains("TalosConfigTemplate.Spec is immutable")
+}
+
 /// `None` for a 403 that comes from admission rather than from RBAC.
 fn missing_rule(message: &str, verb: &str, target: &Target) -> Option<String> {
-    let (_, cause) = message.split_once("forbidden: ").unwrap_or((message, message));
-    let (verb, resource, name) = if cause.starts_with("cannot set blockOwnerDeletion") {
-        (
-            "update",
-            "kamajicontrolplanes/finalizers (and those of any other blocking owner)".to_owned(),
-            "",
-        )
-    } else if cause.starts_with("cannot set an ownerRef") {
-        ("delete", target.kind.resource(), target.name.as_str())
+    let cause = message.split_once("forbidden: ").map_or(message, |(_, cause)| cause);
+    if cause.starts_with("cannot set blockOwnerDeletion") {
+        let resource = "kamajicontrolplanes/finalizers (and those of any other blocking owner)";
+        return Some(describe_rule("update", resource, "", &target.namespace));
+    }
+    let missing_verb = if cause.starts_with("cannot set an ownerRef") {
+        "delete"
     } else if cause.starts_with("User \"") {
-        let named_verb = cause
-            .split_once("\" cannot ")
-            .and_then(|(_, rest)| rest.split(' ').next());
-        (named_verb.unwrap_or(verb), target.kind.resource(), target.name.as_str())
+        verb_named_in(cause).unwrap_or(verb)
     } else if cause.is_empty() || cause.starts_with("RBAC: ") {
         // An apply that would create is authorised a second time, and refused without words.
-        ("create", target.kind.resource(), target.name.as_str())
+        "create"
     } else {
         return None;
     };
-    Some(describe_rule(verb, &resource, name, &target.namespace))
+    let resource = target.kind.resource();
+    Some(describe_rule(missing_verb, &resource, &target.name, &target.namespace))
 }
 
+/// Finds `list` in `User "x" cannot list resource ...`.
+fn verb_named_in(cause: &str) -> Option<&str> {
+    let (_, rest) = cause.split_once("\" cannot ")?;
+    rest.split(' ').next()
+}
+
+/// Words an RBAC rule. An empty name means every object, and an empty namespace cluster scope.
 pub fn describe_rule(verbs: &str, resource: &str, name: &str, namespace: &str) -> String {
-    let name = if name.is_empty() {
-        String::new()
-    } else {
-        format!(" named {name}")
+    let objects = match name {
+        "" => resource.to_owned(),
+        name => format!("{resource} named {name}"),
     };
-    let scope = if namespace.is_empty() {
-        "at cluster scope".to_owned()
-    } else {
-        format!("in namespace {namespace}")
-    };
-    format!("{verbs} {resource}{name} {scope}")
+    match namespace {
+        "" => format!("{verbs} {objects} at cluster scope"),
+        namespace => format!("{verbs} {objects} in namespace {namespace}"),
+    }
 }
 
 impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
-        let install;
-        let (reason, fix) = match &error {
-            ApiError::Unavailable(_) => (
-                Reason::Unavailable,
-                "check the apiserver, its webhooks and the network path to it",
-            ),
-            ApiError::UntrustedServer(_) => (Reason::Unavailable, "correct the kubeconfig's server or CA"),
-            ApiError::Unauthorized => (
-                Reason::Unauthorized,
-                "renew them, or choose others with --kubeconfig or --context",
-            ),
-            ApiError::Forbidden(_) => (
-                Reason::Forbidden,
-                "grant that rule (`talos-reconcile permissions` lists them all)",
-            ),
+        let problem = error.to_string();
+        match error {
+            ApiError::Unavailable(_) => {
+                Reason::Unavailable.because(problem, "check the apiserver, its webhooks and the network path to it")
+            }
+            ApiError::UntrustedServer(_) => {
+                Reason::Unavailable.because(problem, "correct the kubeconfig's server or CA")
+            }
+            ApiError::Unauthorized => {
+                Reason::Unauthorized.because(problem, "renew them, or choose others with --kubeconfig or --context")
+            }
+            ApiError::Forbidden(_) => {
+                let fix = "grant that rule (`talos-reconcile permissions` lists them all)";
+                Reason::Forbidden.because(problem, fix)
+            }
             ApiError::Immutable | ApiError::Denied(_) => {
-                (Reason::Denied, "change the pool file or the policy that refuses it")
+                Reason::Denied.because(problem, "change the pool file or the policy that refuses it")
             }
             ApiError::Conflict(_) | ApiError::NotFound(_) => {
-                (Reason::Conflict, "run again, and look for a second writer if it recurs")
+                Reason::Conflict.because(problem, "run again, and look for a second writer if it recurs")
             }
-            ApiError::NoNamespace(_) => (Reason::UnusableInput, "create it, or correct --namespace"),
-            ApiError::Interrupted => (Reason::Interrupted, "run again to finish"),
-            ApiError::NotServed(kind) => {
-                install = format!("install {}", kind.provider);
-                (Reason::MissingCrd, install.as_str())
-            }
-        };
-        reason.because(error.to_string(), fix)
+            ApiError::NoNamespace(_) => Reason::UnusableInput.because(problem, "create it, or correct --namespace"),
+            ApiError::NotServed(kind) => Reason::MissingCrd.because(problem, format!("install {}", kind.provider)),
+            ApiError::Interrupted => Reason::Interrupted.because(problem, "run again to finish"),
+        }
     }
 }
 
@@ -166,11 +177,8 @@ mod tests {
     use crate::api::kinds;
 
     fn classify(code: u16, message: &str) -> ApiError {
-        ApiError::from_status(
-            &Status::failure(message, "").with_code(code),
-            "apply",
-            &kinds::TEMPLATE.named("ns", "t"),
-        )
+        let status = Status::failure(message, "").with_code(code);
+        ApiError::from_status(&status, "apply", &kinds::TEMPLATE.named("ns", "t"))
     }
 
     #[test]
@@ -178,13 +186,12 @@ mod tests {
         let refusal =
             format!("admission webhook \"{CABPT_WEBHOOK}\" denied the request: TalosConfigTemplate.Spec is immutable");
         assert_eq!(classify(400, &refusal), ApiError::Immutable);
+
+        let quoted = format!("admission webhook \"policy.example.com\" denied the request: {refusal}");
         let others = [
             (400, refusal.replace(CABPT_WEBHOOK, "policy.example.com")),
             (400, refusal.replace("TalosConfigTemplate.Spec", "metadata.name")),
-            (
-                400,
-                format!("admission webhook \"policy.example.com\" denied the request: {refusal}"),
-            ),
+            (400, quoted),
             (422, format!("TalosConfigTemplate is invalid: spec: {refusal}")),
             (409, "field is immutable".to_owned()),
             (500, refusal.clone()),
@@ -196,9 +203,7 @@ mod tests {
 
     #[test]
     fn a_quota_is_a_denial_and_not_a_missing_rule() {
-        assert!(matches!(
-            classify(403, "x \"t\" is forbidden: exceeded quota: q"),
-            ApiError::Denied(_)
-        ));
+        let error = classify(403, "x \"t\" is forbidden: exceeded quota: q");
+        assert!(matches!(error, ApiError::Denied(_)), "{error:?}");
     }
 }

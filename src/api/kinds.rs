@@ -2,10 +2,16 @@
 
 use std::fmt;
 
+use kube::api::{ApiResource, GroupVersionKind};
+
+/// A kind of object, apart from the version at which a cluster serves it.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Kind {
+    /// Empty for the core group.
     pub group: &'static str,
+    /// As in an object's `kind`.
     pub name: &'static str,
+    /// As in URLs and RBAC rules.
     pub plural: &'static str,
     /// Tried in order, before the group is asked what it serves.
     pub versions: &'static [&'static str],
@@ -44,28 +50,43 @@ const fn cabpt(name: &'static str, plural: &'static str) -> Kind {
     }
 }
 
+/// Gives the apiserver's address, and the nameserver's.
 pub static SERVICE: Kind = built_in("", "Service", "services");
+/// Holds the CAs, the tokens and registry logins.
 pub static SECRET: Kind = built_in("", "Secret", "secrets");
+/// Records what a run changed, or why it failed.
 pub static EVENT: Kind = built_in("", "Event", "events");
+/// Lets a tenant's Nodes find their apiserver.
 pub static ROLE: Kind = built_in("rbac.authorization.k8s.io", "Role", "roles");
+/// Gives that Role to the Nodes.
 pub static ROLE_BINDING: Kind = built_in("rbac.authorization.k8s.io", "RoleBinding", "rolebindings");
+/// Asks what we may do.
 pub static SELF_REVIEW: Kind = built_in(
     "authorization.k8s.io",
     "SelfSubjectAccessReview",
     "selfsubjectaccessreviews",
 );
+/// Asks what another account may do.
 pub static SUBJECT_REVIEW: Kind = built_in("authorization.k8s.io", "SubjectAccessReview", "subjectaccessreviews");
+/// Shows whether CABPT's webhook is registered.
 pub static WEBHOOKS: Kind = built_in(
     "admissionregistration.k8s.io",
     "ValidatingWebhookConfiguration",
     "validatingwebhookconfigurations",
 );
+/// Gives the tenant's subnets, and says whether it is paused.
 pub static CLUSTER: Kind = cluster_api("Cluster", "clusters");
+/// The pool, as Cluster API knows it.
 pub static MACHINE_DEPLOYMENT: Kind = cluster_api("MachineDeployment", "machinedeployments");
+/// One revision of a pool, which may still need an older template.
 pub static MACHINE_SET: Kind = cluster_api("MachineSet", "machinesets");
+/// One worker.
 pub static MACHINE: Kind = cluster_api("Machine", "machines");
+/// What the agent exists to write.
 pub static TEMPLATE: Kind = cabpt("TalosConfigTemplate", "talosconfigtemplates");
+/// One Machine's copy of the template.
 pub static TALOS_CONFIG: Kind = cabpt("TalosConfig", "talosconfigs");
+/// Owns the template, and holds the certSANs and the Kubernetes version.
 pub static CONTROL_PLANE: Kind = Kind {
     group: "controlplane.cluster.x-k8s.io",
     name: "KamajiControlPlane",
@@ -73,6 +94,7 @@ pub static CONTROL_PLANE: Kind = Kind {
     versions: &["v1alpha1", "v1alpha2"],
     provider: "the Cluster API control plane provider for Kamaji",
 };
+/// Gives a KubeVirt worker's size.
 pub static INSTANCE_TYPE: Kind = Kind {
     group: "instancetype.kubevirt.io",
     name: "VirtualMachineClusterInstancetype",
@@ -80,6 +102,7 @@ pub static INSTANCE_TYPE: Kind = Kind {
     versions: &["v1beta1"],
     provider: "KubeVirt, or size the pool with resources.cpu and resources.memory",
 };
+/// Shows how Flux fared with the pool's chart.
 pub static HELM_RELEASE: Kind = Kind {
     group: "helm.toolkit.fluxcd.io",
     name: "HelmRelease",
@@ -89,6 +112,7 @@ pub static HELM_RELEASE: Kind = Kind {
 };
 
 impl Kind {
+    /// One object of this kind. An empty namespace means cluster scope.
     pub fn named(&'static self, namespace: &str, name: &str) -> Target {
         Target {
             kind: self,
@@ -97,16 +121,20 @@ impl Kind {
         }
     }
 
+    /// Every object of this kind in a namespace, or with an empty one in the cluster.
     pub fn all_in(&'static self, namespace: &str) -> Target {
         self.named(namespace, "")
     }
 
+    /// This kind at one version, as kube describes it.
+    pub(super) fn at_version(&self, version: &str) -> ApiResource {
+        let kind = GroupVersionKind::gvk(self.group, version, self.name);
+        ApiResource::from_gvk_with_plural(&kind, self.plural)
+    }
+
+    /// As in an object's `apiVersion`.
     pub fn api_version(&self, version: &str) -> String {
-        if self.group.is_empty() {
-            version.to_owned()
-        } else {
-            format!("{}/{version}", self.group)
-        }
+        self.at_version(version).api_version
     }
 
     /// As kubectl and RBAC errors spell it.
@@ -124,32 +152,20 @@ impl Kind {
     }
 }
 
-/// An empty namespace means cluster scope, and an empty name the whole collection.
+/// The address of one object, or of a collection.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     pub kind: &'static Kind,
+    /// Empty at cluster scope.
     pub namespace: String,
+    /// Empty for the whole collection.
     pub name: String,
 }
 
 impl Target {
-    pub(super) fn path(&self, version: &str) -> String {
-        let root = if self.kind.group.is_empty() { "api" } else { "apis" };
-        let namespace = if self.namespace.is_empty() {
-            String::new()
-        } else {
-            format!("/namespaces/{}", self.namespace)
-        };
-        let name = if self.name.is_empty() {
-            String::new()
-        } else {
-            format!("/{}", self.name)
-        };
-        format!(
-            "/{root}/{}{namespace}/{}{name}",
-            self.kind.api_version(version),
-            self.kind.plural
-        )
+    /// The namespace, or `None` at cluster scope.
+    pub fn scope(&self) -> Option<&str> {
+        Some(self.namespace.as_str()).filter(|namespace| !namespace.is_empty())
     }
 }
 

@@ -1,6 +1,7 @@
-//! The few verbs that the agent uses, each with retries and under a limit.
+//! The few verbs that the agent uses, each with retries and under a deadline.
 
 pub mod connect;
+mod deadline;
 mod error;
 mod follow;
 pub mod kinds;
@@ -12,51 +13,76 @@ mod transport;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::time::Duration;
 
+pub use deadline::Deadline;
 pub use error::{ApiError, CABPT_WEBHOOK, describe_rule};
-use http::Method;
 pub use kinds::{Kind, Target};
+use kube::api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::core::ObjectList;
-pub use object::{Fields, Object, fingerprint};
-use request::{Payload, Request};
-pub use retry::{Limit, backoff};
-use serde::de::IgnoredAny;
+pub use object::{Fields, Object};
+use request::Endpoint;
+pub use retry::backoff;
+use serde::Serialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use transport::Transport;
 
+/// The agent's name as a field manager, and as the source of its Events.
 pub const MANAGER: &str = "talos-reconcile";
-const PAGE_SIZE: &str = "50";
+const PAGE_SIZE: u32 = 50;
 
 /// What a write expects to find. If the object is otherwise, the write fails with a conflict.
 #[derive(Clone, Copy)]
 pub enum Expect<'a> {
+    /// No object has the name.
     Absent,
+    /// The object is still as it was read.
     Unchanged(&'a Object),
 }
 
+/// A client for one apiserver. Clones share the connection, and it knows nothing of any pool.
 #[derive(Clone)]
 pub struct Api {
     transport: Rc<Transport>,
-    pub limit: Limit,
+    /// The version that last served each kind.
+    versions: Rc<RefCell<HashMap<&'static Kind, String>>>,
+    /// When requests and their retries give up.
+    pub deadline: Deadline,
     /// Makes every write a server-side dry run.
     pub dry_run: bool,
-    versions: Rc<RefCell<HashMap<&'static Kind, String>>>,
-    seen: Rc<RefCell<HashMap<Target, Option<u64>>>>,
 }
 
 impl Api {
-    pub fn new(transport: Transport, limit: Limit, dry_run: bool) -> Self {
+    /// A client that has not connected yet.
+    pub fn new(transport: Transport, deadline: Deadline, dry_run: bool) -> Self {
         Self {
             transport: Rc::new(transport),
-            limit,
-            dry_run,
             versions: Rc::default(),
-            seen: Rc::default(),
+            deadline,
+            dry_run,
         }
     }
 
-    pub fn within(&self, limit: Limit) -> Self {
-        Self { limit, ..self.clone() }
+    /// The same client under another deadline.
+    pub fn with_deadline(&self, deadline: Deadline) -> Self {
+        Self {
+            deadline,
+            ..self.clone()
+        }
+    }
+
+    /// The same client with this long from now. A signal still stops it.
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        self.with_deadline(self.deadline.restarted(timeout))
+    }
+
+    /// The same client, whose writes the server checks but does not store.
+    pub fn as_dry_run(&self) -> Self {
+        Self {
+            dry_run: true,
+            ..self.clone()
+        }
     }
 
     /// Lets a first request open the connection, which requests sent at the same moment could not share.
@@ -64,167 +90,114 @@ impl Api {
         self.transport.opened().await;
     }
 
-    /// The version that last served this kind.
+    /// The version that last served this kind, or else the first that will be tried.
     pub fn version(&self, kind: &'static Kind) -> String {
-        self.versions
-            .borrow()
-            .get(kind)
-            .map_or(kind.versions[0], String::as_str)
-            .to_owned()
+        match self.versions.borrow().get(kind) {
+            Some(served) => served.clone(),
+            None => kind.versions[0].to_owned(),
+        }
     }
 
-    /// Whether this is the state in which the agent last read or left the object.
-    pub fn has_seen(&self, target: &Target, fingerprint: Option<u64>) -> bool {
-        self.seen.borrow().get(target) == Some(&fingerprint)
-    }
-
-    pub fn forget_seen(&self) {
-        self.seen.borrow_mut().clear();
-    }
-
+    /// Reads one object. A missing object is `None`, and a missing CRD an error.
     pub async fn get(&self, target: &Target) -> Result<Option<Object>, ApiError> {
-        let request = Request {
-            verb: "get",
-            method: Method::GET,
-            target,
-            query: String::new(),
-            payload: Payload::None,
-        };
-        let object = match self.call(&request).await {
-            Err(ApiError::NotFound(_)) => None,
-            outcome => Some(outcome?),
-        };
-        self.seen
-            .borrow_mut()
-            .insert(target.clone(), fingerprint(object.as_ref()));
-        Ok(object)
+        let build = |endpoint: &Endpoint| endpoint.requests.get(&target.name, &GetParams::default());
+        match self.call("get", target, &build).await {
+            Ok(object) => Ok(Some(object)),
+            Err(ApiError::NotFound(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// Reads page by page and keeps only what `keep` returns, so that memory stays flat.
     pub async fn list<T>(
         &self,
-        target: &Target,
+        collection: &Target,
         labels: &str,
         keep: impl Fn(Object) -> Option<T>,
     ) -> Result<Vec<T>, ApiError> {
-        let (mut kept, mut token) = (Vec::new(), String::new());
+        let mut kept = Vec::new();
+        let mut params = ListParams::default().labels(labels).limit(PAGE_SIZE);
         loop {
-            let pairs = [("limit", PAGE_SIZE), ("labelSelector", labels), ("continue", &token)];
-            let query = url::form_urlencoded::Serializer::new(String::new())
-                .extend_pairs(pairs)
-                .finish();
-            let request = Request {
-                verb: "list",
-                method: Method::GET,
-                target,
-                query,
-                payload: Payload::None,
-            };
-            let page: ObjectList<Object> = self.call(&request).await?;
+            let build = |endpoint: &Endpoint| endpoint.requests.list(&params);
+            let page: ObjectList<Object> = self.call("list", collection, &build).await?;
             kept.extend(page.items.into_iter().filter_map(&keep));
-            token = page.metadata.continue_.unwrap_or_default();
-            if token.is_empty() {
-                return Ok(kept);
+            match page.metadata.continue_ {
+                Some(token) if !token.is_empty() => params.continue_token = Some(token),
+                _ => return Ok(kept),
             }
         }
     }
 
     /// A forced server-side apply. Unlike a POST, it lets RBAC limit `create` by name.
-    pub async fn apply(&self, target: &Target, mut body: Value, expect: Expect<'_>) -> Result<Object, ApiError> {
-        let metadata = &mut body["metadata"];
-        metadata["name"] = target.name.as_str().into();
-        metadata["namespace"] = target.namespace.as_str().into();
-        match expect {
-            // A create ignores the version, and no stored object has this one.
-            Expect::Absent => metadata["resourceVersion"] = "1".into(),
-            Expect::Unchanged(live) => {
-                metadata["resourceVersion"] = json!(live.metadata.resource_version);
-                metadata["uid"] = json!(live.metadata.uid);
+    pub async fn apply(&self, target: &Target, body: &Value, expect: Expect<'_>) -> Result<Object, ApiError> {
+        let params = self.patch_params().force();
+        let build = |endpoint: &Endpoint| {
+            let mut object = body.clone();
+            object["apiVersion"] = json!(endpoint.api_version);
+            object["kind"] = json!(target.kind.name);
+            let metadata = &mut object["metadata"];
+            metadata["name"] = json!(target.name);
+            metadata["namespace"] = json!(target.namespace);
+            match expect {
+                // A create ignores the version, and no stored object has this one.
+                Expect::Absent => metadata["resourceVersion"] = json!("1"),
+                Expect::Unchanged(live) => {
+                    metadata["resourceVersion"] = json!(live.metadata.resource_version);
+                    metadata["uid"] = json!(live.metadata.uid);
+                }
             }
-        }
-        self.patch(
-            target,
-            "force=true&",
-            Payload::Object {
-                content_type: "application/apply-patch+yaml",
-                body,
-            },
-        )
-        .await
+            endpoint.requests.patch(&target.name, &params, &Patch::Apply(object))
+        };
+        self.call("patch", target, &build).await
     }
 
-    /// A JSON merge patch, which can also remove what another manager set.
-    pub async fn merge(&self, target: &Target, mut body: Value, live: &Object) -> Result<Object, ApiError> {
+    /// A JSON merge patch, which can also remove what another manager set. Conflicts if `live` is out of date.
+    pub async fn merge(&self, target: &Target, body: &Value, live: &Object) -> Result<Object, ApiError> {
+        let mut body = body.clone();
         body["metadata"]["resourceVersion"] = json!(live.metadata.resource_version);
-        self.patch(
-            target,
-            "",
-            Payload::Plain {
-                content_type: "application/merge-patch+json",
-                body,
-            },
-        )
-        .await
+        let patch = Patch::Merge(body);
+        let params = self.patch_params();
+        let build = |endpoint: &Endpoint| endpoint.requests.patch(&target.name, &params, &patch);
+        self.call("patch", target, &build).await
     }
 
-    async fn patch(&self, target: &Target, options: &str, payload: Payload) -> Result<Object, ApiError> {
-        let query = format!(
-            "{options}fieldManager={MANAGER}{}",
-            if self.dry_run { "&dryRun=All" } else { "" }
-        );
-        let object = self
-            .call(&Request {
-                verb: "patch",
-                method: Method::PATCH,
-                target,
-                query,
-                payload,
-            })
-            .await?;
-        if !self.dry_run {
-            self.seen
-                .borrow_mut()
-                .insert(target.clone(), fingerprint(Some(&object)));
+    fn patch_params(&self) -> PatchParams {
+        PatchParams {
+            field_manager: Some(MANAGER.to_owned()),
+            dry_run: self.dry_run,
+            ..PatchParams::default()
         }
-        Ok(object)
     }
 
     /// Deletes exactly the object that was read, and neither a successor nor a later edit.
     pub async fn delete(&self, target: &Target, live: &Object) -> Result<(), ApiError> {
-        let body = json!({
-            "preconditions": {"uid": live.metadata.uid, "resourceVersion": live.metadata.resource_version},
-            "propagationPolicy": "Background",
-            "dryRun": self.dry_run.then_some(["All"]),
+        let mut params = DeleteParams::background().preconditions(Preconditions {
+            uid: live.metadata.uid.clone(),
+            resource_version: live.metadata.resource_version.clone(),
         });
-        let payload = Payload::Plain {
-            content_type: "application/json",
-            body,
+        params.dry_run = self.dry_run;
+        let build = |endpoint: &Endpoint| {
+            let request = endpoint.requests.delete(&target.name, &params)?;
+            if self.dry_run {
+                request::mark_dry_run(request)
+            } else {
+                Ok(request)
+            }
         };
-        // The apiserver heeds only the body. The query shows the dry run in audit logs.
-        let query = if self.dry_run { "dryRun=All" } else { "" }.to_owned();
-        let request = Request {
-            verb: "delete",
-            method: Method::DELETE,
-            target,
-            query,
-            payload,
-        };
-        self.call::<IgnoredAny>(&request).await.map(drop)
+        let _: IgnoredAny = self.call("delete", target, &build).await?;
+        Ok(())
     }
 
-    /// For Events and access reviews, which have no name to scope by.
-    pub async fn post(&self, collection: &Target, body: Value) -> Result<Value, ApiError> {
-        let payload = Payload::Object {
-            content_type: "application/json",
-            body,
+    /// A POST, for Events and access reviews, which have no name to scope by. Not held back by a dry run.
+    pub async fn create<Answer: DeserializeOwned>(
+        &self,
+        collection: &Target,
+        object: &impl Serialize,
+    ) -> Result<Answer, ApiError> {
+        let build = |endpoint: &Endpoint| {
+            let body = serde_json::to_vec(object).map_err(request::BuildError::SerializeBody)?;
+            endpoint.requests.create(&PostParams::default(), body)
         };
-        self.call(&Request {
-            verb: "create",
-            method: Method::POST,
-            target: collection,
-            query: String::new(),
-            payload,
-        })
-        .await
+        self.call("create", collection, &build).await
     }
 }

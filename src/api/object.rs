@@ -1,49 +1,56 @@
 //! Objects are untyped, so that one reader serves every API version.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
-
 pub use kube::api::DynamicObject as Object;
+use serde_json::Value;
 
+use super::kinds;
+
+/// Reads the fields of an [`Object`]. What is absent or of another type reads as empty.
 pub trait Fields {
     /// The value at a JSON pointer outside `metadata`, or null.
     fn at(&self, pointer: &str) -> &Value;
+    /// The group and version at which the object was read.
     fn api_version(&self) -> &str;
+    /// The value of one label.
     fn label(&self, key: &str) -> Option<&str>;
+    /// The value of one annotation.
     fn annotation(&self, key: &str) -> Option<&str>;
+    /// Whether the object was deleted, and only finalizers keep it.
     fn is_terminating(&self) -> bool;
 
+    /// The text at a JSON pointer, unless it is empty.
     fn text(&self, pointer: &str) -> Option<&str> {
         self.at(pointer).as_str().filter(|text| !text.is_empty())
     }
 
+    /// The list at a JSON pointer.
     fn items(&self, pointer: &str) -> &[Value] {
         self.at(pointer).as_array().map_or(&[], Vec::as_slice)
     }
 
+    /// The texts in the list at a JSON pointer.
     fn texts(&self, pointer: &str) -> Vec<&str> {
         self.items(pointer).iter().filter_map(Value::as_str).collect()
     }
 
-    /// One key of a Secret. `stringData` only ever comes from a file.
+    /// One key of a Secret, decoded.
     fn secret_bytes(&self, key: &str) -> Option<Vec<u8>> {
-        let typed = self.at("/stringData")[key]
-            .as_str()
-            .map(|text| text.as_bytes().to_vec());
-        typed.or_else(|| {
-            BASE64_STANDARD
-                .decode(self.at("/data")[key].as_str()?.split_whitespace().collect::<String>())
-                .ok()
-        })
+        // `stringData` and wrapped base64 only ever come from a file.
+        if let Some(text) = self.at("/stringData")[key].as_str() {
+            return Some(text.as_bytes().to_vec());
+        }
+        let encoded: String = self.at("/data")[key].as_str()?.split_whitespace().collect();
+        BASE64_STANDARD.decode(encoded).ok()
     }
 
+    /// One key of a Secret, as text.
     fn secret_text(&self, key: &str) -> Option<String> {
-        self.secret_bytes(key)
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        let bytes = self.secret_bytes(key)?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
+    /// Cluster API heeds this annotation whatever its value.
     fn has_paused_annotation(&self) -> bool {
         self.annotation("cluster.x-k8s.io/paused").is_some()
     }
@@ -51,9 +58,10 @@ pub trait Fields {
     /// The bootstrap template of a `MachineDeployment` or `MachineSet`, if it is a Talos one.
     fn talos_template(&self) -> Option<&str> {
         let reference = self.at("/spec/template/spec/bootstrap/configRef");
-        reference["name"]
-            .as_str()
-            .filter(|_| reference["kind"] == super::kinds::TEMPLATE.name)
+        if reference["kind"] != kinds::TEMPLATE.name {
+            return None;
+        }
+        reference["name"].as_str()
     }
 }
 
@@ -77,25 +85,4 @@ impl Fields for Object {
     fn is_terminating(&self) -> bool {
         self.metadata.deletion_timestamp.is_some()
     }
-}
-
-/// A hash of all that a reconcile could care about, which leaves out the churn of `status`.
-pub fn fingerprint(object: Option<&Object>) -> Option<u64> {
-    let (object, mut hasher) = (object?, DefaultHasher::new());
-    let meta = &object.metadata;
-    let identity = json!([
-        meta.uid,
-        meta.labels,
-        meta.annotations,
-        meta.owner_references,
-        object.is_terminating()
-    ]);
-    (
-        identity,
-        object.at("/spec"),
-        object.at("/data"),
-        object.at("/status/loadBalancer"),
-    )
-        .hash(&mut hasher);
-    Some(hasher.finish())
 }

@@ -1,167 +1,123 @@
-//! The one retry policy, and the limits that end it.
+//! The one retry policy.
 
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
-use tokio::sync::watch;
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
-use super::error::ApiError;
+use super::{ApiError, Deadline};
 
-const RBAC_GRACE: Duration = Duration::from_secs(5);
 /// Doubles with each attempt that hangs, so that a slow server is served in the end.
-const FIRST_ATTEMPT: Duration = Duration::from_secs(3);
-const LONGEST_ATTEMPT: Duration = Duration::from_secs(48);
+const FIRST_ATTEMPT_TIMEOUT: Duration = Duration::from_secs(3);
+const LONGEST_ATTEMPT_TIMEOUT: Duration = Duration::from_secs(48);
+/// However long a server asks us to stay away.
+const LONGEST_PAUSE: Duration = Duration::from_secs(48);
+/// The grace for RBAC is short, so it must hold several attempts.
+const LONGEST_PAUSE_IN_GRACE: Duration = Duration::from_millis(500);
 
 /// Endless jittered pauses, from 50 ms up to between 5 and 10 s.
 pub fn backoff() -> ExponentialBackoff {
-    let builder = ExponentialBuilder::new()
+    ExponentialBuilder::new()
         .with_min_delay(Duration::from_millis(50))
-        .with_max_delay(Duration::from_secs(5));
-    builder.with_jitter().without_max_times().build()
+        .with_max_delay(Duration::from_secs(5))
+        .with_jitter()
+        .without_max_times()
+        .build()
 }
 
-/// When to give up: at the deadline or on a signal, but in neither case before `not_before`.
-#[derive(Clone)]
-pub struct Limit {
-    deadline: Instant,
-    not_before: Option<Instant>,
-    stop: watch::Receiver<bool>,
-    grace: Duration,
+/// Why one attempt failed, and how long the server asked us to stay away.
+pub(super) struct FailedAttempt {
+    pub error: ApiError,
+    pub retry_after: Duration,
 }
 
-impl Limit {
-    pub fn new(timeout: Duration, stop: watch::Receiver<bool>) -> Self {
+impl From<ApiError> for FailedAttempt {
+    fn from(error: ApiError) -> Self {
         Self {
-            deadline: Instant::now() + timeout,
-            not_before: None,
-            stop,
-            grace: RBAC_GRACE,
+            error,
+            retry_after: Duration::ZERO,
         }
     }
+}
 
-    pub fn without_grace(&self) -> Self {
-        Self {
-            grace: Duration::ZERO,
-            ..self.clone()
+impl Deadline {
+    /// Whether `error` is worth another try. `refused_since` remembers when the grace for RBAC began.
+    pub(super) fn should_retry(&self, error: &ApiError, refused_since: &mut Option<Instant>) -> bool {
+        if error.deserves_grace() {
+            let first_refusal = refused_since.get_or_insert_with(Instant::now);
+            return first_refusal.elapsed() < self.rbac_grace;
         }
-    }
-
-    /// A new deadline, which a signal still cuts short.
-    pub fn renewed(&self, timeout: Duration) -> Self {
-        Self {
-            deadline: Instant::now() + timeout,
-            ..self.clone()
-        }
-    }
-
-    /// Holds off the deadline and signals for this long.
-    pub fn at_least(&self, bound: Duration) -> Self {
-        Self {
-            not_before: Some(Instant::now() + bound),
-            ..self.clone()
-        }
-    }
-
-    /// Lasts this long, whatever the deadline and signals say.
-    pub fn exactly(&self, bound: Duration) -> Self {
-        self.renewed(bound).at_least(bound)
-    }
-
-    pub fn is_stopped(&self) -> bool {
-        *self.stop.borrow()
-    }
-
-    pub async fn stopped(&self) {
-        if self.stop.clone().wait_for(|stop| *stop).await.is_err() {
-            std::future::pending::<()>().await;
-        }
-    }
-
-    /// Runs `work` within the limit. `Ok(None)` means that the deadline passed.
-    pub async fn run<T>(&self, work: impl Future<Output = T>) -> Result<Option<T>, ApiError> {
-        let reached = async {
-            if let Some(not_before) = self.not_before {
-                sleep_until(not_before).await;
-            }
-            tokio::select! {
-                biased;
-                () = self.stopped() => Err(ApiError::Interrupted),
-                () = sleep_until(self.deadline) => Ok(None),
-            }
-        };
-        tokio::select! {
-            biased;
-            end = reached => end,
-            value = work => Ok(Some(value)),
-        }
-    }
-
-    /// Sleeps for the next of `pauses`, within the limit.
-    pub async fn pause(&self, pauses: &mut ExponentialBackoff) -> Result<Option<()>, ApiError> {
-        self.run(sleep(pauses.next().unwrap_or_default())).await
-    }
-
-    /// Whether `error` is worth another try. `since` remembers when the grace began.
-    pub(super) fn forgives(&self, error: &ApiError, since: &mut Option<Instant>) -> bool {
         matches!(error, ApiError::Unavailable(_))
-            || (error.deserves_grace() && since.get_or_insert_with(Instant::now).elapsed() < self.grace)
     }
 
-    /// Repeats `attempt`, which also returns the pause that the server asked for.
+    /// Repeats `attempt` until it succeeds or fails for good. At the deadline, its last error stands.
     pub(super) async fn retry<T>(
         &self,
         action: &str,
-        attempt: impl AsyncFn() -> Result<T, (ApiError, Duration)>,
+        attempt: impl AsyncFn() -> Result<T, FailedAttempt>,
         on_hang: impl Fn(),
     ) -> Result<T, ApiError> {
-        let silence = || ApiError::Unavailable(format!("cannot {action}: no answer in time"));
-        let mut last = None;
+        let no_answer = || ApiError::Unavailable(format!("cannot {action}: no answer in time"));
+        let mut last_error = None;
+        let mut pauses = backoff();
+        let mut attempt_timeout = FIRST_ATTEMPT_TIMEOUT;
+        let mut refused_since = None;
         let attempts = async {
-            let (mut pauses, mut patience, mut refused_since) = (backoff(), FIRST_ATTEMPT, None);
             loop {
-                let (error, asked) = match timeout(patience, attempt()).await {
+                let FailedAttempt { error, retry_after } = match timeout(attempt_timeout, attempt()).await {
                     Ok(Ok(value)) => return Ok(value),
                     Ok(Err(failed)) => failed,
                     Err(_) => {
                         on_hang();
-                        patience = LONGEST_ATTEMPT.min(patience * 2);
-                        (silence(), Duration::ZERO)
+                        attempt_timeout = LONGEST_ATTEMPT_TIMEOUT.min(attempt_timeout * 2);
+                        no_answer().into()
                     }
                 };
-                if !self.forgives(&error, &mut refused_since) {
+                if !self.should_retry(&error, &mut refused_since) {
                     return Err(error);
                 }
-                if last.as_ref() != Some(&error) {
+                if last_error.as_ref() != Some(&error) {
                     tracing::warn!("{error}; retrying");
                 }
-                let pause = pauses.next().unwrap_or_default();
-                let longest = if error.deserves_grace() {
-                    Duration::from_millis(500)
-                } else {
-                    LONGEST_ATTEMPT
-                };
-                last = Some(error);
-                sleep(longest.min(pause + asked)).await;
+                let wanted_pause = pauses.next().unwrap_or_default() + retry_after;
+                let pause = wanted_pause.min(longest_pause_after(&error));
+                last_error = Some(error);
+                sleep(pause).await;
             }
         };
-        let outcome = self.run(attempts).await?;
-        outcome.unwrap_or_else(|| Err(last.unwrap_or_else(silence)))
+        match self.run(attempts).await? {
+            Some(outcome) => outcome,
+            None => Err(last_error.unwrap_or_else(no_answer)),
+        }
+    }
+}
+
+fn longest_pause_after(error: &ApiError) -> Duration {
+    if error.deserves_grace() {
+        LONGEST_PAUSE_IN_GRACE
+    } else {
+        LONGEST_PAUSE
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use tokio::sync::watch;
+
     use super::*;
 
     const MINUTE: Duration = Duration::from_mins(1);
 
-    async fn always(limit: &Limit, error: ApiError) -> (ApiError, u64) {
-        let start = Instant::now();
-        let outcome = limit
-            .retry::<()>("test", async || Err((error.clone(), Duration::ZERO)), || ())
-            .await;
-        (outcome.unwrap_err(), start.elapsed().as_secs())
+    fn in_a_minute() -> Deadline {
+        Deadline::after(MINUTE, watch::channel(false).1)
+    }
+
+    /// Retries what always fails with `error`. Returns the final error, and the seconds that it took.
+    async fn keep_failing(deadline: &Deadline, error: &ApiError) -> (ApiError, u64) {
+        let started = Instant::now();
+        let attempt = async || Err(error.clone().into());
+        let outcome = deadline.retry::<()>("test", attempt, || ()).await;
+        (outcome.unwrap_err(), started.elapsed().as_secs())
     }
 
     #[tokio::test(start_paused = true)]
@@ -172,17 +128,18 @@ mod tests {
             (ApiError::Immutable, 0),
         ];
         for (error, seconds) in cases {
-            let limit = Limit::new(MINUTE, watch::channel(false).1);
-            assert_eq!(always(&limit, error.clone()).await, (error, seconds));
+            assert_eq!(keep_failing(&in_a_minute(), &error).await, (error, seconds));
         }
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_shielded_step_outlasts_the_signal_and_the_deadline() {
-        let limit = Limit::new(Duration::ZERO, watch::channel(true).1);
+        let signalled = Deadline::after(Duration::ZERO, watch::channel(true).1);
         let down = ApiError::Unavailable("503".into());
-        assert_eq!(always(&limit, down.clone()).await, (ApiError::Interrupted, 0));
-        assert_eq!(always(&limit.exactly(MINUTE), down).await.1, 60);
+        assert_eq!(keep_failing(&signalled, &down).await, (ApiError::Interrupted, 0));
+
+        let (_, seconds) = keep_failing(&signalled.exactly(MINUTE), &down).await;
+        assert_eq!(seconds, 60);
     }
 
     #[tokio::test(start_paused = true)]
@@ -191,11 +148,6 @@ mod tests {
             sleep(Duration::from_secs(10)).await;
             Ok(7)
         };
-        assert_eq!(
-            Limit::new(MINUTE, watch::channel(false).1)
-                .retry("test", slow, || ())
-                .await,
-            Ok(7)
-        );
+        assert_eq!(in_a_minute().retry("test", slow, || ()).await, Ok(7));
     }
 }

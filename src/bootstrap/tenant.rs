@@ -3,85 +3,101 @@
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use jiff::Timestamp;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use super::pki::MANAGED_BY;
+use super::MANAGED_BY_LABEL;
 use super::tenant_access::{connect, kubeconfig_text};
 use crate::api::{Api, ApiError, Expect, Fields, MANAGER, Object, Target, kinds};
-use crate::execute::Run;
+use crate::execute::{Change, Executor};
 use crate::failure::{Advice, Failure, Reason};
-use crate::gather::{self, Objects, Patience, Tokens};
-use crate::report::Action;
+use crate::gather::{self, IfMissing, Objects, Tokens};
+use crate::pool::Pool;
 
 const ROLE: &str = "talos:node-apiserver-endpoint-discovery";
 /// How long a caller that does not wait gives the tenant, so that `watch` stays free for the template.
-pub const BRIEF: Duration = Duration::from_secs(3);
+const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Runs after the template is in place, so that a tenant which is down holds nothing back.
-pub async fn ensure(
-    run: &mut Run<'_>,
+/// Waits for the admin kubeconfig if the run waits at all. Returns `api` under the deadline that the tenant gets.
+pub async fn await_kubeconfig(
+    api: &Api,
+    pool: &Pool,
     objects: &mut Objects,
-    tokens: &Tokens,
-    patience: Patience,
-) -> Result<(), Failure> {
-    let (api, pool) = (run.api, run.pool);
-    if !pool.file.bootstrap.tenant {
-        return Ok(());
+    if_missing: IfMissing,
+) -> Result<Api, Failure> {
+    if if_missing == IfMissing::Fail {
+        return Ok(api.with_timeout(SHORT_TIMEOUT));
     }
-    let limit = if patience == Patience::Wait {
-        let gaps = |objects: &Objects| kubeconfig_text(pool, objects).err().into_iter().collect();
-        gather::until_usable(api, &[&pool.names.admin_kubeconfig], objects, gaps).await?;
-        api.limit.clone()
-    } else {
-        api.limit.renewed(BRIEF)
+    let find_gaps = |objects: &Objects| match kubeconfig_text(pool, objects) {
+        Ok(_) => Vec::new(),
+        Err(gap) => vec![gap],
     };
-    let outcome = async { apply_all(run, &connect(&api.within(limit), pool, objects).await?, tokens).await }.await;
-    match outcome {
+    gather::until_usable(api, &[&pool.names.admin_kubeconfig], objects, find_gaps).await?;
+    Ok(api.clone())
+}
+
+/// Applies each object that the tenant lacks. Fails if the tenant does not answer by the deadline of `api`.
+pub async fn ensure(
+    api: &Api,
+    executor: &mut Executor<'_>,
+    pool: &Pool,
+    objects: &Objects,
+    tokens: &Tokens,
+) -> Result<(), Failure> {
+    let applied = match connect(api, pool, objects).await {
+        Ok(tenant) => apply_all(&tenant, executor, tokens).await.map_err(in_tenant),
+        Err(failure) => Err(failure),
+    };
+    match applied {
         // An operator's machine seldom reaches the tenant's in-cluster address.
         Err(failure) if api.dry_run && failure.reason == Reason::Waiting => {
-            run.report.unchecked = true;
-            run.report
-                .warn(failure.context("the tenant cluster was not checked").advice);
+            executor.warn_unchecked(failure.context("the tenant cluster was not checked").advice);
             Ok(())
         }
-        outcome => outcome,
+        other => other,
     }
 }
 
-async fn apply_all(run: &mut Run<'_>, tenant: &Api, tokens: &Tokens) -> Result<(), Failure> {
-    for (target, mut body) in wanted(tokens) {
-        let live = tenant.get(&target).await.map_err(in_tenant)?;
-        if live.as_ref().is_some_and(|live| satisfies(live, &body)) {
-            continue;
-        }
-        body["metadata"] = json!({"labels": {MANAGED_BY: MANAGER}});
-        let expect = live.as_ref().map_or(Expect::Absent, Expect::Unchanged);
-        run.checked(tenant.apply(&target, body, expect).await)
-            .map_err(in_tenant)?;
-        run.report
-            .changed(Action::Configured, format!("apply {target} in the tenant cluster"));
+async fn apply_all(tenant: &Api, executor: &mut Executor<'_>, tokens: &Tokens) -> Result<(), ApiError> {
+    for (target, mut body) in wanted_objects(tokens) {
+        let live = tenant.get(&target).await?;
+        let expect = match &live {
+            Some(live) if has_all_fields(&live.data, &body) => continue,
+            Some(live) => Expect::Unchanged(live),
+            None => Expect::Absent,
+        };
+        body["metadata"] = json!({"labels": {MANAGED_BY_LABEL: MANAGER}});
+        executor.skip_if_forbidden_dry_run(tenant.apply(&target, &body, expect).await)?;
+        executor.record(Change::ApplyInTenant(target));
     }
     Ok(())
 }
 
-/// For `check`: each wanted object, and what is wrong with it.
-pub async fn inspect(tenant: &Api, tokens: &Tokens) -> Result<Vec<(Target, Option<Advice>)>, Failure> {
+/// For `check`: each object that workers need in the tenant, and what is wrong with it.
+pub async fn inspect(api: &Api, pool: &Pool, objects: &Objects) -> Result<Vec<(Target, Option<Advice>)>, Failure> {
+    let secret_name = &pool.names.talos_secrets;
+    let secret = objects.required(secret_name, "without it the tenant's token cannot be verified")?;
+    let tokens = gather::tokens(secret_name, secret)?;
+    let tenant = connect(&api.with_timeout(SHORT_TIMEOUT), pool, objects).await?;
+
     let mut states = Vec::new();
-    for (target, body) in wanted(tokens) {
-        let expiry = |live: &Object| live.secret_text("expiration")?.parse::<jiff::Timestamp>().ok();
+    for (target, body) in wanted_objects(&tokens) {
+        let fault = |state: &str, fix: &str| Some(Advice::new(format!("{target} in the tenant cluster {state}"), fix));
         let fault = match tenant.get(&target).await.map_err(in_tenant)? {
-            None => Some(("is missing", "run apply")),
-            Some(live) if !satisfies(&live, &body) => Some(("differs from what workers need", "run apply")),
-            Some(live) if expiry(&live).is_some_and(|end| end < jiff::Timestamp::now()) => {
-                Some(("has expired", "delete it and run apply"))
-            }
+            None => fault("is missing", "run apply"),
+            Some(live) if !has_all_fields(&live.data, &body) => fault("differs from what workers need", "run apply"),
+            Some(live) if has_expired(&live) => fault("has expired", "delete it and run apply"),
             Some(_) => None,
         };
-        let advice = fault.map(|(fault, fix)| Advice::new(format!("{target} in the tenant cluster {fault}"), fix));
-        states.push((target, advice));
+        states.push((target, fault));
     }
     Ok(states)
+}
+
+fn has_expired(token: &Object) -> bool {
+    let expiration = token.secret_text("expiration").unwrap_or_default();
+    expiration.parse().is_ok_and(|end: Timestamp| end < Timestamp::now())
 }
 
 fn in_tenant(error: ApiError) -> Failure {
@@ -94,48 +110,54 @@ fn in_tenant(error: ApiError) -> Failure {
     }
 }
 
-fn wanted(tokens: &Tokens) -> [(Target, Value); 3] {
-    let (id, secret) = tokens.bootstrap.expose_secret().split_once('.').unwrap_or_default();
-    let data = [
-        ("token-id", id),
-        ("token-secret", secret),
-        ("usage-bootstrap-authentication", "true"),
-        ("usage-bootstrap-signing", "true"),
-        ("auth-extra-groups", "system:bootstrappers:kubeadm:default-node-token"),
-    ];
-    let data: Value = data
-        .into_iter()
-        .map(|(key, value)| (key, BASE64_STANDARD.encode(value)))
-        .collect();
-    // No resourceNames: Talos lists without a field selector.
-    let verbs = ["get", "list", "watch"];
-    let read = |group: &str, resource: &str| json!({"apiGroups": [group], "resources": [resource], "verbs": verbs});
-    let rbac = kinds::ROLE.group;
-    [
-        (
-            kinds::SECRET.named("kube-system", &format!("bootstrap-token-{id}")),
-            json!({"type": "bootstrap.kubernetes.io/token", "data": data}),
-        ),
-        (
-            kinds::ROLE.named("default", ROLE),
-            json!({"rules": [read("", "endpoints"), read("discovery.k8s.io", "endpointslices")]}),
-        ),
-        (
-            kinds::ROLE_BINDING.named("default", ROLE),
-            json!({
-                "roleRef": {"apiGroup": rbac, "kind": "Role", "name": ROLE},
-                "subjects": [{"apiGroup": rbac, "kind": "Group", "name": "system:nodes"}],
-            }),
-        ),
-    ]
+fn wanted_objects(tokens: &Tokens) -> [(Target, Value); 3] {
+    [bootstrap_token(tokens), endpoint_role(), endpoint_role_binding()]
 }
 
-/// Whether an apply of `body` would change nothing that matters. Other people's keys may stay.
-fn satisfies(live: &Object, body: &Value) -> bool {
-    fn covers(live: &Value, wanted: &Value) -> bool {
-        wanted.as_object().map_or(live == wanted, |fields| {
-            fields.iter().all(|(key, value)| covers(&live[key], value))
-        })
+fn bootstrap_token(tokens: &Tokens) -> (Target, Value) {
+    let (id, secret) = tokens.bootstrap.expose_secret().split_once('.').unwrap_or_default();
+    let encode = |text: &str| BASE64_STANDARD.encode(text);
+    let body = json!({
+        "type": "bootstrap.kubernetes.io/token",
+        "data": {
+            "token-id": encode(id),
+            "token-secret": encode(secret),
+            "usage-bootstrap-authentication": encode("true"),
+            "usage-bootstrap-signing": encode("true"),
+            "auth-extra-groups": encode("system:bootstrappers:kubeadm:default-node-token"),
+        },
+    });
+    (
+        kinds::SECRET.named("kube-system", &format!("bootstrap-token-{id}")),
+        body,
+    )
+}
+
+/// It has no `resourceNames`, because Talos lists without a field selector.
+fn endpoint_role() -> (Target, Value) {
+    let verbs = ["get", "list", "watch"];
+    let body = json!({
+        "rules": [
+            {"apiGroups": [""], "resources": ["endpoints"], "verbs": verbs},
+            {"apiGroups": ["discovery.k8s.io"], "resources": ["endpointslices"], "verbs": verbs},
+        ],
+    });
+    (kinds::ROLE.named("default", ROLE), body)
+}
+
+fn endpoint_role_binding() -> (Target, Value) {
+    let rbac = kinds::ROLE.group;
+    let body = json!({
+        "roleRef": {"apiGroup": rbac, "kind": "Role", "name": ROLE},
+        "subjects": [{"apiGroup": rbac, "kind": "Group", "name": "system:nodes"}],
+    });
+    (kinds::ROLE_BINDING.named("default", ROLE), body)
+}
+
+/// Whether an apply of `wanted` would change nothing that matters. Other people's keys may stay.
+fn has_all_fields(live: &Value, wanted: &Value) -> bool {
+    match wanted {
+        Value::Object(fields) => fields.iter().all(|(key, value)| has_all_fields(&live[key], value)),
+        _ => live == wanted,
     }
-    covers(&live.data, body)
 }

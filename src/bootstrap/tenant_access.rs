@@ -7,59 +7,67 @@ use crate::failure::{Failure, Reason};
 use crate::gather::{FROM_KAMAJI, Objects};
 use crate::pool::Pool;
 
+/// The tenant's admin kubeconfig. Fails, as worth waiting for, until Kamaji has written it.
 pub fn kubeconfig_text(pool: &Pool, objects: &Objects) -> Result<String, Failure> {
     let target = &pool.names.admin_kubeconfig;
     let key = pool.file.admin_kubeconfig_key();
-    let text = objects.required(target, FROM_KAMAJI)?.secret_text(key);
-    text.filter(|text| !text.is_empty()).ok_or_else(|| {
-        Reason::Waiting.because(
-            format!("{target} has no key {key}"),
-            "wait for Kamaji, or name another in sources.adminKubeconfigKey",
-        )
-    })
+    let text = objects
+        .required(target, FROM_KAMAJI)?
+        .secret_text(key)
+        .unwrap_or_default();
+    if text.is_empty() {
+        let fix = "wait for Kamaji, or name another in sources.adminKubeconfigKey";
+        return Err(Reason::Waiting.because(format!("{target} has no key {key}"), fix));
+    }
+    Ok(text)
 }
 
-/// A client for the tenant, under the same limit and dry-run setting as `management`.
+/// A client for the tenant, under the same deadline and dry-run setting as `management`.
+///
+/// Fails if the kubeconfig is missing or broken, or would run a program or read a file.
 pub async fn connect(management: &Api, pool: &Pool, objects: &Objects) -> Result<Api, Failure> {
-    let unusable = |why: &str| {
+    let refused = |why: &str| {
         Reason::UnusableInput.because(
             format!("the kubeconfig in {} is refused: {why}", pool.names.admin_kubeconfig),
             "use one with its CA and credentials inline, as Kamaji writes it",
         )
     };
-    let kubeconfig =
-        Kubeconfig::from_yaml(&kubeconfig_text(pool, objects)?).map_err(|error| unusable(&connect::explain(&error)))?;
-    if let Some(field) = reaches_outside(&kubeconfig) {
-        return Err(unusable(&format!(
-            "it has {field}, which would run a program or read a file in this Pod"
-        )));
+    let text = kubeconfig_text(pool, objects)?;
+    let kubeconfig = Kubeconfig::from_yaml(&text).map_err(|error| refused(&connect::explain(&error)))?;
+    if let Some(field) = field_that_reaches_outside(&kubeconfig) {
+        let why = format!("it has {field}, which would run a program or read a file in this Pod");
+        return Err(refused(&why));
     }
     let config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
-    let transport = connect::transport(config.map_err(|error| unusable(&connect::explain(&error)))?);
-    Ok(Api::new(
-        transport.map_err(|failure| unusable(&failure.advice.problem))?,
-        management.limit.clone(),
-        management.dry_run,
-    ))
+    let config = config.map_err(|error| refused(&connect::explain(&error)))?;
+    let transport = connect::transport(config).map_err(|failure| refused(&failure.advice.problem))?;
+    Ok(Api::new(transport, management.deadline.clone(), management.dry_run))
 }
 
 /// Whoever can write that Secret must not gain our Pod's files or processes by it.
-fn reaches_outside(kubeconfig: &Kubeconfig) -> Option<&'static str> {
-    let users = kubeconfig
+fn field_that_reaches_outside(kubeconfig: &Kubeconfig) -> Option<&'static str> {
+    for user in kubeconfig
         .auth_infos
         .iter()
         .filter_map(|named| named.auth_info.as_ref())
-        .flat_map(|user| {
-            [
-                ("exec", user.exec.is_some()),
-                ("auth-provider", user.auth_provider.is_some()),
-                ("tokenFile", user.token_file.is_some()),
-                ("client-certificate", user.client_certificate.is_some()),
-                ("client-key", user.client_key.is_some()),
-            ]
-        });
-    let clusters = kubeconfig.clusters.iter().filter_map(|named| named.cluster.as_ref());
-    let mut fields =
-        users.chain(clusters.map(|cluster| ("certificate-authority", cluster.certificate_authority.is_some())));
-    fields.find(|(_, is_set)| *is_set).map(|(field, _)| field)
+    {
+        let fields = [
+            ("exec", user.exec.is_some()),
+            ("auth-provider", user.auth_provider.is_some()),
+            ("tokenFile", user.token_file.is_some()),
+            ("client-certificate", user.client_certificate.is_some()),
+            ("client-key", user.client_key.is_some()),
+        ];
+        for (field, is_set) in fields {
+            if is_set {
+                return Some(field);
+            }
+        }
+    }
+    for cluster in kubeconfig.clusters.iter().filter_map(|named| named.cluster.as_ref()) {
+        if cluster.certificate_authority.is_some() {
+            return Some("certificate-authority");
+        }
+    }
+    None
 }

@@ -5,92 +5,100 @@ use kube::ResourceExt;
 
 use super::Findings;
 use crate::api::{Api, ApiError, CABPT_WEBHOOK, Fields, Object, kinds};
-use crate::failure::Advice;
 use crate::gather::Objects;
-use crate::permissions;
+use crate::permissions::{self, Account, Rule};
 use crate::pool::Pool;
 
+/// Asks the apiserver about each rule that `apply` needs. `account` is NAME or NAMESPACE/NAME.
 pub async fn permissions(api: &Api, pool: &Pool, account: Option<&str>, found: &mut Findings) {
-    let account = account.map(|name| name.split_once('/').unwrap_or((&pool.names.namespace, name)));
-    let who = account.map_or_else(
-        || "this account".to_owned(),
-        |(namespace, name)| format!("{namespace}/{name}"),
-    );
-    let fix = if account.is_some() {
-        "grant it"
-    } else {
-        "grant it, or name the account that runs apply with --service-account"
+    let account = account.map(|text| {
+        let (namespace, name) = text.split_once('/').unwrap_or((&pool.names.namespace, text));
+        Account { namespace, name }
+    });
+    let (who, fix) = match account {
+        Some(Account { namespace, name }) => (format!("{namespace}/{name}"), "grant it"),
+        None => (
+            "this account".to_owned(),
+            "grant it, or name the account that runs apply with --service-account",
+        ),
     };
     for rule in permissions::to_reconcile(pool) {
-        let answers = join_all(
-            rule.verbs
-                .iter()
-                .map(|verb| permissions::allows(api, &rule, verb, account)),
-        )
-        .await;
-        let Some(answers) = found.read(answers.into_iter().collect::<Result<Vec<bool>, ApiError>>()) else {
+        let Some(denied) = found.or_report(denied_part(api, &rule, account).await) else {
             return;
         };
-        let denied = rule.with_verbs(
-            rule.verbs
-                .iter()
-                .zip(answers)
-                .filter(|(_, allowed)| !allowed)
-                .map(|(verb, _)| *verb)
-                .collect(),
-        );
-        let advice = Advice::new(format!("{who} may not {denied}"), fix);
-        match rule.target.kind {
-            _ if denied.verbs.is_empty() => found.ok(format!("{who} may {rule}")),
+        if denied.verbs.is_empty() {
+            found.ok(format!("{who} may {rule}"));
+        } else if *rule.target.kind == kinds::EVENT {
             // A lost Event never fails a run.
-            kind if *kind == kinds::EVENT => found.warning(advice),
-            _ => found.fault(advice),
+            found.warning(format!("{who} may not {denied}"), fix);
+        } else {
+            found.fault(format!("{who} may not {denied}"), fix);
         }
     }
 }
 
+/// The rule with only the verbs that the account lacks.
+async fn denied_part(api: &Api, rule: &Rule, account: Option<Account<'_>>) -> Result<Rule, ApiError> {
+    let reviews = rule
+        .verbs
+        .iter()
+        .map(|verb| permissions::allows(api, rule, verb, account));
+    let answers = join_all(reviews).await;
+    let mut denied = rule.clone();
+    denied.verbs.clear();
+    for (verb, is_allowed) in rule.verbs.iter().zip(answers) {
+        if !is_allowed? {
+            denied.verbs.push(verb);
+        }
+    }
+    Ok(denied)
+}
+
+/// Reports the version at which each provider's kind was read.
 pub fn crds(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
     let names = &pool.names;
-    for target in [
+    let mut targets = vec![
         &names.template,
         &names.control_plane,
         &names.cluster,
         &names.machine_deployment,
-    ]
-    .into_iter()
-    .chain(&names.instance_type)
-    {
-        let (resource, version) = (target.kind.resource(), api.version(target.kind));
-        match found.read(objects.optional(target)) {
-            Some(_) if target.kind.versions.contains(&version.as_str()) => {
-                found.ok(format!("{resource} is served at {version}"))
-            }
-            Some(_) => found.warning(Advice::new(
-                format!("{resource} is served at {version}, which this agent was not tested with"),
+    ];
+    targets.extend(&names.instance_type);
+    for target in targets {
+        if found.or_report(objects.optional(target)).is_none() {
+            continue;
+        }
+        let version = api.version(target.kind);
+        let served = format!("{} is served at {version}", target.kind.resource());
+        if target.kind.versions.contains(&version.as_str()) {
+            found.ok(served);
+        } else {
+            found.warning(
+                format!("{served}, which this agent was not tested with"),
                 "upgrade the agent",
-            )),
-            None => {}
+            );
         }
     }
 }
 
+/// Looks for CABPT's webhook, as the sign that CABPT runs.
 pub async fn webhook(api: &Api, found: &mut Findings) {
-    let holder = |configuration: Object| {
-        configuration
-            .items("/webhooks")
-            .iter()
-            .any(|webhook| webhook["name"] == CABPT_WEBHOOK)
-            .then(|| configuration.name_any())
+    let listed = api.list(&kinds::WEBHOOKS.all_in(""), "", name_if_cabpts).await;
+    let Some(configurations) = found.or_report(listed) else {
+        return;
     };
-    match found
-        .read(api.list(&kinds::WEBHOOKS.all_in(""), "", holder).await)
-        .as_deref()
-    {
-        Some([configuration, ..]) => found.ok(format!("{CABPT_WEBHOOK} is registered by {configuration}")),
-        Some([]) => found.warning(Advice::new(
+    match configurations.first() {
+        Some(configuration) => found.ok(format!("{CABPT_WEBHOOK} is registered by {configuration}")),
+        None => found.warning(
             format!("{CABPT_WEBHOOK} is not registered, so a changed template is edited in place"),
             "check that CABPT is fully installed, since only it can bootstrap a Machine",
-        )),
-        None => {}
+        ),
     }
+}
+
+#[expect(clippy::needless_pass_by_value, reason = "a list hands over each object")]
+fn name_if_cabpts(configuration: Object) -> Option<String> {
+    let webhooks = configuration.items("/webhooks");
+    let is_cabpts = webhooks.iter().any(|webhook| webhook["name"] == CABPT_WEBHOOK);
+    is_cabpts.then(|| configuration.name_any())
 }

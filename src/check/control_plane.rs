@@ -5,126 +5,133 @@ use jiff::Timestamp;
 
 use super::Findings;
 use crate::api::Fields;
-use crate::certificate;
-use crate::failure::Advice;
+use crate::certificate::{self, Certificate};
 use crate::gather::{self, Network, Objects};
-use crate::plan;
+use crate::plan::cert_sans::CertSansChange;
+use crate::plan::{self, Plan};
 use crate::pool::Pool;
+use crate::render::NeededSans;
 
+/// Checks the certificate that trustd shows a worker, as the worker would.
 pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findings) {
-    let (names, target, host) = (&pool.names, &pool.names.trustd, pool.names.host());
+    let target = &pool.names.trustd;
+    let Some(secret) = found.or_report(objects.optional(target)) else {
+        return;
+    };
+    let Some(secret) = secret else {
+        found.fault(
+            format!("{target} does not exist, so workers get no Talos API certificate"),
+            "install the parent chart, set bootstrap.pki, or name it in sources.trustdSecret",
+        );
+        return;
+    };
     let fix = if pool.file.bootstrap.pki {
         "run apply, then restart the control plane's Pods"
     } else {
         "have its issuer, usually cert-manager, reissue it"
     };
-    let Some(secret) = found.read(objects.optional(target)) else {
-        return;
-    };
-    let Some(secret) = secret else {
-        let problem = format!("{target} does not exist, so workers get no Talos API certificate");
-        return found.fault(Advice::new(
-            problem,
-            "install the parent chart, set bootstrap.pki, or name it in sources.trustdSecret",
-        ));
-    };
     let chain = match certificate::parse_bundle(&secret.secret_bytes("tls.crt").unwrap_or_default()) {
         Ok(chain) => chain,
-        Err(error) => return found.fault(Advice::new(format!("{target}: tls.crt {error}"), fix)),
-    };
-    let mut judge = |is_good: bool, good: &str, bad: &str| {
-        if is_good {
-            found.ok(format!("{target} {good}"))
-        } else {
-            found.fault(Advice::new(format!("{target} {bad}"), fix))
+        Err(error) => {
+            found.fault(format!("{target}: tls.crt {error}"), fix);
+            return;
         }
     };
-    if let Some(Ok(ca)) = objects
-        .present(&names.talos_ca)
-        .map(|secret| gather::authority(&names.talos_ca, secret, &["tls.crt"], now))
-    {
-        judge(
-            certificate::chains_to(&chain, &ca.certificates),
-            "chains to the Talos CA",
-            "is not signed by the Talos CA that workers trust",
-        );
+
+    if let Some(roots) = talos_roots(pool, objects, now) {
+        if certificate::chains_to(&chain, &roots) {
+            found.ok(format!("{target} chains to the Talos CA"));
+        } else {
+            found.fault(
+                format!("{target} is not signed by the Talos CA that workers trust"),
+                fix,
+            );
+        }
     }
-    let (leaf, end) = (&chain[0], chain[0].not_after.strftime("%F"));
-    judge(
-        leaf.covers(&host),
-        &format!("covers {host}"),
-        &format!("does not cover {host}, which workers dial"),
-    );
-    if leaf.is_in_date(now) && leaf.ends_soon(now) {
-        found.warning(Advice::new(format!("{target} expires on {end}"), fix));
+
+    let leaf = &chain[0];
+    let host = pool.names.host();
+    if leaf.covers(&host) {
+        found.ok(format!("{target} covers {host}"));
     } else {
-        judge(
-            leaf.is_in_date(now),
-            &format!("is good until {end}"),
-            &format!(
-                "is not in date: it runs from {} until {end}",
-                leaf.not_before.strftime("%F")
-            ),
+        found.fault(format!("{target} does not cover {host}, which workers dial"), fix);
+    }
+
+    let start = leaf.not_before.strftime("%F");
+    let end = leaf.not_after.strftime("%F");
+    if !leaf.is_in_date(now) {
+        found.fault(
+            format!("{target} is not in date: it runs from {start} until {end}"),
+            fix,
         );
+    } else if leaf.ends_soon(now) {
+        found.warning(format!("{target} expires on {end}"), fix);
+    } else {
+        found.ok(format!("{target} is good until {end}"));
     }
 }
 
-pub fn cert_sans(pool: &Pool, objects: &Objects, found: &mut Findings) {
-    let names = &pool.names;
-    // The inputs' findings already say why one of these is absent.
-    let (Some(control_plane), Ok(network), Ok(address)) = (
-        objects.present(&names.control_plane),
-        Network::of(pool, objects),
-        gather::apiserver_address(pool, objects),
-    ) else {
+/// `None` if the Talos CA is unusable, which the inputs' findings already say.
+fn talos_roots(pool: &Pool, objects: &Objects, now: Timestamp) -> Option<Vec<Certificate>> {
+    let target = &pool.names.talos_ca;
+    let authority = gather::authority(target, objects.present(target)?, &["tls.crt"], now).ok()?;
+    Some(authority.certificates)
+}
+
+/// Reports the entries that the plan would add.
+pub fn cert_sans(pool: &Pool, objects: &Objects, plan: Option<&Plan<'_>>, found: &mut Findings) {
+    if let Some(plan) = plan {
+        report_cert_sans(pool, plan.cert_sans.as_ref(), found);
         return;
-    };
-    let change = plan::cert_sans::plan(
-        control_plane,
-        &names.pool,
-        &names.host_aliases(&network.dns_domain),
-        address,
-    );
-    match change
-        .map(|change| change.added().join(", "))
-        .filter(|missing| !missing.is_empty())
+    }
+    // Without a token or a CA there is no whole plan, but this part of it needs neither.
+    if let Some(control_plane) = objects.present(&pool.names.control_plane)
+        && let Ok(network) = Network::of(pool, objects)
+        && let Ok(address) = gather::apiserver_address(pool, objects)
     {
-        Some(missing) => found.fault(Advice::new(
-            format!("the certSANs of {} lack {missing}", names.control_plane),
-            "run apply",
-        )),
-        None => found.ok("the certSANs cover the apiserver's names and address"),
+        let needed = NeededSans::new(&pool.names, &network, address);
+        report_cert_sans(pool, plan::cert_sans::plan(&needed, control_plane).as_ref(), found);
     }
 }
 
+fn report_cert_sans(pool: &Pool, change: Option<&CertSansChange<'_>>, found: &mut Findings) {
+    let missing = change.map(|change| change.edit.added()).unwrap_or_default();
+    if missing.is_empty() {
+        found.ok("the certSANs cover the apiserver's names and address");
+    } else {
+        let control_plane = &pool.names.control_plane;
+        let missing = missing.join(", ");
+        found.fault(format!("the certSANs of {control_plane} lack {missing}"), "run apply");
+    }
+}
+
+/// Compares the subnets that workers get with those that the Cluster declares.
 pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let target = &pool.names.cluster;
     let (Ok(cluster), Ok(network)) = (objects.optional(target), Network::of(pool, objects)) else {
         return;
     };
     let Some(cluster) = cluster else {
-        return found.warning(Advice::new(
+        found.warning(
             format!("{target} does not exist, so its subnets are unknown"),
             "create it, or name it in sources.cluster",
-        ));
+        );
+        return;
     };
-    for (part, key, used) in [
+    let parts = [
         ("pods", "podSubnets", &network.pod_subnets),
         ("services", "serviceSubnets", &network.service_subnets),
-    ] {
+    ];
+    for (part, key, used) in parts {
         let declared = Network::declared(cluster, part);
-        if declared
-            .iter()
-            .map(|block| block.parse::<IpNet>().ok())
-            .eq(used.iter().copied().map(Some))
-        {
+        let parsed: Result<Vec<IpNet>, _> = declared.iter().map(|block| block.parse()).collect();
+        if parsed.as_ref() == Ok(used) {
             found.ok(format!("the subnets for {part} are those of {target}"));
         } else if !declared.is_empty() {
-            let problem = format!("network.{key} differs from the {} of {target}", declared.join(", "));
-            found.warning(Advice::new(
-                problem,
+            found.warning(
+                format!("network.{key} differs from the {} of {target}", declared.join(", ")),
                 "remove that key, or workers may derive the wrong cluster addresses",
-            ));
+            );
         }
     }
 }

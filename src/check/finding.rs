@@ -6,22 +6,29 @@ use crate::api::ApiError;
 use crate::failure::{Advice, Failure, Reason};
 use crate::secrets::printable;
 
+/// How bad a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
+    /// Looked at, and as it should be.
     Ok,
+    /// Doubtful, or not known.
     Warning,
+    /// Keeps the pool from working, and makes `check` exit 1.
     Fault,
 }
 
+/// One thing that `check` found, scrubbed and ready to print.
 #[derive(Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
     pub status: Status,
+    /// The topic, such as `template`.
     pub check: &'static str,
     pub message: String,
     pub fix: Option<String>,
 }
 
+/// Collects findings, topic by topic.
 #[derive(Default)]
 pub struct Findings {
     topic: &'static str,
@@ -35,51 +42,59 @@ impl Findings {
         self
     }
 
-    pub fn ok(&mut self, message: impl Into<String>) {
-        self.add(Status::Ok, &Advice::new(message, ""));
+    /// Adds something that is as it should be.
+    pub fn ok(&mut self, message: impl AsRef<str>) {
+        self.add(Status::Ok, message.as_ref(), "");
     }
 
-    #[expect(clippy::needless_pass_by_value, reason = "callers build the advice in place")]
-    pub fn warning(&mut self, advice: Advice) {
-        self.add(Status::Warning, &advice);
+    /// Adds something doubtful.
+    pub fn warning(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
+        self.add(Status::Warning, problem.as_ref(), fix.as_ref());
     }
 
-    #[expect(clippy::needless_pass_by_value, reason = "callers build the advice in place")]
-    pub fn fault(&mut self, advice: Advice) {
-        self.add(Status::Fault, &advice);
+    /// Adds something that keeps the pool from working.
+    pub fn fault(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
+        self.add(Status::Fault, problem.as_ref(), fix.as_ref());
     }
 
-    /// What the caller may not read is unknown, which is no fault of the pool.
-    pub fn failure(&mut self, failure: Failure) {
+    /// Adds what would end an `apply`. What the caller may not read is unknown, which is no fault of the pool.
+    pub fn failure(&mut self, failure: &Failure) {
+        let Advice { problem, fix } = &failure.advice;
         if failure.reason == Reason::Forbidden {
             let fix = "grant the rules from `talos-reconcile permissions --check`";
-            self.warning(Advice::new(format!("not checked: {}", failure.advice.problem), fix));
+            self.warning(format!("not checked: {problem}"), fix);
         } else {
-            self.fault(failure.advice);
+            self.fault(problem, fix);
         }
     }
 
-    pub fn read<T>(&mut self, outcome: Result<T, ApiError>) -> Option<T> {
-        outcome.map_err(|error| self.failure(error.into())).ok()
+    /// What a request gave, or `None` after adding its error as a finding.
+    pub fn or_report<T>(&mut self, answer: Result<T, ApiError>) -> Option<T> {
+        match answer {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.failure(&error.into());
+                None
+            }
+        }
     }
 
+    /// The findings, in the order in which they were added.
     pub fn into_list(self) -> Vec<Finding> {
         self.list
     }
 
-    fn add(&mut self, status: Status, advice: &Advice) {
-        let (message, fix) = (
-            printable(&advice.problem),
-            Some(printable(&advice.fix)).filter(|fix| !fix.is_empty()),
-        );
+    fn add(&mut self, status: Status, message: &str, fix: &str) {
+        let message = printable(message);
         // One missing CRD or rule is met by several checks.
-        if !self.list.iter().any(|known| known.message == message) {
-            self.list.push(Finding {
-                status,
-                check: self.topic,
-                message,
-                fix,
-            });
+        if self.list.iter().any(|known| known.message == message) {
+            return;
         }
+        self.list.push(Finding {
+            status,
+            check: self.topic,
+            message,
+            fix: if fix.is_empty() { None } else { Some(printable(fix)) },
+        });
     }
 }

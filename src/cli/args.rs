@@ -17,6 +17,7 @@ const EXIT_CODES: &str = "Exit codes:
   4  timed out waiting for an input
   5  refused: a permission, an admission denial, an unusable input, someone else's template";
 
+/// The whole command line.
 #[derive(Parser)]
 #[command(version, about, after_help = EXIT_CODES)]
 pub struct Cli {
@@ -34,6 +35,7 @@ pub struct Cli {
     pub log_format: LogFormat,
 }
 
+/// What to do. Each variant's comment is its line in `--help`.
 #[derive(Subcommand)]
 pub enum Command {
     /// Reconcile the pool once
@@ -52,6 +54,7 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// The flags that name a pool and its cluster.
 #[derive(Args)]
 pub struct Common {
     /// A pool file, or - for stdin; several are merged as Helm merges values
@@ -78,6 +81,7 @@ pub struct Common {
 }
 
 impl Common {
+    /// The flags that win over the pool file.
     pub fn overrides(&self) -> Overrides {
         Overrides {
             pool: self.pool.clone(),
@@ -88,11 +92,14 @@ impl Common {
 }
 
 fn timeout(text: &str) -> Result<Duration, String> {
-    Some(scalars::duration(text)?)
-        .filter(|timeout| !timeout.is_zero())
-        .ok_or_else(|| "leaves no time for a request; try 30s".to_owned())
+    let timeout = scalars::duration(text)?;
+    if timeout.is_zero() {
+        return Err("leaves no time for a request; try 30s".to_owned());
+    }
+    Ok(timeout)
 }
 
+/// How a result is printed on stdout.
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Output {
     #[default]
@@ -100,6 +107,7 @@ pub enum Output {
     Json,
 }
 
+/// The flags of `apply`.
 #[derive(Args)]
 pub struct ApplyArgs {
     #[command(flatten)]
@@ -118,6 +126,7 @@ pub struct ApplyArgs {
     pub termination_log: Option<PathBuf>,
 }
 
+/// What `render` prints.
 #[derive(Clone, Copy, Default, ValueEnum)]
 pub enum Rendering {
     #[default]
@@ -126,6 +135,7 @@ pub enum Rendering {
     Json,
 }
 
+/// The flags of `render`.
 #[derive(Args)]
 pub struct RenderArgs {
     #[command(flatten)]
@@ -138,6 +148,7 @@ pub struct RenderArgs {
     pub output: Rendering,
 }
 
+/// The flags of `check`.
 #[derive(Args)]
 pub struct CheckArgs {
     #[command(flatten)]
@@ -150,6 +161,7 @@ pub struct CheckArgs {
     pub output: Output,
 }
 
+/// The flags of `watch`.
 #[derive(Args)]
 pub struct WatchArgs {
     #[command(flatten)]
@@ -159,6 +171,7 @@ pub struct WatchArgs {
     pub listen: Option<SocketAddr>,
 }
 
+/// The flags of `permissions`.
 #[derive(Args)]
 pub struct PermissionsArgs {
     #[command(flatten)]

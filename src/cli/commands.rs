@@ -1,26 +1,29 @@
 //! The commands, each a thin driver over the same steps.
 
-use std::path::Path;
+use jiff::Timestamp;
+use tracing::Instrument;
 
 use super::args::{ApplyArgs, CheckArgs, Output, PermissionsArgs, RenderArgs, Rendering, WatchArgs};
 use super::output;
 use super::session::{INTERACTIVE_TIMEOUT, Session, WAITING_TIMEOUT};
-use crate::api::kinds;
+use crate::api::{Api, kinds};
 use crate::check::Status;
-use crate::execute::event;
+use crate::execute::Action;
 use crate::failure::Failure;
-use crate::gather::{ObjectFiles, Objects, Patience, Survey};
+use crate::gather::{IfMissing, ObjectFiles, Objects, Survey};
 use crate::permissions::{self, Rule};
 use crate::pool::Pool;
 use crate::reconcile::reconcile;
-use crate::report::{Action, Report};
+use crate::report::{Report, event};
 use crate::watch::Watch;
-use crate::yaml;
+use crate::{logging, yaml};
 
+/// The exit code of `check` when it found a fault.
+const FOUND_FAULT: u8 = 1;
+/// The exit code of `--dry-run --exit-code` when something would change.
 const WOULD_CHANGE: u8 = 3;
-/// The kubelet keeps no more of a termination log.
-const LONGEST_TERMINATION_LOG: usize = 4000;
 
+/// Reconciles once, and returns the exit code. Whatever goes wrong is in the report.
 pub async fn apply(args: &ApplyArgs) -> u8 {
     let session = Session::new(&args.common).await;
     let api = if args.dry_run {
@@ -28,21 +31,36 @@ pub async fn apply(args: &ApplyArgs) -> u8 {
     } else {
         session.writer(WAITING_TIMEOUT)
     };
-    let patience = if args.dry_run && args.common.timeout.is_none() {
-        Patience::ReportAtOnce
-    } else {
-        Patience::Wait
-    };
     let report = match (session.load(&session.sources), &api) {
-        (Ok(pool), Ok(api)) => reconcile(api, &pool, patience).await,
+        (Ok(pool), Ok(api)) => {
+            let span = logging::pool_span(&pool.names);
+            return apply_pool(args, api, &pool).instrument(span).await;
+        }
         (Ok(pool), Err(failure)) => Report::failed(Some(pool.names.template), args.dry_run, failure.clone()),
         (Err(invalid), _) => Report::failed(invalid.template.clone(), args.dry_run, invalid.failure()),
     };
-    leave_termination_log(args.termination_log.as_deref(), &report);
+    output::termination_log(&report, args.termination_log.as_deref());
     if let Ok(api) = &api {
-        event::record(api, &report).await;
+        event::record(api, &report, None).await;
     }
     output::report(&report, args.output);
+    exit_code(args, &report)
+}
+
+async fn apply_pool(args: &ApplyArgs, api: &Api, pool: &Pool) -> u8 {
+    let if_missing = if args.dry_run && args.common.timeout.is_none() {
+        IfMissing::Fail
+    } else {
+        IfMissing::Wait
+    };
+    let run = reconcile(api, pool, if_missing).await;
+    output::termination_log(&run.report, args.termination_log.as_deref());
+    run.record_event(api, pool).await;
+    output::report(&run.report, args.output);
+    exit_code(args, &run.report)
+}
+
+fn exit_code(args: &ApplyArgs, report: &Report) -> u8 {
     match &report.failure {
         Some(failure) => failure.reason.exit_code(),
         None if args.exit_code && report.action() != Action::Unchanged => WOULD_CHANGE,
@@ -50,52 +68,41 @@ pub async fn apply(args: &ApplyArgs) -> u8 {
     }
 }
 
-fn leave_termination_log(chosen: Option<&Path>, report: &Report) {
-    let in_pod = Some(Path::new("/dev/termination-log"))
-        .filter(|path| std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() && path.exists());
-    let Some(path) = chosen.or(in_pod) else { return };
-    let text = format!("{}: {}", report.headline(), report.summary());
-    if let Err(error) = std::fs::write(path, &text[..text.floor_char_boundary(LONGEST_TERMINATION_LOG)]) {
-        tracing::warn!("cannot write {}: {error}", path.display());
-    }
-}
-
+/// Prints the template with its secrets, from the cluster's objects or from files.
 pub async fn render(args: &RenderArgs) -> Result<(), Failure> {
     let session = Session::new(&args.common).await;
-    let (pool, objects, version) = if args.objects.is_empty() {
-        let (pool, api) = (session.pool()?, session.reader()?);
-        let objects = Objects::read(&api, &pool.targets()).await;
-        (pool, objects, api.version(&kinds::TEMPLATE))
-    } else {
-        let files = ObjectFiles::read(&args.objects)?;
-        let namespace = |control_plane: &str| {
-            files
-                .namespace_of(control_plane)
-                .unwrap_or_else(|| session.default_namespace())
-        };
-        let pool =
-            Pool::load(&session.sources, &args.common.overrides(), &namespace).map_err(|invalid| invalid.failure())?;
-        let objects = files.select(&pool.targets());
-        (pool, objects, files.template_version().to_owned())
+    if args.objects.is_empty() {
+        let pool = session.pool()?;
+        let api = session.reader()?;
+        let span = logging::pool_span(&pool.names);
+        let objects = Objects::read(&api, &pool.targets()).instrument(span).await;
+        return print_rendered(args, &pool, &objects, &api.version(&kinds::TEMPLATE));
+    }
+    let files = ObjectFiles::read(&args.objects)?;
+    let namespace_of = |control_plane: &str| {
+        files
+            .namespace_of(control_plane)
+            .unwrap_or_else(|| session.default_namespace())
     };
-    let place = |failure: Failure| {
-        if args.objects.is_empty() {
-            failure
-        } else {
-            failure.context("in the objects files")
-        }
+    let pool = Pool::load(&session.sources, &args.common.overrides(), &namespace_of);
+    let pool = pool.map_err(|invalid| invalid.failure())?;
+    print_rendered(args, &pool, &files.select(&pool.targets()), files.template_version())
+}
+
+fn print_rendered(args: &RenderArgs, pool: &Pool, objects: &Objects, template_version: &str) -> Result<(), Failure> {
+    let _in_span = logging::pool_span(&pool.names).entered();
+    let (inputs, warnings) = match Survey::of(pool, objects, Timestamp::now()).into_inputs() {
+        Ok(surveyed) => surveyed,
+        Err(gap) if args.objects.is_empty() => return Err(gap),
+        Err(gap) => return Err(gap.context("in the objects files")),
     };
-    let (inputs, warnings) = Survey::of(&pool, &objects, jiff::Timestamp::now())
-        .into_inputs()
-        .map_err(place)?;
-    pool.warnings
-        .iter()
-        .chain(&warnings)
-        .for_each(|warning| tracing::warn!("{warning}"));
-    let desired = crate::render::render(&pool, &inputs)?;
+    for warning in pool.warnings.iter().chain(&warnings) {
+        tracing::warn!("{warning}");
+    }
+    let desired = crate::render::render(pool, &inputs)?;
     match args.output {
-        Rendering::Template => output::print(&yaml::to_readable(&desired.manifest(&version))),
-        Rendering::Json => output::print_json(&desired.manifest(&version)),
+        Rendering::Template => output::print(&yaml::to_readable(&desired.manifest(template_version))),
+        Rendering::Json => output::print_json(&desired.manifest(template_version)),
         Rendering::Machineconfig => {
             if !pool.patches.is_empty() {
                 tracing::warn!("talos.patches are not merged into this output; CABPT merges them for each Machine");
@@ -106,30 +113,33 @@ pub async fn render(args: &RenderArgs) -> Result<(), Failure> {
     Ok(())
 }
 
+/// Prints the pool's findings, and returns the exit code.
 pub async fn check(args: &CheckArgs) -> Result<u8, Failure> {
     let session = Session::new(&args.common).await;
     let pool = session.pool()?;
-    let findings = crate::check::check(&session.reader()?, &pool, args.service_account.as_deref()).await;
+    let api = session.reader()?;
+    let findings = crate::check::check(&api, &pool, args.service_account.as_deref()).await;
     output::findings(&findings, args.output);
-    Ok(findings.iter().any(|finding| finding.status == Status::Fault).into())
+    let has_fault = findings.iter().any(|finding| finding.status == Status::Fault);
+    Ok(if has_fault { FOUND_FAULT } else { 0 })
 }
 
+/// Keeps the pool reconciled until a signal comes. Fails only if it cannot start.
 pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
     let session = Session::new(&args.common).await;
     let pool = session.pool()?;
     let timeout = args.common.timeout.unwrap_or(INTERACTIVE_TIMEOUT);
-    let (api, sources) = (session.writer(timeout)?, session.sources.clone());
-    Watch {
-        api,
-        sources,
+    let watch = Watch {
+        api: session.writer(timeout)?,
+        sources: session.sources.clone(),
         load: &|sources| session.load(sources),
         timeout,
         listen: args.listen,
-    }
-    .run(pool)
-    .await
+    };
+    watch.run(pool).await
 }
 
+/// Prints the RBAC rules that the pool needs, without asking a cluster.
 pub async fn permissions(args: &PermissionsArgs) -> Result<(), Failure> {
     let pool = Session::new(&args.common).await.pool()?;
     let rules = if args.check {
@@ -139,7 +149,11 @@ pub async fn permissions(args: &PermissionsArgs) -> Result<(), Failure> {
     };
     match args.output {
         Output::Json => output::print_json(&rules.iter().map(Rule::to_json).collect()),
-        Output::Text => rules.iter().for_each(|rule| output::print(&format!("{rule}\n"))),
+        Output::Text => {
+            for rule in &rules {
+                output::print_line(&rule.to_string());
+            }
+        }
     }
     Ok(())
 }

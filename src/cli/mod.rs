@@ -19,21 +19,24 @@ use crate::{logging, pool};
 pub fn run() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| refuse_flags(&error));
     logging::init(cli.log_format);
-    let outcome = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-        Ok(runtime) => {
-            let outcome = runtime.block_on(Box::pin(dispatch(cli.command)));
-            // A name lookup that hangs must not keep the process alive.
-            runtime.shutdown_background();
-            outcome
+    match run_to_end(cli.command) {
+        Ok(code) => code.into(),
+        Err(failure) => {
+            output::failure(&failure);
+            failure.reason.exit_code().into()
         }
-        Err(error) => {
-            Err(Reason::Unavailable.because(format!("cannot start: {error}"), "raise the limit on open files"))
-        }
-    };
-    outcome
-        .inspect_err(output::failure)
-        .unwrap_or_else(|failure| failure.reason.exit_code())
-        .into()
+    }
+}
+
+fn run_to_end(command: Command) -> Result<u8, Failure> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| {
+        Reason::Unavailable.because(format!("cannot start: {error}"), "raise the limit on open files")
+    })?;
+    let result = runtime.block_on(Box::pin(dispatch(command)));
+    // A name lookup that hangs must not keep the process alive.
+    runtime.shutdown_background();
+    result
 }
 
 async fn dispatch(command: Command) -> Result<u8, Failure> {
@@ -58,23 +61,29 @@ fn refuse_flags(error: &clap::Error) -> ! {
     let words: Vec<String> = std::env::args_os()
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
-    let has = |wanted: &str| words.iter().any(|word| word == wanted);
-    let wants_json = ["-ojson", "-o=json", "--output=json"].into_iter().any(has)
-        || words
-            .windows(2)
-            .any(|pair| matches!(pair[0].as_str(), "-o" | "--output") && pair[1] == "json");
-    if error.use_stderr() && has("apply") && wants_json {
-        let text = error.to_string();
-        let problem: Vec<&str> = text
-            .lines()
-            .take_while(|line| !line.is_empty())
-            .map(str::trim)
-            .collect();
-        let failure = Reason::BadUsage.because(problem.join(" ").trim_start_matches("error: "), "see --help");
-        output::print(&format!(
-            "{}\n",
-            Report::failed(None, has("--dry-run"), failure).to_json()
-        ));
+    let has_word = |wanted: &str| words.iter().any(|word| word == wanted);
+    // --help and --version arrive as errors too, but not for stderr.
+    if error.use_stderr() && has_word("apply") && asks_for_json(&words) {
+        let failure = Reason::BadUsage.because(first_paragraph(error), "see --help");
+        let report = Report::failed(None, has_word("--dry-run"), failure);
+        output::print_line(&report.to_json().to_string());
     }
     error.exit()
+}
+
+fn asks_for_json(words: &[String]) -> bool {
+    let is_one_word = |word: &String| matches!(word.as_str(), "-ojson" | "-o=json" | "--output=json");
+    let is_two_words = |pair: &[String]| matches!(pair[0].as_str(), "-o" | "--output") && pair[1] == "json";
+    words.iter().any(is_one_word) || words.windows(2).any(is_two_words)
+}
+
+/// clap's own words for the mistake, on one line and without the usage that follows.
+fn first_paragraph(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let lines: Vec<&str> = text
+        .lines()
+        .take_while(|line| !line.is_empty())
+        .map(str::trim)
+        .collect();
+    lines.join(" ").trim_start_matches("error: ").to_owned()
 }

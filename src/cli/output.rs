@@ -1,6 +1,7 @@
 //! Prints results on stdout.
 
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -10,96 +11,146 @@ use crate::failure::Failure;
 use crate::report::Report;
 use crate::secrets::printable;
 
-const RED: u8 = 31;
-const GREEN: u8 = 32;
-const YELLOW: u8 = 33;
-const CYAN: u8 = 36;
-const BOLD: u8 = 1;
+/// The kubelet keeps no more of a termination log.
+const LONGEST_TERMINATION_LOG: usize = 4000;
+
+/// Each with its ANSI code.
+#[derive(Clone, Copy)]
+enum Style {
+    Bold = 1,
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+    Cyan = 36,
+}
 
 /// A reader that has left, as `head` does, is no error. A full disk is, or a cut-off render would pass for whole.
 pub fn print(text: &str) {
     let mut stdout = std::io::stdout();
-    if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
-        && error.kind() != std::io::ErrorKind::BrokenPipe
+    let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    if let Err(error) = written
+        && error.kind() != ErrorKind::BrokenPipe
     {
         tracing::error!("cannot write the result: {error}");
         std::process::exit(1);
     }
 }
 
+/// Like [`print`], with a line break.
+pub fn print_line(line: &str) {
+    print(&format!("{line}\n"));
+}
+
+/// Like [`print`], for indented JSON.
 pub fn print_json(value: &Value) {
-    print(&format!("{value:#}\n"));
+    print_line(&format!("{value:#}"));
 }
 
-fn paint(style: u8, text: &str) -> String {
-    let wanted = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    if wanted {
-        format!("\x1b[{style}m{text}\x1b[0m")
-    } else {
-        text.to_owned()
+fn paint(style: Style, text: &str) -> String {
+    let is_unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    if is_unwanted || !std::io::stdout().is_terminal() {
+        return text.to_owned();
     }
+    format!("\x1b[{}m{text}\x1b[0m", style as u8)
 }
 
+/// Logs a failure, with each of its causes on a line of its own.
 pub fn failure(failure: &Failure) {
-    failure.to_string().lines().for_each(|line| tracing::error!("{line}"));
+    for line in failure.to_string().lines() {
+        tracing::error!("{line}");
+    }
 }
 
+/// Logs a report's warnings and failure, and prints its result.
 pub fn report(report: &Report, output: Output) {
-    report.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    report.failure.iter().for_each(failure);
-    if output == Output::Json {
-        return print(&format!("{}\n", report.to_json()));
+    for warning in &report.outcome.warnings {
+        tracing::warn!("{warning}");
     }
-    let diff = report.diff.lines().map(|line| match line.as_bytes() {
-        [b'-', b'-', b'-', ..] | [b'+', b'+', b'+', ..] => paint(BOLD, line),
-        [b'-', ..] => paint(RED, line),
-        [b'+', ..] => paint(GREEN, line),
-        [b'@', ..] => paint(CYAN, line),
-        _ => line.to_owned(),
-    });
-    let mut lines: Vec<String> = diff.collect();
+    if let Some(cause) = &report.failure {
+        failure(cause);
+    }
+    match output {
+        Output::Json => print_line(&report.to_json().to_string()),
+        Output::Text => report_as_text(report),
+    }
+}
+
+fn report_as_text(report: &Report) {
     if report.dry_run {
-        lines.extend(
-            report
-                .changes
-                .iter()
-                .map(|change| format!("would {}", printable(change))),
-        );
+        for line in report.diff().lines() {
+            print_line(&paint_diff_line(line));
+        }
+        for change in &report.outcome.changes {
+            print_line(&printable(&format!("would {change}")));
+        }
     }
     if let Some(template) = &report.template {
-        let how = match (report.dry_run, report.unchecked) {
+        let action = report.action().word();
+        let remark = match (report.dry_run, report.outcome.unchecked) {
             (false, _) => "",
             (true, false) => " (dry run)",
             (true, true) => " (dry run, not checked by the server)",
         };
-        lines.push(format!("{template} {}{how}", report.action().word()));
+        print_line(&format!("{template} {action}{remark}"));
     }
-    lines.extend(report.workers());
-    lines.iter().for_each(|line| print(&format!("{line}\n")));
+    if let Some(effect) = report.effect_on_workers() {
+        print_line(&effect);
+    }
 }
 
+fn paint_diff_line(line: &str) -> String {
+    if line.starts_with("---") || line.starts_with("+++") {
+        return paint(Style::Bold, line);
+    }
+    match line.chars().next() {
+        Some('-') => paint(Style::Red, line),
+        Some('+') => paint(Style::Green, line),
+        Some('@') => paint(Style::Cyan, line),
+        _ => line.to_owned(),
+    }
+}
+
+/// Leaves the outcome in the `chosen` file, or in a Pod where `kubectl describe` shows it.
+pub fn termination_log(report: &Report, chosen: Option<&Path>) {
+    let kubelets = Path::new("/dev/termination-log");
+    let is_in_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() && kubelets.exists();
+    let path = match chosen {
+        Some(path) => path,
+        None if is_in_pod => kubelets,
+        None => return,
+    };
+    let mut text = format!("{}: {}", report.headline(), report.summary());
+    text.truncate(text.floor_char_boundary(LONGEST_TERMINATION_LOG));
+    if let Err(error) = std::fs::write(path, text) {
+        tracing::warn!("cannot write {}: {error}", path.display());
+    }
+}
+
+/// Prints every finding, and then how many there are of each status.
 pub fn findings(findings: &[Finding], output: Output) {
     let count = |status: Status| findings.iter().filter(|finding| finding.status == status).count();
-    let (ok, warnings, faults) = (count(Status::Ok), count(Status::Warning), count(Status::Fault));
+    let ok = count(Status::Ok);
+    let warnings = count(Status::Warning);
+    let faults = count(Status::Fault);
     if output == Output::Json {
-        return print_json(&json!({"findings": findings, "ok": ok, "warnings": warnings, "faults": faults}));
+        print_json(&json!({"findings": findings, "ok": ok, "warnings": warnings, "faults": faults}));
+        return;
     }
-    for Finding {
-        status,
-        check,
-        message,
-        fix,
-    } in findings
-    {
-        let status = match status {
-            Status::Ok => paint(GREEN, "ok     "),
-            Status::Warning => paint(YELLOW, "warning"),
-            Status::Fault => paint(RED, "fault  "),
-        };
-        print(&format!(
-            "{status} {check:<11} {message}{}\n",
-            fix.as_ref().map(|fix| format!("; fix: {fix}")).unwrap_or_default()
-        ));
+    for finding in findings {
+        print_line(&finding_as_text(finding));
     }
-    print(&format!("ok: {ok}, warnings: {warnings}, faults: {faults}\n"));
+    print_line(&format!("ok: {ok}, warnings: {warnings}, faults: {faults}"));
+}
+
+fn finding_as_text(finding: &Finding) -> String {
+    let status = match finding.status {
+        Status::Ok => paint(Style::Green, "ok     "),
+        Status::Warning => paint(Style::Yellow, "warning"),
+        Status::Fault => paint(Style::Red, "fault  "),
+    };
+    let line = format!("{status} {:<11} {}", finding.check, finding.message);
+    match &finding.fix {
+        Some(fix) => format!("{line}; fix: {fix}"),
+        None => line,
+    }
 }

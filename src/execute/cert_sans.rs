@@ -1,40 +1,63 @@
 //! Writes the control plane's certSANs, under a resourceVersion check.
 
-use std::borrow::Cow;
-
-use super::Run;
+use super::{Change, Executor};
 use crate::api::{ApiError, Fields, Object, backoff};
 use crate::failure::Failure;
-use crate::plan;
-use crate::render::Desired;
-use crate::report::Action;
+use crate::plan::cert_sans::{self, CertSansChange};
+use crate::render::NeededSans;
 
-impl Run<'_> {
+impl Executor<'_> {
     /// Adding and removing are one write, because each restarts the control plane's Pods.
-    pub(super) async fn write_cert_sans(&mut self, desired: &Desired, control_plane: &Object) -> Result<(), Failure> {
-        let (api, names) = (self.api, &self.pool.names);
-        let (target, mut current, mut pauses) = (&names.control_plane, Cow::Borrowed(control_plane), backoff());
-        while let Some(change) = plan::cert_sans::plan(&current, &names.pool, &desired.aliases, desired.address) {
-            let conflict = match self.checked(api.merge(target, change.patch.clone(), &current).await) {
-                Err(conflict @ ApiError::Conflict(_)) => conflict,
-                outcome => {
-                    outcome?;
-                    if api.dry_run {
-                        self.report.diff += &plan::diff::cert_sans(target, &change);
-                    }
-                    self.report.changed(Action::Configured, change.describe());
-                    break;
-                }
-            };
-            api.limit.pause(&mut pauses).await?.ok_or(conflict.clone())?;
-            // Any change but to its fields needs the whole reconcile again.
-            let is_same = |fresh: &Object| {
-                fresh.metadata.uid == control_plane.metadata.uid
-                    && !fresh.has_paused_annotation()
-                    && !fresh.is_terminating()
-            };
-            current = Cow::Owned(api.get(target).await?.filter(is_same).ok_or(conflict)?);
+    pub(super) async fn write_cert_sans(
+        &mut self,
+        needed: &NeededSans,
+        change: CertSansChange<'_>,
+    ) -> Result<(), Failure> {
+        let target = &self.names.control_plane;
+        match self.merge(target, &change.patch, change.control_plane).await {
+            Ok(_) => self.record_cert_sans(change),
+            Err(ApiError::Conflict(_)) => self.replan_cert_sans(needed, change.control_plane).await?,
+            Err(error) => return Err(error.into()),
         }
         Ok(())
     }
+
+    /// Every pool of a cluster races for this one list, so the loser reads only the control plane again.
+    ///
+    /// The result is not noted as stored: the rest of the plan never saw what else changed in it.
+    async fn replan_cert_sans(&mut self, needed: &NeededSans, planned_with: &Object) -> Result<(), ApiError> {
+        let api = self.api;
+        let target = &self.names.control_plane;
+        let mut pauses = backoff();
+        while api.deadline.pause(&mut pauses).await? {
+            let fresh = match api.get(target).await? {
+                Some(fresh) if is_still_writable(&fresh, planned_with) => fresh,
+                _ => break,
+            };
+            let Some(change) = cert_sans::plan(needed, &fresh) else {
+                return Ok(());
+            };
+            match api.merge(target, &change.patch, &fresh).await {
+                Ok(_) => {
+                    self.record_cert_sans(change);
+                    return Ok(());
+                }
+                Err(ApiError::Conflict(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Err(ApiError::Conflict(target.clone()))
+    }
+
+    fn record_cert_sans(&mut self, change: CertSansChange<'_>) {
+        self.record(Change::CertSans {
+            control_plane: self.names.control_plane.clone(),
+            edit: change.edit,
+        });
+    }
+}
+
+/// A control plane that was recreated, paused or deleted needs the whole reconcile again.
+fn is_still_writable(fresh: &Object, planned_with: &Object) -> bool {
+    fresh.metadata.uid == planned_with.metadata.uid && !fresh.has_paused_annotation() && !fresh.is_terminating()
 }

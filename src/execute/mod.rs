@@ -1,66 +1,150 @@
-//! Carries out the plans. A dry run takes the same path, with every write checked but not stored.
+//! Carries out a [`Plan`], and returns what changed.
+//!
+//! A dry run sends the same writes for the server to check, but cannot delete and then create: see `template.rs`.
 
 mod cert_sans;
-pub mod event;
+mod change;
 mod prune;
 mod replace;
 mod rollout;
 mod template;
 
-use crate::api::{Api, ApiError, Object};
-use crate::failure::{Advice, Failure};
-use crate::gather::Objects;
-use crate::plan::{self, Content};
-use crate::pool::Pool;
-use crate::render::Desired;
-use crate::report::Report;
+pub use change::{Action, Change, TemplateChange};
+use serde_json::Value;
 
-pub struct Run<'a> {
-    pub api: &'a Api,
-    pub pool: &'a Pool,
-    pub report: &'a mut Report,
+use crate::api::{Api, ApiError, Expect, Object, Target};
+use crate::failure::{Advice, Failure};
+use crate::plan::Plan;
+use crate::pool::Names;
+use crate::render::Desired;
+
+/// What the writes of one run came to. It counts even if a later write failed.
+#[derive(Default)]
+pub struct Outcome {
+    /// Every write, in order.
+    pub changes: Vec<Change>,
+    /// Each once.
+    pub warnings: Vec<Advice>,
+    /// A dry run could not have the server check some write, so that part is the agent's own prediction.
+    pub unchecked: bool,
 }
 
-impl Run<'_> {
-    /// The template comes first: nothing else may hold it back, and a refusal then leaves all as it was.
-    pub async fn converge(
-        &mut self,
-        desired: &Desired,
-        control_plane: &Object,
-        objects: &Objects,
-    ) -> Result<(), Failure> {
-        let live = objects.optional(&desired.target)?;
-        let (content, live_content) = (Content::desired(desired), live.map(Content::of_template));
-        let is_same = live_content.as_ref() == Some(&content);
-        let step = plan::template::plan(desired, live, is_same)?;
-        self.report.template_uid = live.and_then(|live| live.metadata.uid.clone());
-        self.report.digest = Some(content.digest());
-        if self.api.dry_run {
-            self.report.diff = plan::diff::template(&desired.target, live_content.as_ref(), &content);
+/// Makes one pool's writes, and collects their [`Outcome`].
+pub struct Executor<'a> {
+    api: &'a Api,
+    names: &'a Names,
+    outcome: Outcome,
+    /// The objects as our writes left them, oldest first.
+    stored: Vec<(Target, Object)>,
+}
+
+impl<'a> Executor<'a> {
+    /// Has written nothing yet.
+    pub fn new(api: &'a Api, names: &'a Names) -> Self {
+        Self {
+            api,
+            names,
+            outcome: Outcome::default(),
+            stored: Vec::new(),
         }
-        let rollout = self.prepare_rollout(objects, live_content.as_ref(), &content).await?;
-        self.write_template(desired, step).await?;
-        if live.is_some() && !is_same {
-            self.advise_rollout();
-        }
-        self.write_cert_sans(desired, control_plane).await?;
-        self.finish_rollout(rollout).await?;
-        self.prune(desired, objects).await;
-        Ok(())
     }
 
-    /// Lets a dry run go on past a write that these credentials may not even rehearse.
-    pub fn checked<T>(&mut self, outcome: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
-        match outcome {
+    /// Stops at the first write that fails. A conflict means that the plan is out of date.
+    ///
+    /// The template comes first: nothing else may hold it back, and a refusal then leaves all as it was.
+    pub async fn execute(&mut self, desired: &Desired, plan: Plan<'_>) -> Result<(), Failure> {
+        let template = plan.template?;
+        let rollout = plan.rollout?;
+        let recorded = self.record_old_config(&rollout).await?;
+        self.write_template(template, plan.changes_config).await?;
+        if let Some(change) = plan.cert_sans {
+            self.write_cert_sans(&desired.cert_sans, change).await?;
+        }
+        self.write_rollout(rollout, recorded.as_ref()).await
+    }
+
+    /// What was changed, from the first write to the last.
+    pub fn into_outcome(self) -> Outcome {
+        self.outcome
+    }
+
+    /// The objects as the writes since the last call left them.
+    pub fn take_stored(&mut self) -> Vec<(Target, Object)> {
+        std::mem::take(&mut self.stored)
+    }
+
+    /// Before a new plan. A dry run stored nothing, so it would rehearse the same changes twice.
+    pub fn start_over(&mut self) {
+        if self.api.dry_run {
+            self.outcome.changes.clear();
+        }
+    }
+
+    /// Notes a write that succeeded.
+    pub fn record(&mut self, change: Change) {
+        if !self.api.dry_run {
+            tracing::info!("done: {change}");
+        }
+        self.outcome.changes.push(change);
+    }
+
+    /// Notes a warning, unless an earlier plan already has.
+    pub fn warn(&mut self, warning: Advice) {
+        if !self.outcome.warnings.contains(&warning) {
+            self.outcome.warnings.push(warning);
+        }
+    }
+
+    /// Notes why part of a dry run is only a prediction.
+    pub fn warn_unchecked(&mut self, warning: Advice) {
+        self.outcome.unchecked = true;
+        self.warn(warning);
+    }
+
+    /// Lets a dry run go on, with `None`, past a write that these credentials may not even rehearse.
+    pub fn skip_if_forbidden_dry_run<T>(&mut self, written: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
+        match written {
+            Ok(value) => Ok(Some(value)),
             Err(error @ ApiError::Forbidden(_)) if self.api.dry_run => {
-                self.report.unchecked = true;
-                self.report.warn(Advice::new(
+                self.warn_unchecked(Advice::new(
                     format!("the server did not check this change: {error}"),
                     "a real run needs that rule, and with it a dry run is checked too",
                 ));
                 Ok(None)
             }
-            outcome => outcome.map(Some),
+            Err(error) => Err(error),
         }
+    }
+
+    /// [`Api::apply`], which gives `None` in a dry run that the server would not check.
+    pub async fn apply(
+        &mut self,
+        target: &Target,
+        body: &Value,
+        expect: Expect<'_>,
+    ) -> Result<Option<Object>, ApiError> {
+        let written = self.api.apply(target, body, expect).await;
+        self.note_written(target, written)
+    }
+
+    /// [`Api::merge`], which gives `None` in a dry run that the server would not check.
+    async fn merge(&mut self, target: &Target, patch: &Value, live: &Object) -> Result<Option<Object>, ApiError> {
+        let written = self.api.merge(target, patch, live).await;
+        self.note_written(target, written)
+    }
+
+    /// [`Api::delete`], which a dry run passes even if the server would not check it.
+    async fn delete(&mut self, target: &Target, live: &Object) -> Result<(), ApiError> {
+        let deleted = self.api.delete(target, live).await;
+        self.skip_if_forbidden_dry_run(deleted)?;
+        Ok(())
+    }
+
+    fn note_written(&mut self, target: &Target, written: Result<Object, ApiError>) -> Result<Option<Object>, ApiError> {
+        let object = self.skip_if_forbidden_dry_run(written)?;
+        if let Some(object) = &object {
+            self.stored.push((target.clone(), object.clone()));
+        }
+        Ok(object)
     }
 }

@@ -1,64 +1,55 @@
-//! Deletes a pool's superseded templates. A failure here is only ever a warning.
+//! Deletes a pool's superseded templates.
 
 use kube::ResourceExt;
 
-use super::Run;
+use super::{Change, Executor};
 use crate::api::{ApiError, Fields, Object, kinds};
 use crate::failure::Failure;
-use crate::gather::Objects;
+use crate::gather::Live;
 use crate::plan::prune;
 use crate::render::Desired;
-use crate::report::Action;
 
-impl Run<'_> {
-    pub(super) async fn prune(&mut self, desired: &Desired, objects: &Objects) {
-        if self.pool.file.template.prune
-            && let Err(error) = self.delete_superseded(desired, objects).await
-        {
-            self.report.warn(
-                Failure::from(error)
-                    .context("superseded templates were not pruned")
-                    .advice,
-            );
+impl Executor<'_> {
+    /// A failure here is only ever a warning, since the pool has its template.
+    pub async fn prune(&mut self, desired: &Desired, live: &Live<'_>) {
+        if let Err(error) = self.delete_superseded(desired, live).await {
+            let warning = Failure::from(error).context("superseded templates were not pruned");
+            self.warn(warning.advice);
         }
     }
 
-    async fn delete_superseded(&mut self, desired: &Desired, objects: &Objects) -> Result<(), ApiError> {
-        let (api, names) = (self.api, &self.pool.names);
-        if objects
-            .optional(&names.machine_deployment)?
-            .and_then(Fields::talos_template)
-            != Some(&desired.target.name)
-        {
+    async fn delete_superseded(&mut self, desired: &Desired, live: &Live<'_>) -> Result<(), ApiError> {
+        let in_use = live.deployment.clone()?.and_then(Fields::talos_template);
+        if in_use != Some(&desired.target.name) {
             return Ok(());
         }
-        let labelled = api
-            .list(
-                &kinds::TEMPLATE.all_in(&names.namespace),
-                &prune::selector(desired),
-                Some,
-            )
-            .await?;
-        if prune::superseded(desired, &labelled, &[]).is_empty() {
+        let namespace = &self.names.namespace;
+        let templates = kinds::TEMPLATE.all_in(namespace);
+        let labelled = self.api.list(&templates, &prune::selector(desired), Some).await?;
+        let has_candidates = !prune::superseded(desired, &labelled, &[]).is_empty();
+        if !has_candidates {
             return Ok(());
         }
-        // Deployments first: a set that one of them creates in between is then seen.
-        let mut referenced = Vec::new();
-        for kind in [&kinds::MACHINE_DEPLOYMENT, &kinds::MACHINE_SET] {
-            referenced.extend(
-                api.list(&kind.all_in(&names.namespace), "", |object: Object| {
-                    object.talos_template().map(str::to_owned)
-                })
-                .await?,
-            );
-        }
+        let referenced = self.referenced_templates().await?;
         for template in prune::superseded(desired, &labelled, &referenced) {
-            let target = kinds::TEMPLATE.named(&names.namespace, &template.name_any());
-            match self.checked(api.delete(&target, template).await) {
+            let target = kinds::TEMPLATE.named(namespace, &template.name_any());
+            match self.delete(&target, template).await {
+                Ok(()) => self.record(Change::Prune(target)),
                 Err(ApiError::NotFound(_)) => {}
-                outcome => outcome.map(|_| self.report.changed(Action::Configured, format!("prune {target}")))?,
+                Err(error) => return Err(error),
             }
         }
         Ok(())
+    }
+
+    async fn referenced_templates(&self) -> Result<Vec<String>, ApiError> {
+        let template_of = |object: Object| object.talos_template().map(str::to_owned);
+        let mut referenced = Vec::new();
+        // Deployments first: a set that one of them creates in between is then seen.
+        for kind in [&kinds::MACHINE_DEPLOYMENT, &kinds::MACHINE_SET] {
+            let collection = kind.all_in(&self.names.namespace);
+            referenced.extend(self.api.list(&collection, "", template_of).await?);
+        }
+        Ok(referenced)
     }
 }

@@ -6,134 +6,170 @@ use futures::StreamExt;
 use kube::ResourceExt;
 use serde_json::Value;
 
-use crate::api::{Api, ApiError, Expect, Fields, Object, Target, backoff};
+use super::Executor;
+use crate::api::{Api, ApiError, Deadline, Expect, Fields, Object, Target, backoff};
 use crate::failure::{Failure, Reason};
+use crate::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
 use crate::permissions::{self, Rule};
-use crate::plan::template::{Replacement, holds_same_spec};
-use crate::pool::Names;
+use crate::plan::template::Replacement;
 
 /// Each of the four phases gets this long, whatever the deadline or a signal says:
 /// delete, finalizers, create, restore. The chart's grace period covers their sum.
 const PHASE: Duration = Duration::from_secs(10);
 
-/// Proves, before anything is deleted, that the apiserver would create the successor.
-pub async fn rehearse(api: &Api, names: &Names, replacement: &Replacement<'_>) -> Result<(), ApiError> {
-    let mut dry = api.clone();
-    dry.dry_run = true;
-    // The rehearsal runs under another name, so it says nothing of our rights on the real one.
-    let (preflight, create) = (names.preflight(), Rule::on(&names.template, &["create"]));
-    let rehearsal = dry.apply(&preflight, replacement.successor.clone(), Expect::Absent);
-    match tokio::join!(rehearsal, permissions::allows(api, &create, "create", None)) {
-        (Err(ApiError::Conflict(_)), _) => Err(ApiError::Denied(format!(
-            "{preflight} exists, and that name must stay free for rehearsals"
-        ))),
-        (Err(error), _) => Err(error),
-        (_, Ok(false)) => Err(ApiError::Forbidden(create.to_string())),
-        // A cluster that denies self-reviews must still be able to replace.
-        (_, Ok(true) | Err(ApiError::Forbidden(_))) => Ok(()),
-        (_, Err(error)) => Err(error),
+/// How an attempt to create under the template's name ended.
+enum Creation {
+    Created(Object),
+    /// A template that is not being deleted has the name.
+    Occupied(Object),
+    /// Finalizers kept the old template until the deadline.
+    HeldByFinalizers(Failure),
+}
+
+impl Executor<'_> {
+    /// Rehearses the create, deletes the old template and creates its successor. Only for CABPT's refusal.
+    pub(super) async fn replace(&mut self, replacement: &Replacement<'_>) -> Result<(), Failure> {
+        let api = self.api;
+        let target = &self.names.template;
+        let rehearsal = self.rehearse(&replacement.successor).await;
+        if let Err(error) = self.skip_if_forbidden_dry_run(rehearsal) {
+            return Err(
+                Failure::from(error).context("kept the old template, because its successor failed the rehearsal")
+            );
+        }
+        if api.dry_run {
+            // The name stays taken, so the rehearsal is all that a dry run can do of the create.
+            return Ok(self.delete(target, replacement.old).await?);
+        }
+        tracing::info!("CABPT reports {target} immutable, so it is being replaced");
+
+        // The last moment at which a signal or the deadline may end the run.
+        if api.deadline.run(async {}).await?.is_none() {
+            return Err(Reason::Unavailable.because("the deadline passed before the replace began", "raise --timeout"));
+        }
+        let shielded = api.with_deadline(api.deadline.exactly(PHASE));
+        let deleted = shielded.delete(target, replacement.old).await;
+        // A delete can take effect although its answer is lost, so a create follows whatever it says.
+        self.create_after_delete(replacement, deleted.err()).await
     }
-}
 
-/// Deletes the old template and creates its successor.
-pub async fn swap(api: &Api, target: &Target, replacement: &Replacement<'_>) -> Result<Object, Failure> {
-    // The last moment at which a signal or the deadline may end the run.
-    api.limit.run(async {}).await?.ok_or_else(|| {
-        Reason::Unavailable.because("the deadline passed before the replace began", "raise --timeout")
-    })?;
-    // A delete can take effect although its answer is lost, so a create follows whatever it says.
-    let deleted = api
-        .within(api.limit.exactly(PHASE))
-        .delete(target, replacement.old)
-        .await;
-    create_or_restore(api, target, replacement, deleted.err()).await
-}
-
-/// Creates the successor of a template that is already being deleted.
-pub async fn succeed(api: &Api, target: &Target, replacement: &Replacement<'_>) -> Result<Object, Failure> {
-    create_or_restore(api, target, replacement, None).await
-}
-
-async fn create_or_restore(
-    api: &Api,
-    target: &Target,
-    replacement: &Replacement<'_>,
-    undeleted: Option<ApiError>,
-) -> Result<Object, Failure> {
-    let Replacement {
-        old,
-        successor,
-        fallback,
-    } = replacement;
-    // Something has the name: the old template after all, our own successor, or a rival's.
-    let judge = |present: Object, failure: Failure| {
-        if present.uid() == old.uid() {
-            Err(undeleted
-                .clone()
-                .map_or(failure, Failure::from)
-                .context("kept the old template"))
-        } else if holds_same_spec(&present, successor) {
-            Ok(present)
-        } else {
-            Err(failure)
+    /// Proves, before anything is deleted, that the apiserver would create the successor.
+    async fn rehearse(&self, successor: &Value) -> Result<(), ApiError> {
+        let dry_run = self.api.as_dry_run();
+        let preflight = self.names.preflight();
+        // The rehearsal runs under another name, so it says nothing of our rights on the real one.
+        let create = Rule::on(&self.names.template, &["create"]);
+        let (rehearsed, may_create) = tokio::join!(
+            dry_run.apply(&preflight, successor, Expect::Absent),
+            permissions::allows(self.api, &create, "create", None),
+        );
+        if let Err(ApiError::Conflict(_)) = rehearsed {
+            let problem = format!("{preflight} exists, and that name must stay free for rehearsals");
+            return Err(ApiError::Denied(problem));
         }
-    };
-    let refusal = match create(api, target, successor, |api| api.within(api.limit.exactly(PHASE))).await {
-        Ok(Outcome::Created(created)) => return Ok(created),
-        Ok(Outcome::Occupied(present)) => return judge(present, ApiError::Conflict(target.clone()).into()),
-        Ok(Outcome::Held(failure)) => return Err(failure),
-        Err(error) => Failure::from(error),
-    };
-    match restore(api, target, fallback).await {
-        Ok(Outcome::Created(_)) => {
-            Err(refusal.context("put the old template back, because its successor could not be created"))
+        rehearsed?;
+        match may_create {
+            // A cluster that denies self-reviews must still be able to replace.
+            Ok(true) | Err(ApiError::Forbidden(_)) => Ok(()),
+            Ok(false) => Err(ApiError::Forbidden(create.to_string())),
+            Err(error) => Err(error),
         }
-        Ok(Outcome::Occupied(present)) => judge(present, refusal),
-        Ok(Outcome::Held(failure)) => Err(failure),
-        Err(error) => Err(refusal
-            .context(format!("it could not be put back ({error}) after the create failed"))
-            .context(format!(
-                "{target} may be MISSING, and the pool unable to scale, until apply runs again"
-            ))),
+    }
+
+    /// Creates the successor once the old template is gone, or else puts the old one back.
+    pub(super) async fn create_after_delete(
+        &mut self,
+        replacement: &Replacement<'_>,
+        delete_error: Option<ApiError>,
+    ) -> Result<(), Failure> {
+        let target = &self.names.template;
+        let created = create_when_free(self.api, target, &replacement.successor, Deadline::exactly).await;
+        let refusal = match created {
+            Ok(Creation::Created(successor)) => {
+                self.stored.push((target.clone(), successor));
+                return Ok(());
+            }
+            Ok(Creation::Occupied(present)) => {
+                let conflict = ApiError::Conflict(target.clone()).into();
+                return self.accept_if_successor(present, replacement, delete_error, conflict);
+            }
+            Ok(Creation::HeldByFinalizers(failure)) => return Err(failure),
+            Err(error) => Failure::from(error),
+        };
+        match restore(self.api, target, &replacement.fallback).await {
+            Ok(Creation::Created(restored)) => {
+                self.stored.push((target.clone(), restored));
+                Err(refusal.context("put the old template back, because its successor could not be created"))
+            }
+            Ok(Creation::Occupied(present)) => self.accept_if_successor(present, replacement, delete_error, refusal),
+            Ok(Creation::HeldByFinalizers(failure)) => Err(failure),
+            Err(error) => {
+                let not_restored = format!("it could not be put back ({error}) after the create failed");
+                let at_risk = format!("{target} may be MISSING, and the pool unable to scale, until apply runs again");
+                Err(refusal.context(not_restored).context(at_risk))
+            }
+        }
+    }
+
+    /// Something has the name: the old template after all, our own successor, or a rival's.
+    fn accept_if_successor(
+        &mut self,
+        present: Object,
+        replacement: &Replacement<'_>,
+        delete_error: Option<ApiError>,
+        otherwise: Failure,
+    ) -> Result<(), Failure> {
+        if present.uid() == replacement.old.uid() {
+            let cause = delete_error.map_or(otherwise, Failure::from);
+            return Err(cause.context("kept the old template"));
+        }
+        let successor_spec = &replacement.successor["spec"]["template"]["spec"];
+        if ParsedSpec::new(present.at(TEMPLATE_SPEC)) != ParsedSpec::new(successor_spec) {
+            return Err(otherwise);
+        }
+        self.stored.push((self.names.template.clone(), present));
+        Ok(())
     }
 }
 
 /// Nothing matters more than this write, so it may use all that is left of the deadline.
 /// Even a denial is retried: a quota, for one, counts the deleted template for a moment longer.
-async fn restore(api: &Api, target: &Target, fallback: &Value) -> Result<Outcome, ApiError> {
-    let (patience, mut pauses) = (api.limit.at_least(PHASE), backoff());
+async fn restore(api: &Api, target: &Target, fallback: &Value) -> Result<Creation, ApiError> {
+    let deadline = api.deadline.at_least(PHASE);
+    let mut pauses = backoff();
     loop {
-        let outcome = create(api, target, fallback, |api| api.within(api.limit.at_least(PHASE))).await;
-        if outcome.is_ok() || patience.pause(&mut pauses).await != Ok(Some(())) {
-            return outcome;
+        let creation = create_when_free(api, target, fallback, Deadline::at_least).await;
+        if creation.is_ok() || deadline.pause(&mut pauses).await != Ok(true) {
+            return creation;
         }
     }
 }
 
-enum Outcome {
-    Created(Object),
-    /// A template that is not being deleted has the name.
-    Occupied(Object),
-    /// Finalizers outlasted our patience.
-    Held(Failure),
-}
-
-/// Creates `body` as soon as the name is free. `bounded` gives each try its own limit.
-async fn create(api: &Api, target: &Target, body: &Value, bounded: impl Fn(&Api) -> Api) -> Result<Outcome, ApiError> {
-    let mut phase = bounded(api);
+/// Creates `body` as soon as the name is free. `shield` turns the run's deadline into that of one phase.
+async fn create_when_free(
+    api: &Api,
+    target: &Target,
+    body: &Value,
+    shield: fn(&Deadline, Duration) -> Deadline,
+) -> Result<Creation, ApiError> {
+    let new_phase = || api.with_deadline(shield(&api.deadline, PHASE));
+    let mut phase = new_phase();
     loop {
-        match phase.apply(target, body.clone(), Expect::Absent).await {
+        match phase.apply(target, body, Expect::Absent).await {
+            Ok(created) => return Ok(Creation::Created(created)),
             Err(ApiError::Conflict(_)) => {}
-            outcome => return outcome.map(Outcome::Created),
+            Err(error) => return Err(error),
         }
-        match phase.get(target).await? {
-            Some(present) if present.is_terminating() => match await_finalizers(api, target, &present).await {
-                Ok(()) => phase = bounded(api),
-                Err(failure) => return Ok(Outcome::Held(failure)),
-            },
-            Some(present) => return Ok(Outcome::Occupied(present)),
-            None => {}
+        let Some(present) = phase.get(target).await? else {
+            continue;
+        };
+        if !present.is_terminating() {
+            return Ok(Creation::Occupied(present));
         }
+        if let Err(failure) = await_finalizers(api, target, &present).await {
+            return Ok(Creation::HeldByFinalizers(failure));
+        }
+        phase = new_phase();
     }
 }
 
@@ -141,20 +177,27 @@ async fn create(api: &Api, target: &Target, body: &Value, bounded: impl Fn(&Api)
 async fn await_finalizers(api: &Api, target: &Target, old: &Object) -> Result<(), Failure> {
     let finalizers = old.finalizers().join(", ");
     tracing::info!("waiting: {target} is held by the finalizers {finalizers}");
-    let api = api.within(api.limit.at_least(PHASE));
-    let gone = async {
-        let mut updates = api.follow(target);
-        while let Some(update) = updates.next().await {
-            let state = if update.is_ok() { update } else { api.get(target).await };
-            if state.is_ok_and(|present| present.is_none_or(|present| present.uid() != old.uid())) {
-                break;
-            }
-        }
-    };
-    api.limit.run(gone).await.ok().flatten().ok_or_else(|| {
-        Reason::Waiting.because(
+    let api = api.with_deadline(api.deadline.at_least(PHASE));
+    match api.deadline.run(until_gone(&api, target, old)).await {
+        Ok(Some(())) => Ok(()),
+        Ok(None) | Err(_) => Err(Reason::Waiting.because(
             format!("gave up waiting: {target} is being deleted, but is held by the finalizers {finalizers}"),
             "have their controller release it and run apply again, for it will be missing from then on",
-        )
-    })
+        )),
+    }
+}
+
+async fn until_gone(api: &Api, target: &Target, old: &Object) {
+    let mut updates = api.follow(target);
+    while let Some(mut update) = updates.next().await {
+        // An account that may not watch can still read.
+        if update.is_err() {
+            update = api.get(target).await;
+        }
+        match update {
+            Ok(None) => return,
+            Ok(Some(present)) if present.uid() != old.uid() => return,
+            Ok(Some(_)) | Err(_) => {}
+        }
+    }
 }

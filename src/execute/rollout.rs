@@ -1,98 +1,43 @@
-//! Writes to the `MachineDeployment` around a change of template, and says what it means for workers.
+//! Writes to the `MachineDeployment`, before and after a change of template.
 
-use super::Run;
-use crate::api::{Object, kinds};
-use crate::failure::{Advice, Failure};
-use crate::gather::Objects;
-use crate::plan::Content;
-use crate::plan::rollout::{self, Steps};
-use crate::pool::file::Rollout;
-use crate::report::Action;
+use super::{Change, Executor};
+use crate::api::Object;
+use crate::failure::Failure;
+use crate::plan::rollout::RolloutStep;
 
-pub struct Pending {
-    deployment: Object,
-    steps: Steps,
-}
-
-impl Run<'_> {
-    pub(super) async fn prepare_rollout(
-        &mut self,
-        objects: &Objects,
-        live: Option<&Content>,
-        desired: &Content,
-    ) -> Result<Option<Pending>, Failure> {
-        let (names, target) = (&self.pool.names, &self.pool.names.machine_deployment);
-        if self.pool.file.rollout == Rollout::Never {
-            return Ok(None);
-        }
-        let deployment = match objects.optional(target) {
-            // Creating a missing template matters more, and loses no rollout.
-            Err(error) if live.is_none() => {
-                self.report
-                    .warn(Failure::from(error).context("the rollout is unchecked").advice);
-                return Ok(None);
-            }
-            read => read?,
-        };
-        let Some(mut deployment) = deployment.cloned() else {
-            if live.is_some_and(|live| live != desired) {
-                let problem = format!("nothing was rolled, because {target} does not exist");
-                self.report.warn(Advice::new(
-                    problem,
-                    "name the pool's deployment in sources.machineDeployment",
-                ));
-            }
-            return Ok(None);
-        };
-        let live_digest = live.map(Content::digest);
-        let mut steps = rollout::plan(
-            &deployment,
-            &names.template.name,
-            live_digest.as_deref(),
-            &desired.digest(),
-            jiff::Timestamp::now(),
-        );
-        if let Some(record) = steps.before.take() {
-            let recorded = self.checked(self.api.merge(target, record, &deployment).await)?;
-            deployment = recorded.unwrap_or(deployment);
-        }
-        Ok(Some(Pending { deployment, steps }))
-    }
-
-    pub(super) async fn finish_rollout(&mut self, pending: Option<Pending>) -> Result<(), Failure> {
-        let Some(Pending {
+impl Executor<'_> {
+    /// Once the template is replaced, only this record knows the old config. Returns the deployment with it.
+    pub(super) async fn record_old_config(&mut self, step: &RolloutStep<'_>) -> Result<Option<Object>, Failure> {
+        let RolloutStep::Roll {
             deployment,
-            steps: Steps {
-                after: Some(patch),
-                rolls,
-                ..
-            },
-        }) = pending
+            record_first: Some(record),
+            ..
+        } = step
         else {
-            return Ok(());
+            return Ok(None);
         };
-        let target = &self.pool.names.machine_deployment;
-        self.checked(self.api.merge(target, patch, &deployment).await)?;
-        if rolls {
-            self.report.rollout = true;
-            self.report.workers = Some(format!(
-                "Running workers are affected: {target} replaces every Machine."
-            ));
-        }
-        let change = if rolls {
-            "roll"
-        } else {
-            "record the current config, without a rollout, on"
-        };
-        self.report.changed(Action::Configured, format!("{change} {target}"));
-        Ok(())
+        Ok(self.merge(&self.names.machine_deployment, record, deployment).await?)
     }
 
-    pub(super) fn advise_rollout(&mut self) {
-        // Cluster API serves the same versions of all its kinds.
-        let command = rollout::command(&self.pool.names.machine_deployment, &self.api.version(&kinds::CLUSTER));
-        self.report.workers = Some(format!(
-            "Running workers keep their config; only new Machines get this one. To roll the pool: {command}"
-        ));
+    /// `recorded` is what [`Self::record_old_config`] returned.
+    pub(super) async fn write_rollout(
+        &mut self,
+        step: RolloutStep<'_>,
+        recorded: Option<&Object>,
+    ) -> Result<(), Failure> {
+        let target = &self.names.machine_deployment;
+        match step {
+            RolloutStep::Keep => {}
+            RolloutStep::Skip(warning) => self.warn(warning),
+            RolloutStep::Record { deployment, patch } => {
+                self.merge(target, &patch, deployment).await?;
+                self.record(Change::RecordConfig(target.clone()));
+            }
+            RolloutStep::Roll { deployment, patch, .. } => {
+                self.merge(target, &patch, recorded.unwrap_or(deployment)).await?;
+                self.record(Change::Roll(target.clone()));
+            }
+        }
+        Ok(())
     }
 }

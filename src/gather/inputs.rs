@@ -1,4 +1,4 @@
-//! The one function from objects to inputs, wherever the objects came from.
+//! The one way from objects to inputs, wherever the objects came from.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -7,24 +7,30 @@ use jiff::Timestamp;
 
 use super::credentials::{self, Authority, Login, Tokens};
 use super::network::{Network, apiserver_address, nameservers};
-use super::{FROM_KAMAJI, Objects, holds, unusable};
-use crate::api::{ApiError, Fields, Object};
-use crate::failure::{Advice, Failure, Reason};
+use super::{FROM_KAMAJI, Objects, pauses, unusable};
+use crate::api::{ApiError, Fields, Object, Target};
+use crate::failure::{self, Advice, Failure, Reason};
+use crate::pool::Pool;
+use crate::pool::quantity::Quantity;
 use crate::pool::reservations::{NodeSize, Reservations};
-use crate::pool::{Pool, version::Version};
+use crate::pool::version::Version;
 
 const FROM_PARENT: &str = "install the parent cluster's chart, or set bootstrap.pki";
 /// How many minors Kubernetes lets a kubelet trail its apiserver.
 const KUBELET_LAG: u32 = 3;
 
+/// All that a render needs from the cluster, checked.
 pub struct Inputs {
+    /// Where workers reach the apiserver and trustd.
     pub address: IpAddr,
     pub nameservers: Vec<IpAddr>,
     pub network: Network,
     pub talos_ca: Authority,
     pub kubernetes_ca: Authority,
     pub tokens: Tokens,
+    /// `None` if the pool gives neither resources nor an instance type.
     pub size: Option<NodeSize>,
+    /// By registry host.
     pub logins: BTreeMap<String, Login>,
     pub control_plane: Object,
 }
@@ -32,7 +38,9 @@ pub struct Inputs {
 /// The state of every input. `apply` wants the outcome, and `check` each line.
 #[derive(Default)]
 pub struct Survey {
+    /// One line for each input that is usable.
     pub good: Vec<String>,
+    /// Each input that is missing or unusable.
     pub gaps: Vec<Failure>,
     pub warnings: Vec<Advice>,
     /// Present unless there are gaps.
@@ -40,188 +48,240 @@ pub struct Survey {
 }
 
 impl Survey {
+    /// Looks at every input, and carries on past each gap.
     pub fn of(pool: &Pool, objects: &Objects, now: Timestamp) -> Self {
-        let (names, mut survey) = (&pool.names, Self::default());
-        let address = survey.note(apiserver_address(pool, objects), |address| {
-            format!("the apiserver is at {address}")
-        });
-        let nameservers = survey.note(nameservers(pool, objects), |servers| {
-            format!("workers resolve through {}", join(servers))
-        });
-        let network = survey.note(Network::of(pool, objects), |network| {
-            format!(
-                "Pods use {} and Services {}",
-                join(&network.pod_subnets),
-                join(&network.service_subnets)
-            )
-        });
-        let [talos_ca, kubernetes_ca] = [
-            (&names.talos_ca, &["tls.crt"][..], FROM_PARENT),
-            (&names.kubernetes_ca, &["ca.crt", "tls.crt"][..], FROM_KAMAJI),
-        ]
-        .map(|(target, keys, maker)| {
-            let read = objects
-                .required(target, maker)
-                .and_then(|secret| credentials::authority(target, secret, keys, now));
-            let ca = survey.note(read, |ca| {
-                format!("{target} holds a CA that is good until {}", ca.expires.strftime("%F"))
-            })?;
-            survey.warnings.extend(ca.warning.clone());
-            Some(ca)
-        });
-        let read = objects
-            .required(&names.talos_secrets, FROM_PARENT)
-            .and_then(|secret| credentials::tokens(&names.talos_secrets, secret));
-        let tokens = survey.note(read, |_| format!("{} holds well-formed tokens", names.talos_secrets));
-        let size = survey.note(size(pool, objects), |size| match size {
-            Some(size) => format!("a node has {} CPU and {} of memory", size.cpu.typed, size.memory.typed),
-            None => "the node's size is unknown, so the smallest reservations apply".to_owned(),
-        });
-        let mut logins = BTreeMap::new();
-        for (host, target) in &names.registry_secrets {
-            let read = objects
-                .required(target, "create it, or correct authSecretName")
-                .and_then(|secret| credentials::login(target, secret, host));
-            logins.extend(
-                survey
-                    .note(read, |_| format!("{target} holds a login for {host}"))
-                    .map(|login| (host.clone(), login)),
-            );
-        }
-        let read = objects.required(
-            &names.control_plane,
-            "check `cluster` and the namespace, or install the parent cluster",
-        );
-        let control_plane = survey.note(read, |_| format!("{} exists", names.control_plane));
-        if let Some(control_plane) = control_plane {
-            survey.check_skew(pool, control_plane);
-        }
-        if let (Some(nameservers), Some(network)) = (&nameservers, &network) {
-            survey.warnings.extend(network.unreachable(nameservers));
-        }
-        if let Err(error @ ApiError::NotServed(_)) = objects.optional(&names.cluster) {
-            survey.warnings.push(Failure::from(error).advice);
-        }
-        survey.gaps.dedup();
-        let assemble = || {
-            let (address, nameservers, network, size) = (address?, nameservers?, network?, size?);
-            let (talos_ca, kubernetes_ca, tokens, control_plane) =
-                (talos_ca?, kubernetes_ca?, tokens?, control_plane?.clone());
-            Some(Inputs {
-                address,
-                nameservers,
-                network,
-                talos_ca,
-                kubernetes_ca,
-                tokens,
-                size,
-                logins,
-                control_plane,
-            })
+        let mut surveyor = Surveyor {
+            pool,
+            objects,
+            now,
+            survey: Self::default(),
         };
-        survey.inputs = assemble().filter(|_| survey.gaps.is_empty());
+        let inputs = surveyor.inputs();
+        let mut survey = surveyor.survey;
+        survey.gaps.dedup();
+        if survey.gaps.is_empty() {
+            survey.inputs = inputs;
+        }
         survey
     }
 
     /// Also counts the reasons not to write, which `render` need not heed.
     pub fn for_writing(pool: &Pool, objects: &Objects, now: Timestamp) -> Self {
         let mut survey = Self::of(pool, objects, now);
-        survey.gaps.splice(0..0, holds(pool, objects));
-        survey
-            .gaps
-            .extend(objects.optional(&pool.names.template).err().map(Failure::from));
-        survey.inputs = survey.inputs.filter(|_| survey.gaps.is_empty());
-        survey
-    }
-
-    /// What no waiting can mend comes first. Gaps of the same sort are named together.
-    fn failure(&self) -> Option<Failure> {
-        let mut failure = self
-            .gaps
-            .iter()
-            .min_by_key(|gap| gap.reason.is_worth_waiting())?
-            .clone();
-        let alike = self
-            .gaps
-            .iter()
-            .filter(|gap| gap.reason.exit_code() == failure.reason.exit_code());
-        if failure.reason.exit_code() != Reason::Unavailable.exit_code() && alike.clone().count() > 1 {
-            failure.advice = Advice::new(alike.map(ToString::to_string).collect::<Vec<_>>().join("\n"), "");
+        survey.gaps = [pauses(pool, objects), survey.gaps].concat();
+        if let Err(error) = objects.optional(&pool.names.template) {
+            survey.gaps.push(error.into());
         }
-        Some(failure)
+        if !survey.gaps.is_empty() {
+            survey.inputs = None;
+        }
+        survey
     }
 
+    /// The inputs with their warnings, or one failure for the gaps.
     pub fn into_inputs(self) -> Result<(Inputs, Vec<Advice>), Failure> {
-        let failure = self.failure();
-        self.inputs
-            .map(|inputs| (inputs, self.warnings))
-            .ok_or_else(|| failure.expect("inputs are absent only through a gap"))
+        match self.inputs {
+            Some(inputs) => Ok((inputs, self.warnings)),
+            None => Err(one_failure(&self.gaps)),
+        }
+    }
+}
+
+/// What no waiting can fix comes first. Gaps with the same exit code are named together.
+fn one_failure(gaps: &[Failure]) -> Failure {
+    let lasting = gaps.iter().find(|gap| !gap.reason.is_worth_waiting());
+    let first = lasting.or(gaps.first()).expect("inputs are absent only through a gap");
+    let exit_code = first.reason.exit_code();
+    let alike: Vec<&Failure> = gaps.iter().filter(|gap| gap.reason.exit_code() == exit_code).collect();
+    // An apiserver that is down fails every read in the same way.
+    if alike.len() == 1 || exit_code == Reason::Unavailable.exit_code() {
+        return first.clone();
+    }
+    first.reason.because(failure::lines(alike), "")
+}
+
+/// Fills in a [`Survey`]. Each method returns its input, or notes why there is none.
+struct Surveyor<'a> {
+    pool: &'a Pool,
+    objects: &'a Objects,
+    now: Timestamp,
+    survey: Survey,
+}
+
+impl Surveyor<'_> {
+    fn inputs(&mut self) -> Option<Inputs> {
+        let names = &self.pool.names;
+        let address = self.address();
+        let nameservers = self.nameservers();
+        let network = self.network();
+        let talos_ca = self.authority(&names.talos_ca, &["tls.crt"], FROM_PARENT);
+        let kubernetes_ca = self.authority(&names.kubernetes_ca, &["ca.crt", "tls.crt"], FROM_KAMAJI);
+        let tokens = self.tokens();
+        let size = self.size();
+        let logins = self.logins();
+        let control_plane = self.control_plane();
+
+        if let (Some(nameservers), Some(network)) = (&nameservers, &network) {
+            self.survey.warnings.extend(network.unreachable(nameservers));
+        }
+        if let Err(error @ ApiError::NotServed(_)) = self.objects.optional(&names.cluster) {
+            self.survey.warnings.push(Failure::from(error).advice);
+        }
+        Some(Inputs {
+            address: address?,
+            nameservers: nameservers?,
+            network: network?,
+            talos_ca: talos_ca?,
+            kubernetes_ca: kubernetes_ca?,
+            tokens: tokens?,
+            size,
+            logins,
+            control_plane: control_plane?,
+        })
     }
 
-    fn note<T>(&mut self, read: Result<T, Failure>, describe: impl FnOnce(&T) -> String) -> Option<T> {
-        read.inspect(|value| self.good.push(describe(value)))
-            .map_err(|gap| self.gaps.push(gap))
-            .ok()
+    fn or_gap<T>(&mut self, read: Result<T, Failure>) -> Option<T> {
+        match read {
+            Ok(value) => Some(value),
+            Err(gap) => {
+                self.survey.gaps.push(gap);
+                None
+            }
+        }
     }
 
-    fn check_skew(&mut self, pool: &Pool, control_plane: &Object) {
-        let (kubelet, target) = (pool.file.kubelet_version(), &pool.names.control_plane);
-        let typed = control_plane.text("/spec/version").unwrap_or_default();
-        let Some(server) = typed
-            .split('+')
-            .next()
-            .and_then(|version| version.parse::<Version>().ok())
-        else {
-            let problem = format!("{target} has the version {typed:?}, so the kubelet's skew is unchecked");
-            return self
-                .warnings
-                .push(Advice::new(problem, "set its spec.version like v1.35.6"));
+    fn note_good(&mut self, line: String) {
+        self.survey.good.push(line);
+    }
+
+    fn address(&mut self) -> Option<IpAddr> {
+        let address = self.or_gap(apiserver_address(self.pool, self.objects))?;
+        self.note_good(format!("the apiserver is at {address}"));
+        Some(address)
+    }
+
+    fn nameservers(&mut self) -> Option<Vec<IpAddr>> {
+        let servers = self.or_gap(nameservers(self.pool, self.objects))?;
+        self.note_good(format!("workers resolve through {}", join(&servers)));
+        Some(servers)
+    }
+
+    fn network(&mut self) -> Option<Network> {
+        let network = self.or_gap(Network::of(self.pool, self.objects))?;
+        let pods = join(&network.pod_subnets);
+        let services = join(&network.service_subnets);
+        self.note_good(format!("Pods use {pods} and Services {services}"));
+        Some(network)
+    }
+
+    fn authority(&mut self, target: &Target, keys: &[&str], fix_if_missing: &str) -> Option<Authority> {
+        let secret = self.or_gap(self.objects.required(target, fix_if_missing))?;
+        let authority = self.or_gap(credentials::authority(target, secret, keys, self.now))?;
+        let end = authority.expires.strftime("%F");
+        self.note_good(format!("{target} holds a CA that is good until {end}"));
+        self.survey.warnings.extend(authority.warning.clone());
+        Some(authority)
+    }
+
+    fn tokens(&mut self) -> Option<Tokens> {
+        let target = &self.pool.names.talos_secrets;
+        let secret = self.or_gap(self.objects.required(target, FROM_PARENT))?;
+        let tokens = self.or_gap(credentials::tokens(target, secret))?;
+        self.note_good(format!("{target} holds well-formed tokens"));
+        Some(tokens)
+    }
+
+    fn size(&mut self) -> Option<NodeSize> {
+        let Some(size) = self.or_gap(node_size(self.pool, self.objects))? else {
+            self.note_good("the node's size is unknown, so the smallest reservations apply".to_owned());
+            return None;
         };
-        let skewed = |how: &str, fix: &str| {
-            Reason::VersionSkew.because(format!("kubelet {kubelet} is {how} {target} at {server}"), fix)
+        let NodeSize { cpu, memory } = &size;
+        self.note_good(format!("a node has {} CPU and {} of memory", cpu.typed, memory.typed));
+        Some(size)
+    }
+
+    fn logins(&mut self) -> BTreeMap<String, Login> {
+        let mut logins = BTreeMap::new();
+        for (host, target) in &self.pool.names.registry_secrets {
+            if let Some(login) = self.login(host, target) {
+                logins.insert(host.clone(), login);
+            }
+        }
+        logins
+    }
+
+    fn login(&mut self, host: &str, target: &Target) -> Option<Login> {
+        let secret = self.or_gap(self.objects.required(target, "create it, or correct authSecretName"))?;
+        let login = self.or_gap(credentials::login(target, secret, host))?;
+        self.note_good(format!("{target} holds a login for {host}"));
+        Some(login)
+    }
+
+    fn control_plane(&mut self) -> Option<Object> {
+        let target = &self.pool.names.control_plane;
+        let fix = "check `cluster` and the namespace, or install the parent cluster";
+        let control_plane = self.or_gap(self.objects.required(target, fix))?;
+        self.note_good(format!("{target} exists"));
+        self.check_skew(target, control_plane);
+        Some(control_plane.clone())
+    }
+
+    fn check_skew(&mut self, target: &Target, control_plane: &Object) {
+        let text = control_plane.text("/spec/version").unwrap_or_default();
+        let without_build = text.split('+').next().unwrap_or_default();
+        let Ok(server) = without_build.parse::<Version>() else {
+            let problem = format!("{target} has the version {text:?}, so the kubelet's skew is unchecked");
+            let warning = Advice::new(problem, "set its spec.version like v1.35.6");
+            self.survey.warnings.push(warning);
+            return;
         };
-        match server.minor.checked_sub(kubelet.minor) {
-            None => self.gaps.push(skewed(
-                "ahead of",
-                "upgrade the control plane first, or lower `version`",
-            )),
-            Some(0..=KUBELET_LAG) => self
-                .good
-                .push(format!("kubelet {kubelet} may join a control plane at {server}")),
-            Some(_) => self
+        let kubelet = self.pool.file.kubelet_version();
+        if kubelet.minor > server.minor {
+            let problem = format!("kubelet {kubelet} is ahead of {target} at {server}");
+            let fix = "upgrade the control plane first, or lower `version`";
+            self.survey.gaps.push(Reason::VersionSkew.because(problem, fix));
+        } else if server.minor - kubelet.minor > KUBELET_LAG {
+            let problem = format!("kubelet {kubelet} is more than three minors behind {target} at {server}");
+            self.survey
                 .gaps
-                .push(skewed("more than three minors behind", "raise `version`")),
+                .push(Reason::VersionSkew.because(problem, "raise `version`"));
+        } else {
+            self.note_good(format!("kubelet {kubelet} may join a control plane at {server}"));
         }
     }
 }
 
 fn join<T: ToString>(items: &[T]) -> String {
-    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+    let texts: Vec<String> = items.iter().map(ToString::to_string).collect();
+    texts.join(", ")
 }
 
-fn size(pool: &Pool, objects: &Objects) -> Result<Option<NodeSize>, Failure> {
+/// From the instance type if the pool has one. Fails if the kubelet's reservations do not fit that.
+fn node_size(pool: &Pool, objects: &Objects) -> Result<Option<NodeSize>, Failure> {
     let Some(target) = &pool.names.instance_type else {
         return Ok(pool.file.size());
     };
-    let instance_type = objects.required(
-        target,
-        "correct instanceType, or set resources.cpu and resources.memory",
-    )?;
-    let quantity = |pointer: &str| {
-        let typed = instance_type
-            .text(pointer)
-            .map_or_else(|| instance_type.at(pointer).to_string(), str::to_owned);
-        typed
-            .parse()
-            .map_err(|why: String| unusable(target, &typed, &format!("at {pointer} {why}")))
-    };
+    let fix = "correct instanceType, or set resources.cpu and resources.memory";
+    let instance_type = objects.required(target, fix)?;
     let size = NodeSize {
-        cpu: quantity("/spec/cpu/guest")?,
-        memory: quantity("/spec/memory/guest")?,
+        cpu: quantity_at(target, instance_type, "/spec/cpu/guest")?,
+        memory: quantity_at(target, instance_type, "/spec/memory/guest")?,
     };
     let problems = Reservations::new(&pool.file.kubelet, Some(&size)).fit_problems(&size);
-    if problems.is_empty() {
-        return Ok(Some(size));
+    if !problems.is_empty() {
+        let problem = format!("kubelet: on {}, {}", target.name, problems.join("; "));
+        return Err(Reason::InvalidPool.because(problem, ""));
     }
-    Err(Reason::InvalidPool.because(format!("kubelet: on {}, {}", target.name, problems.join("; ")), ""))
+    Ok(Some(size))
+}
+
+/// A quantity is stored as text or as a number.
+fn quantity_at(target: &Target, object: &Object, pointer: &str) -> Result<Quantity, Failure> {
+    let text = match object.text(pointer) {
+        Some(text) => text.to_owned(),
+        None => object.at(pointer).to_string(),
+    };
+    text.parse()
+        .map_err(|why: String| unusable(target, &text, &format!("at {pointer} {why}")))
 }

@@ -7,43 +7,46 @@ use tokio::time::{Instant, sleep_until};
 
 use super::Objects;
 use crate::api::{Api, Target};
-use crate::failure::{Failure, Reason};
+use crate::failure::{self, Failure, Reason};
 
-const REMINDER: Duration = Duration::from_secs(30);
+/// How often the log says again what is awaited.
+const REMINDER_INTERVAL: Duration = Duration::from_secs(30);
 
-/// Whether to wait for what is missing, or to report it at once.
+/// What a run does about an input that is not there yet, or a pause.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Patience {
+pub enum IfMissing {
+    /// Wait for it, until the deadline.
     Wait,
-    ReportAtOnce,
+    /// Report it at once.
+    Fail,
 }
 
-/// Keeps `objects` current until `gaps` finds none that is worth waiting for, or a pause ends.
+/// Keeps `objects` current until waiting can do no more for the gaps in them, or a pause ends.
+///
+/// Fails at the deadline, naming what is still awaited, and if an object may not be watched.
 pub async fn until_usable(
     api: &Api,
     targets: &[&Target],
     objects: &mut Objects,
-    gaps: impl Fn(&Objects) -> Vec<Failure>,
+    find_gaps: impl Fn(&Objects) -> Vec<Failure>,
 ) -> Result<(), Failure> {
-    let readable: Vec<&Target> = targets
-        .iter()
-        .copied()
-        .filter(|target| objects.optional(target).is_ok())
-        .collect();
+    let mut readable = targets.to_vec();
+    readable.retain(|target| objects.optional(target).is_ok());
     let mut updates = api.follow_all(&readable);
-    let is_paused = |gaps: &[Failure]| gaps.iter().any(|gap| gap.reason == Reason::Paused);
-    let (mut awaited, mut remind_at) = (Vec::new(), Instant::now());
+    let mut awaited = Vec::new();
+    let mut remind_at = Instant::now();
     let waiting = async {
         loop {
-            let current = gaps(objects);
-            let all_worth_it = !current.is_empty() && current.iter().all(|gap| gap.reason.is_worth_waiting());
-            if !all_worth_it || (is_paused(&awaited) && !is_paused(&current)) {
+            let gaps = find_gaps(objects);
+            // After a pause, the agent may have to create some of what is missing itself.
+            let has_resumed = has_pause(&awaited) && !has_pause(&gaps);
+            if has_resumed || !is_worth_waiting(&gaps) {
                 return Ok(());
             }
-            if current != awaited || Instant::now() >= remind_at {
-                let problems: Vec<&str> = current.iter().map(|gap| gap.advice.problem.as_str()).collect();
-                tracing::info!("waiting: {}", problems.join("; "));
-                (awaited, remind_at) = (current, Instant::now() + REMINDER);
+            if gaps != awaited || Instant::now() >= remind_at {
+                log_awaited(&gaps);
+                awaited = gaps;
+                remind_at = Instant::now() + REMINDER_INTERVAL;
             }
             tokio::select! {
                 Some((target, update)) = updates.next() => objects.set(target, update?),
@@ -51,16 +54,26 @@ pub async fn until_usable(
             }
         }
     };
-    let outcome = api.limit.run(waiting).await?;
-    outcome.unwrap_or_else(|| {
-        Err(timed_out(
-            if awaited.is_empty() { gaps(objects) } else { awaited }.as_slice(),
-        ))
-    })
+    match api.deadline.run(waiting).await? {
+        Some(outcome) => outcome,
+        None => Err(timed_out(&find_gaps(objects))),
+    }
+}
+
+fn is_worth_waiting(gaps: &[Failure]) -> bool {
+    !gaps.is_empty() && gaps.iter().all(|gap| gap.reason.is_worth_waiting())
+}
+
+fn has_pause(gaps: &[Failure]) -> bool {
+    gaps.iter().any(|gap| gap.reason == Reason::Paused)
+}
+
+fn log_awaited(gaps: &[Failure]) {
+    let problems: Vec<&str> = gaps.iter().map(|gap| gap.advice.problem.as_str()).collect();
+    tracing::info!("waiting: {}", problems.join("; "));
 }
 
 fn timed_out(awaited: &[Failure]) -> Failure {
-    let lines: Vec<String> = awaited.iter().map(ToString::to_string).collect();
     let reason = awaited.first().map_or(Reason::Waiting, |gap| gap.reason);
-    reason.because(format!("timed out waiting: {}", lines.join("\n")), "")
+    reason.because(format!("timed out waiting: {}", failure::lines(awaited)), "")
 }

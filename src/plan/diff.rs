@@ -1,34 +1,35 @@
-//! Unified diffs for the dry run, with every secret masked.
+//! Unified diffs for the dry run, with whatever might be a secret masked in place.
 
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use super::{Content, cert_sans};
+use super::cert_sans::ListEdit;
 use crate::api::Target;
-use crate::secrets::{self, mask::Masker};
+use crate::gather::Live;
+use crate::render::Desired;
+use crate::secrets::Masker;
 use crate::yaml;
 
-pub fn template(target: &Target, live: Option<&Content>, desired: &Content) -> String {
+/// How the template's parsed spec would change. Empty if it would not.
+pub fn template(desired: &Desired, live: &Live<'_>) -> String {
     let mut masker = Masker::default();
-    let before = live.map(|live| masker.mask(&live.0));
-    unified(&target.to_string(), before.as_ref(), &masker.mask(&desired.0))
+    let before = live.template.as_ref().map(|live| masker.mask(live.spec.as_json()));
+    let after = masker.mask(desired.parsed_spec.as_json());
+    unified(&desired.target, before.as_ref(), &after)
 }
 
-pub fn cert_sans(target: &Target, change: &cert_sans::Change) -> String {
-    unified(
-        &target.to_string(),
-        Some(&json!({"certSANs": change.before})),
-        &json!({"certSANs": change.after}),
-    )
+/// How the control plane's list would change. Empty if it would not.
+pub fn cert_sans(control_plane: &Target, edit: &ListEdit) -> String {
+    let before = json!({"certSANs": edit.before});
+    let after = json!({"certSANs": edit.after});
+    unified(control_plane, Some(&before), &after)
 }
 
-fn unified(title: &str, before: Option<&Value>, after: &Value) -> String {
-    let (before, after) = (before.map(yaml::to_config).unwrap_or_default(), yaml::to_config(after));
-    let lines = TextDiff::from_lines(&before, &after);
-    secrets::scrub(
-        &lines
-            .unified_diff()
-            .header(&format!("{title} (live)"), &format!("{title} (desired)"))
-            .to_string(),
-    )
+fn unified(target: &Target, before: Option<&Value>, after: &Value) -> String {
+    let before = before.map(yaml::to_config).unwrap_or_default();
+    let after = yaml::to_config(after);
+    TextDiff::from_lines(&before, &after)
+        .unified_diff()
+        .header(&format!("{target} (live)"), &format!("{target} (desired)"))
+        .to_string()
 }

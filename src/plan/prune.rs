@@ -1,19 +1,20 @@
 //! Decides which of a pool's templates are superseded.
+//!
+//! This is no part of the [`Plan`](super::Plan): the references are listed after every other write, as late as can be.
 
 use kube::ResourceExt;
 
-use super::template::{first_created, refuse_foreign};
+use super::template::{first_created, other_owner};
 use crate::api::{Fields, Object};
 use crate::render::Desired;
 
 /// Selects by the pool's labels, and never by a prefix of the name.
 pub fn selector(desired: &Desired) -> String {
-    desired
-        .labels
-        .iter()
-        .map(|(key, value)| format!("{key}={value}"))
-        .collect::<Vec<_>>()
-        .join(",")
+    let mut terms = Vec::new();
+    for (key, value) in &desired.labels {
+        terms.push(format!("{key}={value}"));
+    }
+    terms.join(",")
 }
 
 /// `labelled` is all that [`selector`] finds, and `referenced` what any deployment or set refers to.
@@ -22,15 +23,17 @@ pub fn superseded<'a>(desired: &Desired, labelled: &'a [Object], referenced: &[S
     let ours = labelled
         .iter()
         .find(|template| template.name_any() == desired.target.name);
-    let is_superseded = |template: &&Object| {
+    let mut superseded = Vec::new();
+    for template in labelled {
         let name = template.name_any();
+        let is_in_use = name == desired.target.name || referenced.contains(&name);
         // A younger template is the next release's, whose deployment is about to refer to it.
-        ours.is_none_or(|ours| first_created(template) <= first_created(ours))
-            && name != desired.target.name
-            && !referenced.contains(&name)
-            && !template.has_paused_annotation()
-            && !template.is_terminating()
-            && refuse_foreign(desired, template).is_ok()
-    };
-    labelled.iter().filter(is_superseded).collect()
+        let is_younger = ours.is_some_and(|ours| first_created(template) > first_created(ours));
+        let is_out_of_our_hands =
+            template.has_paused_annotation() || template.is_terminating() || other_owner(desired, template).is_some();
+        if !is_in_use && !is_younger && !is_out_of_our_hands {
+            superseded.push(template);
+        }
+    }
+    superseded
 }

@@ -7,193 +7,225 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use super::content::{Content, TEMPLATE_SPEC, is_blank};
 use crate::api::{Fields, MANAGER, Object};
 use crate::failure::{Failure, Reason};
+use crate::parsed_spec::{TEMPLATE_SPEC, is_blank};
 use crate::render::{CLUSTER_LABEL, Desired, POOL_LABEL};
 
 /// kubectl's copy of the old spec, secrets included.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
 /// Keeps a template's age across replaces, for pruning.
 const FIRST_CREATED: &str = "talos-reconcile/first-created";
 
-pub enum Step<'a> {
+/// What the template needs.
+pub enum TemplateStep<'a> {
+    /// Nothing.
     Keep,
+    /// It is missing. Holds the body to apply.
     Create(Value),
-    /// Only labels or owners differ.
-    Adopt {
-        live: &'a Object,
-        write: Write,
-    },
-    /// The spec differs. `write` is tried first, and CABPT's refusal of it leads to the replacement.
-    Change {
-        write: Write,
-        replacement: Replacement<'a>,
-    },
+    /// Only its labels or owners differ.
+    Adopt { live: &'a Object, edit: Edit },
+    /// Its spec differs. `edit` is tried first, and CABPT's refusal of it leads to the replacement.
+    Change { edit: Edit, replacement: Replacement<'a> },
     /// Somebody's delete is waiting for a finalizer, and a create must follow it.
-    Succeed(Replacement<'a>),
+    CreateAfterDelete(Replacement<'a>),
 }
 
-pub enum Write {
+/// A write in place, which keeps the template's UID.
+pub enum Edit {
+    /// A server-side apply.
     Apply(Value),
-    /// An apply cannot remove what another field manager set.
+    /// A merge patch, because an apply cannot remove what another field manager set.
     Merge(Value),
 }
 
+/// All that is needed between a delete and its create.
 pub struct Replacement<'a> {
+    /// The template that goes.
     pub old: &'a Object,
+    /// The body of the template that follows it.
     pub successor: Value,
     /// The old template as a body, to put back if the successor cannot be created.
     pub fallback: Value,
 }
 
-pub fn plan<'a>(desired: &Desired, live: Option<&'a Object>, same_content: bool) -> Result<Step<'a>, Failure> {
+pub(super) fn plan<'a>(
+    desired: &Desired,
+    live: Option<&'a Object>,
+    changes_config: bool,
+) -> Result<TemplateStep<'a>, Failure> {
     let Some(live) = live else {
-        return Ok(Step::Create(body(
-            &desired.labels,
-            &BTreeMap::new(),
-            &[&desired.owner],
-            &desired.spec,
-        )));
+        return Ok(TemplateStep::Create(Metadata::ours(desired).body(&desired.spec)));
     };
-    refuse_foreign(desired, live)?;
-    let is_labelled = desired.labels.iter().all(|(key, value)| live.label(key) == Some(value));
-    Ok(if live.is_terminating() {
-        Step::Succeed(replacement(desired, live))
-    } else if !same_content {
-        Step::Change {
-            write: in_place(desired, live, desired.spec.clone()),
+    if let Some(whose) = other_owner(desired, live) {
+        let problem = format!("{} {whose}", desired.target);
+        return Err(Reason::ForeignTemplate.because(problem, "rename this pool, or give it its own template.name"));
+    }
+    if live.is_terminating() {
+        return Ok(TemplateStep::CreateAfterDelete(replacement(desired, live)));
+    }
+    if changes_config {
+        return Ok(TemplateStep::Change {
+            edit: edit(desired, live, &desired.spec),
             replacement: replacement(desired, live),
-        }
-    } else if is_labelled && live.owner_references().contains(&desired.owner) {
-        Step::Keep
-    } else {
-        // CABPT compares `data` as a string, so the live spelling must go back unchanged.
-        Step::Adopt {
-            live,
-            write: in_place(desired, live, live.at(TEMPLATE_SPEC).clone()),
-        }
-    })
+        });
+    }
+    let is_labelled = desired.labels.iter().all(|(key, value)| live.label(key) == Some(value));
+    if is_labelled && live.owner_references().contains(&desired.owner) {
+        return Ok(TemplateStep::Keep);
+    }
+    // CABPT compares `data` as a string, so the live spelling must go back unchanged.
+    let edit = edit(desired, live, live.at(TEMPLATE_SPEC));
+    Ok(TemplateStep::Adopt { live, edit })
 }
 
+/// Says whose template this is, if it is not this pool's.
+///
 /// Two pools can derive one name: cluster `a` with pool `b-c`, and cluster `a-b` with pool `c`.
-pub fn refuse_foreign(desired: &Desired, live: &Object) -> Result<(), Failure> {
-    let is_other = |owner: &&OwnerReference| {
-        is_controller(owner) && (owner.kind != desired.owner.kind || owner.name != desired.owner.name)
-    };
-    let other_controller = live
-        .owner_references()
-        .iter()
-        .find(is_other)
-        .map(|owner| format!("is controlled by {} {}", owner.kind, owner.name));
-    let other_label = || {
-        let (key, value) = [CLUSTER_LABEL, POOL_LABEL].into_iter().find_map(|key| {
-            live.label(key)
-                .filter(|value| *value != desired.labels[key] && live.label(POOL_LABEL).is_some())
-                .map(|value| (key, value))
-        })?;
-        Some(format!("is labelled {key}={value}, so it is another pool's"))
-    };
-    other_controller.or_else(other_label).map_or(Ok(()), |whose| {
-        Err(Reason::ForeignTemplate.because(
-            format!("{} {whose}", desired.target),
-            "rename this pool, or give it its own template.name",
-        ))
-    })
+pub(super) fn other_owner(desired: &Desired, template: &Object) -> Option<String> {
+    for owner in template.owner_references() {
+        let is_ours = owner.kind == desired.owner.kind && owner.name == desired.owner.name;
+        if is_controller(owner) && !is_ours {
+            return Some(format!("is controlled by {} {}", owner.kind, owner.name));
+        }
+    }
+    // Without our pool label, no agent wrote it, and its cluster label proves nothing.
+    template.label(POOL_LABEL)?;
+    for key in [CLUSTER_LABEL, POOL_LABEL] {
+        if let Some(value) = template.label(key)
+            && value != desired.labels[key]
+        {
+            return Some(format!("is labelled {key}={value}, so it is another pool's"));
+        }
+    }
+    None
 }
 
-pub fn holds_same_spec(object: &Object, body: &Value) -> bool {
-    Content::of_template(object) == Content::of_spec(&body["spec"]["template"]["spec"])
-}
-
-pub fn first_created(template: &Object) -> Option<Timestamp> {
+/// When the template's name was first used, however often it has been replaced since.
+pub(super) fn first_created(template: &Object) -> Option<Timestamp> {
     let noted = template.annotation(FIRST_CREATED).and_then(|text| text.parse().ok());
-    noted.or(template.creation_timestamp().map(|time| time.0))
+    let created = template.creation_timestamp().map(|time| time.0);
+    noted.or(created)
 }
 
 fn is_controller(owner: &OwnerReference) -> bool {
     owner.controller == Some(true)
 }
 
-fn body(
-    labels: &BTreeMap<String, String>,
-    annotations: &BTreeMap<String, String>,
-    owners: &[&OwnerReference],
-    spec: &Value,
-) -> Value {
-    let mut body =
-        json!({"metadata": {"labels": labels, "ownerReferences": owners}, "spec": {"template": {"spec": spec}}});
-    if !annotations.is_empty() {
-        body["metadata"]["annotations"] = json!(annotations);
-    }
-    body
+/// The metadata of a body.
+struct Metadata {
+    labels: BTreeMap<String, String>,
+    annotations: BTreeMap<String, String>,
+    owners: Vec<OwnerReference>,
 }
 
-/// Our owner, then everyone else's. A controller under an earlier UID is dropped.
-fn owners<'a>(desired: &'a Desired, live: &'a Object) -> Vec<&'a OwnerReference> {
-    let others = live
-        .owner_references()
-        .iter()
-        .filter(|owner| !is_controller(owner) && owner.uid != desired.owner.uid);
-    std::iter::once(&desired.owner).chain(others).collect()
+impl Metadata {
+    /// Only what the agent itself sets.
+    fn ours(desired: &Desired) -> Self {
+        Self {
+            labels: desired.labels.clone(),
+            annotations: BTreeMap::new(),
+            owners: vec![desired.owner.clone()],
+        }
+    }
+
+    fn body(&self, spec: &Value) -> Value {
+        let mut body = json!({
+            "metadata": {"labels": self.labels, "ownerReferences": self.owners},
+            "spec": {"template": {"spec": spec}},
+        });
+        if !self.annotations.is_empty() {
+            body["metadata"]["annotations"] = json!(self.annotations);
+        }
+        body
+    }
+}
+
+/// Everyone else's owner references. A controller under an earlier UID is dropped.
+fn further_owners(desired: &Desired, live: &Object) -> Vec<OwnerReference> {
+    let mut owners = live.owner_references().to_vec();
+    owners.retain(|owner| !is_controller(owner) && owner.uid != desired.owner.uid);
+    owners
 }
 
 fn replacement<'a>(desired: &Desired, old: &'a Object) -> Replacement<'a> {
-    let (mut labels, mut annotations, owners) = (old.labels().clone(), old.annotations().clone(), owners(desired, old));
-    annotations.remove(LAST_APPLIED);
-    annotations.extend(first_created(old).map(|time| (FIRST_CREATED.to_owned(), time.to_string())));
-    let fallback = body(&labels, &annotations, &owners, old.at(TEMPLATE_SPEC));
-    labels.extend(desired.labels.clone());
+    let mut metadata = Metadata {
+        labels: old.labels().clone(),
+        annotations: old.annotations().clone(),
+        owners: vec![desired.owner.clone()],
+    };
+    metadata.owners.extend(further_owners(desired, old));
+    metadata.annotations.remove(LAST_APPLIED);
+    if let Some(time) = first_created(old) {
+        metadata.annotations.insert(FIRST_CREATED.to_owned(), time.to_string());
+    }
+    let fallback = metadata.body(old.at(TEMPLATE_SPEC));
+
+    metadata.labels.extend(desired.labels.clone());
     Replacement {
         old,
-        successor: body(&labels, &annotations, &owners, &desired.spec),
+        successor: metadata.body(&desired.spec),
         fallback,
     }
 }
 
-fn in_place(desired: &Desired, live: &Object, mut spec: Value) -> Write {
-    let live_spec = live.at(TEMPLATE_SPEC).as_object().into_iter().flatten();
-    let surplus: Vec<&String> = live_spec
-        .filter(|(key, value)| !is_blank(value) && spec[key].is_null())
-        .map(|(key, _)| key)
-        .collect();
-    let has_stale_owner = live
-        .owner_references()
-        .iter()
-        .any(|owner| is_controller(owner) && owner.uid != desired.owner.uid);
-    let mut owners = owners(desired, live);
-    if has_stale_owner || !surplus.is_empty() {
-        surplus.into_iter().for_each(|key| spec[key] = Value::Null);
-        return Write::Merge(body(&desired.labels, &BTreeMap::new(), &owners, &spec));
+fn edit(desired: &Desired, live: &Object, spec: &Value) -> Edit {
+    let surplus_fields = surplus_fields(live, spec);
+    let is_stale = |owner: &OwnerReference| is_controller(owner) && owner.uid != desired.owner.uid;
+    if surplus_fields.is_empty() && !live.owner_references().iter().any(is_stale) {
+        return Edit::Apply(metadata_to_apply(desired, live).body(spec));
     }
-    // What a replace carried over counts as ours, and an apply that left it out would remove it.
-    let ours = applied_metadata(live);
-    let carried = |field: &str, entries: &BTreeMap<String, String>| -> BTreeMap<String, String> {
-        let is_ours = |key: &String| !ours[field][format!("f:{key}")].is_null();
-        entries
-            .iter()
-            .filter(|(key, _)| is_ours(key))
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect()
-    };
-    let mut labels = carried("f:labels", live.labels());
-    labels.extend(desired.labels.clone());
-    owners.retain(|owner| {
-        is_controller(owner) || !ours["f:ownerReferences"][format!("k:{}", json!({"uid": owner.uid}))].is_null()
-    });
-    Write::Apply(body(
-        &labels,
-        &carried("f:annotations", live.annotations()),
-        &owners,
-        &spec,
-    ))
+    let mut spec = spec.clone();
+    for field in surplus_fields {
+        spec[field] = Value::Null;
+    }
+    // A merge patch replaces the whole list of owners.
+    let mut metadata = Metadata::ours(desired);
+    metadata.owners.extend(further_owners(desired, live));
+    Edit::Merge(metadata.body(&spec))
 }
 
-fn applied_metadata(live: &Object) -> &Value {
-    let mut entries = live.managed_fields().iter();
-    let ours =
-        entries.find(|entry| entry.manager.as_deref() == Some(MANAGER) && entry.operation.as_deref() == Some("Apply"));
-    ours.and_then(|entry| entry.fields_v1.as_ref())
-        .map_or(&Value::Null, |fields| &fields.0["f:metadata"])
+/// The fields of the live spec that `spec` does not have.
+fn surplus_fields<'a>(live: &'a Object, spec: &Value) -> Vec<&'a str> {
+    let mut surplus = Vec::new();
+    for (field, value) in live.at(TEMPLATE_SPEC).as_object().into_iter().flatten() {
+        if !is_blank(value) && spec[field].is_null() {
+            surplus.push(field.as_str());
+        }
+    }
+    surplus
+}
+
+/// What a replace carried over counts as ours, and an apply that left it out would remove it.
+fn metadata_to_apply(desired: &Desired, live: &Object) -> Metadata {
+    let managed = managed_metadata(live);
+    let is_ours = |field: &str, key: String| !managed[field][key].is_null();
+
+    let mut labels = live.labels().clone();
+    labels.retain(|key, _| is_ours("f:labels", format!("f:{key}")));
+    labels.extend(desired.labels.clone());
+
+    let mut annotations = live.annotations().clone();
+    annotations.retain(|key, _| is_ours("f:annotations", format!("f:{key}")));
+
+    let mut owners = further_owners(desired, live);
+    owners.retain(|owner| is_ours("f:ownerReferences", format!("k:{}", json!({"uid": owner.uid}))));
+    owners.insert(0, desired.owner.clone());
+
+    Metadata {
+        labels,
+        annotations,
+        owners,
+    }
+}
+
+/// The part of `managedFields` that lists the metadata of our last apply.
+fn managed_metadata(live: &Object) -> &Value {
+    for entry in live.managed_fields() {
+        let is_our_apply = entry.manager.as_deref() == Some(MANAGER) && entry.operation.as_deref() == Some("Apply");
+        if is_our_apply && let Some(fields) = &entry.fields_v1 {
+            return &fields.0["f:metadata"];
+        }
+    }
+    &Value::Null
 }

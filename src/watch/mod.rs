@@ -2,6 +2,7 @@
 
 mod metrics;
 mod pacing;
+mod seen;
 mod server;
 
 use std::collections::HashMap;
@@ -12,94 +13,116 @@ use std::time::Duration;
 use futures::StreamExt;
 use metrics::Metrics;
 use pacing::Pacing;
-use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
+use seen::{Fingerprint, Seen};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep, sleep_until};
+use tracing::Instrument;
 
-use crate::api::{Api, ApiError, Target, fingerprint};
-use crate::execute::event;
+use crate::api::{Api, ApiError, Target};
 use crate::failure::{Advice, Failure};
-use crate::gather::Patience;
+use crate::gather::{self, IfMissing};
+use crate::logging;
 use crate::pool::{InvalidPool, Pool, Source};
 use crate::reconcile::reconcile;
-use crate::report::{Action, Report};
+use crate::report::{Report, event};
 
 /// Changes come in bursts, such as the objects of one Helm upgrade.
 const DEBOUNCE: Duration = Duration::from_millis(200);
 /// Reading the path anew sees a ConfigMap's symlink swap, which inotify on the file would miss.
-const FILE_CHECK: Duration = Duration::from_secs(1);
+const FILE_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
+/// What `watch` is started with.
 pub struct Watch<'a> {
     pub api: Api,
+    /// The pool files, as they were last read.
     pub sources: Vec<Source>,
+    /// Makes a pool of them, with the command line's flags.
     pub load: &'a dyn Fn(&[Source]) -> Result<Pool, InvalidPool>,
-    /// The limit of each pass.
+    /// How long each pass may take.
     pub timeout: Duration,
+    /// Where to serve probes and metrics.
     pub listen: Option<SocketAddr>,
 }
 
+/// What outlives a pass, and a version of the pool file.
 #[derive(Default)]
 struct State {
     metrics: Arc<Metrics>,
     pacing: Pacing,
-    /// What the last pass said, so that a lasting state is not logged again and again.
+    last_pass: LastPass,
+}
+
+#[derive(Default)]
+struct LastPass {
+    seen: Seen,
+    /// Kept, like the warnings, so that a lasting state is not logged again and again.
     failure: Option<Failure>,
     warnings: Vec<Advice>,
-    paused: bool,
+    was_paused: bool,
 }
 
 impl Watch<'_> {
-    /// Returns once a signal has come and the pass under way has ended.
+    /// Returns once a signal has come and the pass under way has ended. Fails only if it cannot listen.
     pub async fn run(mut self, mut pool: Pool) -> Result<(), Failure> {
         let mut state = State::default();
         if let Some(address) = self.listen {
             server::start(address, Arc::clone(&state.metrics)).await?;
         }
-        while let Some(next) = self.follow(&pool, &mut state).await {
-            tracing::info!("the pool file changed");
-            pool = next;
+        loop {
+            let span = logging::pool_span(&pool.names);
+            match self.follow(&pool, &mut state).instrument(span).await {
+                Some(edited) => pool = edited,
+                None => return Ok(()),
+            }
         }
-        tracing::info!("stopping");
-        Ok(())
     }
 
-    /// Serves one version of the pool file, and returns the next.
+    /// Serves one version of the pool file. Returns the next, or `None` on a signal.
     async fn follow(&mut self, pool: &Pool, state: &mut State) -> Option<Pool> {
         tracing::info!("watching for {}", pool.names.template);
         let targets = pool.targets();
         let mut updates = self.api.follow_all(&targets);
-        let mut latest: HashMap<&Target, Option<u64>> = HashMap::new();
-        let mut blind: HashMap<&Target, ApiError> = HashMap::new();
-        let mut file_checks = interval(FILE_CHECK);
+        let mut file_checks = interval(FILE_CHECK_INTERVAL);
         file_checks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let (mut due, mut settled) = (Instant::now(), None);
+
+        let mut next_pass = Instant::now();
+        let mut burst: HashMap<&Target, Fingerprint> = HashMap::new();
+        let mut burst_ends = Instant::now();
+        let mut watch_errors: HashMap<&Target, ApiError> = HashMap::new();
         loop {
             tokio::select! {
                 biased;
-                () = self.api.limit.stopped() => return None,
+                () = self.api.deadline.signalled() => {
+                    tracing::info!("stopping");
+                    return None;
+                }
                 _ = file_checks.tick() => {
-                    if let Some(next) = self.reload(pool, state).await {
-                        return Some(next);
+                    if let Some(edited) = self.reload(pool, state).await {
+                        tracing::info!("the pool file changed");
+                        return Some(edited);
                     }
                 }
-                () = sleep_until(due) => {
+                () = sleep_until(next_pass) => {
                     self.pass(pool, state).await;
-                    due = state.pacing.next_unprompted();
+                    next_pass = state.pacing.next_unprompted();
                 }
                 Some((target, update)) = updates.next() => match update {
                     Ok(object) => {
-                        latest.insert(target, fingerprint(object.as_ref()));
-                        settled.get_or_insert_with(|| Instant::now() + DEBOUNCE);
+                        if burst.is_empty() {
+                            burst_ends = Instant::now() + DEBOUNCE;
+                        }
+                        burst.insert(target, Fingerprint::of(object.as_ref()));
                     }
                     Err(error) => {
-                        if blind.insert(target, error.clone()).as_ref() != Some(&error) {
+                        let last_error = watch_errors.insert(target, error.clone());
+                        if last_error.as_ref() != Some(&error) {
                             tracing::warn!("changes to {target} may be seen late: {}", Failure::from(error));
                         }
                     }
                 },
-                () = sleep_until(settled.unwrap_or(due)), if settled.is_some() => {
-                    settled = None;
-                    // The echo of our own write, and a change of status alone, are no news.
-                    if latest.drain().any(|(target, fingerprint)| !self.api.has_seen(target, fingerprint)) {
-                        due = due.min(state.pacing.next_prompted());
+                () = sleep_until(burst_ends), if !burst.is_empty() => {
+                    let seen = &state.last_pass.seen;
+                    if burst.drain().any(|(target, fingerprint)| seen.is_news(target, fingerprint)) {
+                        next_pass = next_pass.min(state.pacing.next_prompted());
                     }
                 }
             }
@@ -107,47 +130,36 @@ impl Watch<'_> {
     }
 
     async fn pass(&self, pool: &Pool, state: &mut State) {
-        let (api, start) = (self.api.within(self.api.limit.renewed(self.timeout)), Instant::now());
-        api.forget_seen();
-        let report = reconcile(&api, pool, Patience::ReportAtOnce).await;
-        let is_waiting = report
-            .failure
-            .as_ref()
-            .is_some_and(|failure| failure.reason.is_worth_waiting());
-        state.metrics.record(&report, is_waiting, start.elapsed());
-        state.pacing.record(&report);
-        for warning in report
-            .warnings
-            .iter()
-            .filter(|warning| !state.warnings.contains(warning))
-        {
-            tracing::warn!("{warning}");
+        let started = Instant::now();
+        let api = self.api.with_timeout(self.timeout);
+        let run = reconcile(&api, pool, IfMissing::Fail).await;
+        state.metrics.record(&run, started.elapsed());
+        state.pacing.record(&run);
+        log_news(pool, &run.report, &state.last_pass);
+
+        let report = &run.report;
+        let is_new_failure = report.failure != state.last_pass.failure && !report.is_waiting();
+        let has_changes = !report.outcome.changes.is_empty();
+        if has_changes || (is_new_failure && !api.deadline.is_signalled()) {
+            run.record_event(&api, pool).await;
         }
-        let is_news = report.failure != state.failure;
-        match (&report.failure, &report.workers) {
-            (Some(_), _) if !is_news => {}
-            (Some(_), _) if is_waiting => tracing::info!("waiting: {}", report.summary()),
-            (Some(_), _) => tracing::error!("{}", report.summary()),
-            (None, Some(workers)) => tracing::info!("{workers}"),
-            (None, None) if is_news || report.action() != Action::Unchanged => {
-                tracing::info!("{} is up to date", pool.names.template)
-            }
-            (None, None) => tracing::debug!("nothing to change"),
-        }
-        if !report.changes.is_empty() || (is_news && !is_waiting && !api.limit.is_stopped()) {
-            event::record(&api, &report).await;
-        }
-        (state.failure, state.warnings, state.paused) = (report.failure, report.warnings, report.paused);
+        state.last_pass = LastPass {
+            seen: Seen::of(&run.objects),
+            was_paused: gather::is_paused(pool, &run.objects),
+            failure: run.report.failure,
+            warnings: run.report.outcome.warnings,
+        };
     }
 
+    /// The edited pool, if its files have changed and are valid.
     async fn reload(&mut self, pool: &Pool, state: &State) -> Option<Pool> {
         let sources: Vec<Source> = self.sources.iter().map(Source::read_again).collect();
         if sources == self.sources {
             return None;
         }
         // An editor that saves in place shows half a file for a moment, and half a file can be valid.
-        tokio::time::sleep(DEBOUNCE).await;
-        if !sources.iter().all(|source| *source == source.read_again()) {
+        sleep(DEBOUNCE).await;
+        if sources.iter().any(|source| *source != source.read_again()) {
             return None;
         }
         self.sources = sources;
@@ -157,10 +169,35 @@ impl Watch<'_> {
             let failure = invalid.failure().context("kept the last good pool file");
             let report = Report::failed(Some(pool.names.template.clone()), false, failure);
             tracing::error!("{}", report.summary());
-            if !state.paused {
-                event::record(&self.api, &report).await;
+            if !state.last_pass.was_paused {
+                event::record(&self.api, &report, None).await;
             }
         }
         loaded.ok()
+    }
+}
+
+/// Logs what this pass has to say that the last one did not.
+fn log_news(pool: &Pool, report: &Report, last_pass: &LastPass) {
+    for warning in &report.outcome.warnings {
+        if !last_pass.warnings.contains(warning) {
+            tracing::warn!("{warning}");
+        }
+    }
+    if report.failure.is_some() {
+        if report.failure == last_pass.failure {
+            return;
+        }
+        if report.is_waiting() {
+            tracing::info!("waiting: {}", report.summary());
+        } else {
+            tracing::error!("{}", report.summary());
+        }
+    } else if let Some(effect) = report.effect_on_workers() {
+        tracing::info!("{effect}");
+    } else if last_pass.failure.is_some() || !report.outcome.changes.is_empty() {
+        tracing::info!("{} is up to date", pool.names.template);
+    } else {
+        tracing::debug!("nothing to change");
     }
 }

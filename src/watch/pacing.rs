@@ -4,95 +4,110 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::report::Report;
+use crate::reconcile::Run;
 
 /// Catches what no watch announces: a certificate that nears its end, or a `MachineSet` that went away.
-const RESYNC: Duration = Duration::from_mins(10);
+const RESYNC_INTERVAL: Duration = Duration::from_mins(10);
 const LONGEST_PAUSE: Duration = Duration::from_mins(1);
-/// Writes that are further apart than this are not a fight.
-const TRUCE: Duration = Duration::from_mins(5);
-/// A deleted template or a Helm upgrade is mended at once this many times.
+/// Writes of one config that are further apart than this are no sign of another writer.
+const REPEAT_WINDOW: Duration = Duration::from_mins(5);
+/// A deleted template or a Helm upgrade is fixed at once this many times.
 const FREE_REPEATS: u32 = 2;
 
+/// Slows down after failures, and when another writer keeps undoing our work.
 #[derive(Default)]
 pub struct Pacing {
-    failures: u32,
+    failures_in_a_row: u32,
     /// How often the same config had to be written again.
     repeats: u32,
-    last_write: Option<(Instant, Option<String>)>,
+    last_write: Option<LastWrite>,
+}
+
+struct LastWrite {
+    time: Instant,
+    /// `None` if the pass wrote Secrets, but had not rendered yet.
+    digest: Option<String>,
 }
 
 impl Pacing {
-    pub fn record(&mut self, report: &Report) {
-        self.failures = if report.failure.is_some() {
-            self.failures.saturating_add(1)
-        } else {
-            0
+    /// Takes note of one pass.
+    pub fn record(&mut self, run: &Run) {
+        self.failures_in_a_row = match run.report.failure {
+            Some(_) => self.failures_in_a_row.saturating_add(1),
+            None => 0,
         };
-        if report.changes.is_empty() {
-            return;
+        if !run.report.outcome.changes.is_empty() {
+            self.record_write(run.rendered.as_ref().map(|rendered| rendered.digest.clone()));
         }
-        let is_repeat = self
-            .last_write
-            .as_ref()
-            .is_some_and(|(at, digest)| at.elapsed() < TRUCE && *digest == report.digest);
-        self.repeats = if is_repeat { self.repeats.saturating_add(1) } else { 0 };
-        self.last_write = Some((Instant::now(), report.digest.clone()));
+    }
+
+    fn record_write(&mut self, digest: Option<String>) {
+        self.repeats = match &self.last_write {
+            Some(last) if last.digest == digest && last.time.elapsed() < REPEAT_WINDOW => {
+                self.repeats.saturating_add(1)
+            }
+            _ => 0,
+        };
+        self.last_write = Some(LastWrite {
+            time: Instant::now(),
+            digest,
+        });
         if self.repeats > FREE_REPEATS {
+            let pause = self.pause_after_write();
             tracing::warn!(
-                "another writer keeps undoing our changes, so the next pass waits {:?}; find it in the \
-                 objects' managedFields",
-                self.hold()
+                "another writer keeps undoing our changes, so the next pass waits {pause:?}; find it in the \
+                 objects' managedFields"
             );
         }
     }
 
     /// The earliest pass after a change.
     pub fn next_prompted(&self) -> Instant {
-        self.last_write
-            .as_ref()
-            .map_or_else(Instant::now, |(at, _)| *at + self.hold())
+        match &self.last_write {
+            Some(last) => last.time + self.pause_after_write(),
+            None => Instant::now(),
+        }
     }
 
     /// The next pass if nothing changes.
     pub fn next_unprompted(&self) -> Instant {
-        Instant::now()
-            + if self.failures == 0 {
-                RESYNC
-            } else {
-                doubling(self.failures)
-            }
+        match self.failures_in_a_row {
+            0 => Instant::now() + RESYNC_INTERVAL,
+            failures => Instant::now() + doubling_pause(failures),
+        }
     }
 
-    fn hold(&self) -> Duration {
-        doubling(self.repeats.saturating_sub(FREE_REPEATS))
+    fn pause_after_write(&self) -> Duration {
+        doubling_pause(self.repeats.saturating_sub(FREE_REPEATS))
     }
 }
 
 /// 0, 1, 2, 4 … seconds.
-fn doubling(count: u32) -> Duration {
-    Duration::from_secs((1 << count.min(16)) / 2).min(LONGEST_PAUSE)
+fn doubling_pause(count: u32) -> Duration {
+    let seconds = 2_u64.saturating_pow(count) / 2;
+    Duration::from_secs(seconds).min(LONGEST_PAUSE)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn hold_after_writing(pacing: &mut Pacing, digest: &str) -> u64 {
-        let mut report = Report::default();
-        (report.changes, report.digest) = (vec!["create".into()], Some(digest.into()));
-        pacing.record(&report);
+    fn seconds_to_wait_after_writing(pacing: &mut Pacing, digest: &str) -> u64 {
+        pacing.record_write(Some(digest.to_owned()));
         (pacing.next_prompted() - Instant::now()).as_secs()
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_fight_slows_down_and_a_new_config_or_a_truce_ends_it() {
+    async fn a_fight_slows_down_and_a_new_config_or_a_quiet_time_ends_it() {
         let mut pacing = Pacing::default();
-        let holds: Vec<u64> = (0..11).map(|_| hold_after_writing(&mut pacing, "a")).collect();
-        assert_eq!(holds, [0, 0, 0, 1, 2, 4, 8, 16, 32, 60, 60]);
-        tokio::time::advance(TRUCE).await;
-        assert_eq!(hold_after_writing(&mut pacing, "a"), 0);
+        for seconds in [0, 0, 0, 1, 2, 4, 8, 16, 32, 60, 60] {
+            assert_eq!(seconds_to_wait_after_writing(&mut pacing, "a"), seconds);
+        }
+
+        tokio::time::advance(REPEAT_WINDOW).await;
+        assert_eq!(seconds_to_wait_after_writing(&mut pacing, "a"), 0);
+
         pacing.repeats = 9;
-        assert_eq!(hold_after_writing(&mut pacing, "b"), 0);
+        assert_eq!(seconds_to_wait_after_writing(&mut pacing, "b"), 0);
     }
 }
