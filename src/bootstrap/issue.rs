@@ -7,12 +7,15 @@ use rcgen::{
     KeyUsagePurpose,
 };
 use ring::rand::{SecureRandom, SystemRandom};
+use time::OffsetDateTime;
 use x509_parser::pem::Pem;
 
 use crate::certificate::{CLOCK_SKEW, Certificate};
 use crate::secrets;
 
-const YEAR: SignedDuration = SignedDuration::from_hours(365 * 24);
+/// Ten years, with two leap days.
+const CA_LIFETIME: SignedDuration = SignedDuration::from_hours((10 * 365 + 2) * 24);
+const SERVER_LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 /// PKCS #8 version 1 for Ed25519, up to the seed. ring writes version 2, which OpenSSL 3.0 cannot read.
 const ED25519_PREFIX: [u8; 16] = [
     0x30, 0x2e, 0x02, 0x01, 0x00, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x70, 0x04, 0x22, 0x04, 0x20,
@@ -21,89 +24,114 @@ const ED25519_PREFIX: [u8; 16] = [
 /// The keys and values of a Secret.
 pub type Data = Vec<(&'static str, String)>;
 
+/// A new cluster's tokens, ID and secret, registered for scrubbing.
 pub fn tokens() -> Data {
-    let (id, secret) = (random_word(6), random_word(16));
-    let data = vec![
-        ("token", format!("{}.{}", random_word(6), random_word(16))),
-        ("bootstrapToken", format!("{id}.{secret}")),
-        ("bootstrapTokenId", id),
-        ("bootstrapTokenSecret", secret),
-        ("clusterId", BASE64_STANDARD.encode(random::<32>())),
-        ("clusterSecret", BASE64_STANDARD.encode(random::<32>())),
-    ];
-    data.iter()
-        .filter(|(key, _)| *key != "bootstrapTokenId")
-        .for_each(|(_, value)| drop(secrets::register(value)));
-    data
+    let machine_id = random_word(6);
+    let machine_secret = random_word(16);
+    let machine_token = format!("{machine_id}.{machine_secret}");
+    let bootstrap_id = random_word(6);
+    let bootstrap_secret = random_word(16);
+    let bootstrap_token = format!("{bootstrap_id}.{bootstrap_secret}");
+    let cluster_id = BASE64_STANDARD.encode(random_bytes::<32>());
+    let cluster_secret = BASE64_STANDARD.encode(random_bytes::<32>());
+
+    // The bootstrap token's ID is public: it names a Secret in the tenant cluster.
+    for secret in [
+        &machine_token,
+        &bootstrap_token,
+        &bootstrap_secret,
+        &cluster_id,
+        &cluster_secret,
+    ] {
+        secrets::register(secret);
+    }
+    vec![
+        ("token", machine_token),
+        ("bootstrapToken", bootstrap_token),
+        ("bootstrapTokenId", bootstrap_id),
+        ("bootstrapTokenSecret", bootstrap_secret),
+        ("clusterId", cluster_id),
+        ("clusterSecret", cluster_secret),
+    ]
 }
 
+/// A new self-signed CA with its key.
+///
+/// Fails if `now` is so far off that a certificate cannot hold the dates.
 pub fn authority(name: &str, now: Timestamp) -> Result<Data, rcgen::Error> {
-    let (key, mut params) = (
-        new_key()?,
-        params(name, &[], now, YEAR * 10 + SignedDuration::from_hours(48))?,
-    );
+    let key = new_key()?;
+    let mut params = certificate_params(name, &[], now, CA_LIFETIME)?;
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     params.key_usages = vec![
         KeyUsagePurpose::DigitalSignature,
         KeyUsagePurpose::KeyCertSign,
         KeyUsagePurpose::CrlSign,
     ];
-    let pem = params.self_signed(&key)?.pem();
+    let certificate = params.self_signed(&key)?;
     Ok(vec![
-        ("tls.crt", pem.clone()),
+        ("tls.crt", certificate.pem()),
         ("tls.key", key.serialize_pem()),
-        ("ca.crt", pem),
+        ("ca.crt", certificate.pem()),
     ])
 }
 
-/// Signed by whichever certificate of the bundle `ca_key` belongs to.
+/// A new certificate and key for trustd, signed by whichever CA of the bundle `ca_key` belongs to.
+///
+/// Fails if `ca_key` is not PKCS #8 in PEM, or belongs to none of them.
 pub fn server(names: &[String], bundle: &[Certificate], ca_key: &[u8], now: Timestamp) -> Result<Data, rcgen::Error> {
-    // Talos labels its keys ED25519 PRIVATE KEY, so only the content is read.
-    let der = Pem::iter_from_buffer(ca_key)
-        .find_map(Result::ok)
-        .ok_or(rcgen::Error::CouldNotParseKeyPair)?
-        .contents;
-    let ca_key = KeyPair::try_from(der)?;
-    let ca = bundle
-        .iter()
-        .find(|ca| ca.public_key == ca_key.public_key_raw())
-        .ok_or(rcgen::Error::CouldNotParseKeyPair)?;
+    let ca_key = parse_key(ca_key)?;
+    let Some(ca) = bundle.iter().find(|ca| ca.public_key == ca_key.public_key_raw()) else {
+        return Err(rcgen::Error::CouldNotParseKeyPair);
+    };
     let issuer = Issuer::from_ca_cert_der(&ca.der.as_slice().into(), ca_key)?;
-    let (key, mut params) = (new_key()?, params("trustd", names, now, YEAR)?);
+
+    let key = new_key()?;
+    let mut params = certificate_params("trustd", names, now, SERVER_LIFETIME)?;
     params.is_ca = IsCa::ExplicitNoCa;
     params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
     params.use_authority_key_identifier_extension = true;
-    Ok(vec![
-        ("tls.crt", params.signed_by(&key, &issuer)?.pem()),
-        ("tls.key", key.serialize_pem()),
-    ])
+    let certificate = params.signed_by(&key, &issuer)?;
+    Ok(vec![("tls.crt", certificate.pem()), ("tls.key", key.serialize_pem())])
 }
 
-fn params(
+/// Talos labels its keys ED25519 PRIVATE KEY, so only the content is read.
+fn parse_key(pem: &[u8]) -> Result<KeyPair, rcgen::Error> {
+    let Some(block) = Pem::iter_from_buffer(pem).find_map(Result::ok) else {
+        return Err(rcgen::Error::CouldNotParseKeyPair);
+    };
+    KeyPair::try_from(block.contents)
+}
+
+fn certificate_params(
     common_name: &str,
-    names: &[String],
+    dns_names: &[String],
     now: Timestamp,
     lifetime: SignedDuration,
 ) -> Result<CertificateParams, rcgen::Error> {
-    let at = |moment: Timestamp| {
-        time::OffsetDateTime::from_unix_timestamp(moment.as_second()).map_err(|_| rcgen::Error::Time)
-    };
-    let mut params = CertificateParams::new(names)?;
+    let mut params = CertificateParams::new(dns_names)?;
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, common_name);
-    (params.not_before, params.not_after) = (at(now - CLOCK_SKEW)?, at(now + lifetime)?);
+    params.not_before = to_date_time(now - CLOCK_SKEW)?;
+    params.not_after = to_date_time(now + lifetime)?;
     Ok(params)
 }
 
+fn to_date_time(moment: Timestamp) -> Result<OffsetDateTime, rcgen::Error> {
+    OffsetDateTime::from_unix_timestamp(moment.as_second()).map_err(|_| rcgen::Error::Time)
+}
+
+/// A new Ed25519 key, registered for scrubbing.
 fn new_key() -> Result<KeyPair, rcgen::Error> {
-    let key = KeyPair::try_from([&ED25519_PREFIX[..], &random::<32>()].concat())?;
+    let mut der = ED25519_PREFIX.to_vec();
+    der.extend(random_bytes::<32>());
+    let key = KeyPair::try_from(der)?;
     secrets::register(&key.serialize_pem());
     secrets::register(&BASE64_STANDARD.encode(key.serialized_der()));
     Ok(key)
 }
 
-fn random<const N: usize>() -> [u8; N] {
+fn random_bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     SystemRandom::new()
         .fill(&mut bytes)
@@ -113,10 +141,12 @@ fn random<const N: usize>() -> [u8; N] {
 
 /// Drawing bytes until they are letters or digits keeps every character equally likely.
 fn random_word(length: usize) -> String {
-    let bytes = std::iter::repeat_with(random::<64>).flatten();
-    bytes
-        .filter(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))
-        .take(length)
-        .map(char::from)
-        .collect()
+    let mut word = String::new();
+    while word.len() < length {
+        let [byte] = random_bytes();
+        if byte.is_ascii_lowercase() || byte.is_ascii_digit() {
+            word.push(char::from(byte));
+        }
+    }
+    word
 }
