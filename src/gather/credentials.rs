@@ -3,77 +3,63 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use secrecy::SecretString;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::api::{Fields, Object, Target};
 use crate::certificate::{self, Certificate};
 use crate::failure::{Advice, Failure, Reason};
 use crate::secrets;
 
+/// A bundle of CA certificates, at least one of which is in date.
 pub struct Authority {
+    /// The PEM text as the Secret holds it, encoded for the machineconfig.
     pub base64: String,
     pub certificates: Vec<Certificate>,
     /// When the first certificate that is still good runs out.
     pub expires: Timestamp,
+    /// Present if a certificate has ended or soon will.
     pub warning: Option<Advice>,
 }
 
+/// What a worker needs to join the cluster.
 pub struct Tokens {
+    /// Shown to trustd, for a Talos certificate.
     pub machine: SecretString,
+    /// Shown to the apiserver, for a kubelet certificate.
     pub bootstrap: SecretString,
     pub cluster_id: SecretString,
     pub cluster_secret: SecretString,
 }
 
+/// The credentials for one registry.
 pub struct Login {
     pub username: String,
     pub password: SecretString,
 }
 
-/// Reads the first of `keys` that holds anything.
+/// Reads a CA from the first of `keys` that holds anything.
+///
+/// Fails if none does yet, if it holds anything but CA certificates, or if none of them is in date.
 pub fn authority(target: &Target, secret: &Object, keys: &[&str], now: Timestamp) -> Result<Authority, Failure> {
-    let found = keys
-        .iter()
-        .find_map(|key| Some((key, secret.secret_bytes(key).filter(|pem| !pem.is_empty())?)));
-    let (key, pem) = found.ok_or_else(|| {
-        Reason::Waiting.because(
-            format!("{target} has no {} yet", keys.join(" or ")),
-            "check the controller that issues it",
-        )
+    let Some((key, pem)) = first_filled_key(secret, keys) else {
+        let keys = keys.join(" or ");
+        let problem = format!("{target} has no {keys} yet");
+        return Err(Reason::Waiting.because(problem, "check the controller that issues it"));
+    };
+    let certificates = parse_authorities(&pem).map_err(|why| {
+        let fix = "store the CA's certificate there, in PEM, and nothing else";
+        Reason::UnusableInput.because(format!("{target}: {key} {why}"), fix)
     })?;
-    let unusable = |problem: &str, fix: &str| Reason::UnusableInput.because(format!("{target}: {key} {problem}"), fix);
-    let only_the_ca = "store the CA's certificate there, in PEM, and nothing else";
-    let certificates = certificate::parse_bundle(&pem).map_err(|error| unusable(&error.to_string(), only_the_ca))?;
-    if let Some(leaf) = certificates.iter().find(|certificate| !certificate.is_ca) {
-        return Err(unusable(
-            &format!("holds {}, which is not a CA", leaf.subject),
-            only_the_ca,
-        ));
-    }
-    let good = certificates.iter().filter(|certificate| certificate.is_in_date(now));
-    let expires = good.map(|certificate| certificate.not_after).min().ok_or_else(|| {
-        let (from, until) = (certificates[0].not_before, certificates[0].not_after);
-        unusable(
-            &format!("is not in date: it is valid from {from} until {until}"),
-            "renew the CA, or correct this machine's clock",
-        )
-    })?;
-    let warning = certificates
-        .iter()
-        .find(|certificate| certificate.ends_soon(now))
-        .map(|certificate| {
-            let tense = if certificate.not_after < now {
-                "expired"
-            } else {
-                "expires"
-            };
-            let problem = format!(
-                "{target}: the CA {} {tense} on {}",
-                certificate.subject,
-                certificate.not_after.strftime("%F")
-            );
-            Advice::new(problem, "renew it, then run apply and roll the pool")
-        });
+
+    let in_date = certificates.iter().filter(|certificate| certificate.is_in_date(now));
+    let Some(expires) = in_date.map(|certificate| certificate.not_after).min() else {
+        let from = certificates[0].not_before;
+        let until = certificates[0].not_after;
+        let problem = format!("{target}: {key} is not in date: it is valid from {from} until {until}");
+        return Err(Reason::UnusableInput.because(problem, "renew the CA, or correct this machine's clock"));
+    };
+
+    let warning = expiry_warning(target, &certificates, now);
     Ok(Authority {
         base64: BASE64_STANDARD.encode(pem),
         certificates,
@@ -82,87 +68,171 @@ pub fn authority(target: &Target, secret: &Object, keys: &[&str], now: Timestamp
     })
 }
 
+fn first_filled_key<'a>(secret: &Object, keys: &[&'a str]) -> Option<(&'a str, Vec<u8>)> {
+    for key in keys {
+        let bytes = secret.secret_bytes(key).unwrap_or_default();
+        if !bytes.is_empty() {
+            return Some((key, bytes));
+        }
+    }
+    None
+}
+
+fn parse_authorities(pem: &[u8]) -> Result<Vec<Certificate>, String> {
+    let certificates = certificate::parse_bundle(pem).map_err(|error| error.to_string())?;
+    if let Some(leaf) = certificates.iter().find(|certificate| !certificate.is_ca) {
+        return Err(format!("holds {}, which is not a CA", leaf.subject));
+    }
+    Ok(certificates)
+}
+
+fn expiry_warning(target: &Target, certificates: &[Certificate], now: Timestamp) -> Option<Advice> {
+    let ending = certificates.iter().find(|certificate| certificate.ends_soon(now))?;
+    let expires = if ending.not_after < now { "expired" } else { "expires" };
+    let last_day = ending.not_after.strftime("%F");
+    let problem = format!("{target}: the CA {} {expires} on {last_day}", ending.subject);
+    Some(Advice::new(problem, "renew it, then run apply and roll the pool"))
+}
+
+/// Reads the tokens and registers them for scrubbing, even if they are malformed.
+///
+/// Fails if any is missing or malformed, and names each such key.
 pub fn tokens(target: &Target, secret: &Object) -> Result<Tokens, Failure> {
     let mut faults = Vec::new();
-    let mut read = |key: &str, is_valid: fn(&str) -> bool| {
-        let value = secret.secret_text(key).unwrap_or_default();
-        if !is_valid(&value) {
-            let fault = match value.trim() {
-                "" => "is missing or empty",
-                trimmed if is_valid(trimmed) => "has a space or line break around it",
-                _ => "is malformed",
-            };
-            faults.push(format!("{key} {fault}"));
-        }
-        secrets::register(value.trim())
-    };
-    let is_printable = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_graphic());
     let tokens = Tokens {
-        machine: read("token", is_token),
-        bootstrap: read("bootstrapToken", is_token),
-        cluster_id: read("clusterId", is_printable),
-        cluster_secret: read("clusterSecret", is_printable),
+        machine: read_secret(secret, "token", is_token, &mut faults),
+        bootstrap: read_secret(secret, "bootstrapToken", is_token, &mut faults),
+        cluster_id: read_secret(secret, "clusterId", is_printable, &mut faults),
+        cluster_secret: read_secret(secret, "clusterSecret", is_printable, &mut faults),
     };
-    let fix = "restore it: tokens match [a-z0-9]{6}.[a-z0-9]{16}, and the others are printable text without spaces";
     if faults.is_empty() {
-        Ok(tokens)
-    } else {
-        Err(Reason::UnusableInput.because(format!("{target}: {}", faults.join(", ")), fix))
+        return Ok(tokens);
     }
+    let faults = faults.join(", ");
+    let fix = "restore it: tokens match [a-z0-9]{6}.[a-z0-9]{16}, and the others are printable text without spaces";
+    Err(Reason::UnusableInput.because(format!("{target}: {faults}"), fix))
+}
+
+/// Reads one key, registers its value for scrubbing, and adds to `faults` what is wrong with it.
+fn read_secret(secret: &Object, key: &str, is_valid: fn(&str) -> bool, faults: &mut Vec<String>) -> SecretString {
+    let value = secret.secret_text(key).unwrap_or_default();
+    let trimmed = value.trim();
+    let registered = secrets::register(trimmed);
+    // A token's second half is the secret proper, and is stored on its own in the tenant cluster.
+    if let Some(half) = secret_half_of_token(trimmed) {
+        secrets::register(half);
+    }
+
+    if trimmed.is_empty() {
+        faults.push(format!("{key} is missing or empty"));
+    } else if !is_valid(trimmed) {
+        faults.push(format!("{key} is malformed"));
+    } else if trimmed != value {
+        faults.push(format!("{key} has a space or line break around it"));
+    }
+    registered
 }
 
 fn is_token(text: &str) -> bool {
-    let is_part =
-        |part: &str, length: usize| part.len() == length && part.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9'));
-    let valid = text
-        .split_once('.')
-        .filter(|(id, secret)| is_part(id, 6) && is_part(secret, 16));
-    // The second half is the secret proper, and is stored on its own in the tenant cluster.
-    valid.map(|(_, secret)| secrets::register(secret)).is_some()
+    secret_half_of_token(text).is_some()
 }
 
+/// What follows the dot, if `text` is a well-formed token.
+fn secret_half_of_token(text: &str) -> Option<&str> {
+    let (id, secret) = text.split_once('.')?;
+    if is_token_half(id, 6) && is_token_half(secret, 16) {
+        Some(secret)
+    } else {
+        None
+    }
+}
+
+fn is_token_half(text: &str, length: usize) -> bool {
+    text.len() == length && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+}
+
+fn is_printable(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_graphic())
+}
+
+/// Reads the login for `host` from a dockerconfigjson or basic-auth Secret, and registers it for scrubbing.
+///
+/// Fails if the Secret has no username and password for that host.
 pub fn login(target: &Target, secret: &Object, host: &str) -> Result<Login, Failure> {
     let found = match secret.secret_bytes(".dockerconfigjson") {
         Some(config) => docker_login(&config, host),
-        None => secret.secret_text("username").zip(secret.secret_text("password")),
+        None => basic_auth_login(secret),
     };
-    let (username, password) = found.filter(|(_, password)| !password.is_empty()).ok_or_else(|| {
-        Reason::UnusableInput.because(
-            format!("{target} has no username and password for {host}"),
-            "use a kubernetes.io/basic-auth Secret, or a kubernetes.io/dockerconfigjson one with an \
-             entry for that host",
-        )
-    })?;
+    let (username, password) = found.unwrap_or_default();
+    if password.is_empty() {
+        let problem = format!("{target} has no username and password for {host}");
+        let fix = "use a kubernetes.io/basic-auth Secret, or a kubernetes.io/dockerconfigjson one with an \
+                   entry for that host";
+        return Err(Reason::UnusableInput.because(problem, fix));
+    }
+    // Basic authentication encodes the pair as one, which hides the password's own base64.
     secrets::register(&format!("{username}:{password}"));
-    Ok(Login {
-        username,
-        password: secrets::register(&password),
-    })
+    let password = secrets::register(&password);
+    Ok(Login { username, password })
+}
+
+fn basic_auth_login(secret: &Object) -> Option<(String, String)> {
+    let username = secret.secret_text("username")?;
+    let password = secret.secret_text("password")?;
+    Some((username, password))
 }
 
 fn docker_login(config: &[u8], host: &str) -> Option<(String, String)> {
     let config: Value = serde_json::from_slice(config).ok()?;
-    let entries = config["auths"].as_object()?;
-    let entry = entries.get(host).or_else(|| {
-        entries
-            .iter()
-            .find(|(name, _)| bare_host(name) == bare_host(host))
-            .map(|(_, entry)| entry)
-    })?;
-    if let Some((username, password)) = entry["username"].as_str().zip(entry["password"].as_str()) {
+    let entry = docker_entry(config["auths"].as_object()?, host)?;
+    if let Some(username) = entry["username"].as_str()
+        && let Some(password) = entry["password"].as_str()
+    {
         return Some((username.to_owned(), password.to_owned()));
     }
-    let joined = String::from_utf8(BASE64_STANDARD.decode(entry["auth"].as_str()?).ok()?).ok()?;
-    joined
-        .split_once(':')
-        .map(|(username, password)| (username.to_owned(), password.to_owned()))
+    let decoded = BASE64_STANDARD.decode(entry["auth"].as_str()?).ok()?;
+    let pair = String::from_utf8(decoded).ok()?;
+    let (username, password) = pair.split_once(':')?;
+    Some((username.to_owned(), password.to_owned()))
+}
+
+/// The entry under exactly this name, else the first under another name for the same host.
+fn docker_entry<'a>(entries: &'a Map<String, Value>, host: &str) -> Option<&'a Value> {
+    if let Some(entry) = entries.get(host) {
+        return Some(entry);
+    }
+    let name = entries.keys().find(|name| bare_host(name) == bare_host(host))?;
+    entries.get(name)
 }
 
 /// Docker writes entries as URLs, and has three names for its hub.
 fn bare_host(entry: &str) -> &str {
     let without_scheme = entry.split_once("://").map_or(entry, |(_, rest)| rest);
-    match without_scheme.split('/').next().unwrap_or_default() {
+    let without_path = without_scheme.split('/').next().unwrap_or_default();
+    match without_path {
         "index.docker.io" | "registry-1.docker.io" => "docker.io",
         host => host,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::api::kinds;
+
+    #[test]
+    fn checking_a_token_registers_nothing() {
+        assert!(is_token("abcdef.0nly0checked0000"));
+        assert_eq!(secrets::scrub("0nly0checked0000"), "0nly0checked0000");
+    }
+
+    #[test]
+    fn reading_a_token_registers_its_second_half_even_if_it_is_refused() {
+        let secret = json!({"metadata": {}, "stringData": {"token": "abcdef.read0and0refused\n"}});
+        let secret = serde_json::from_value(secret).unwrap();
+        assert!(tokens(&kinds::SECRET.named("tenant", "tokens"), &secret).is_err());
+        assert_eq!(secrets::scrub("read0and0refused"), "***");
     }
 }
