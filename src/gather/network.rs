@@ -8,9 +8,15 @@ use super::{FROM_KAMAJI, Objects, unusable};
 use crate::api::{ApiError, Fields, Object, Target};
 use crate::failure::{Advice, Failure, Reason};
 use crate::pool::Pool;
-use crate::pool::file::Substrate;
 use crate::pool::scalars::{self, Subnet};
 
+const DEFAULT_POD_SUBNET: &str = "10.243.0.0/16";
+const DEFAULT_SERVICE_SUBNET: &str = "10.95.0.0/16";
+const DEFAULT_DNS_DOMAIN: &str = "cluster.local";
+/// What a Service without a cluster IP has in its place.
+const HEADLESS: &str = "None";
+
+/// The tenant cluster's own network.
 pub struct Network {
     pub pod_subnets: Vec<IpNet>,
     pub service_subnets: Vec<IpNet>,
@@ -19,37 +25,37 @@ pub struct Network {
 
 impl Network {
     /// The pool's own values, else the Cluster's, else Cozystack's.
+    ///
+    /// Fails if the Cluster could not be read, or if a value that is taken from it is malformed.
     pub fn of(pool: &Pool, objects: &Objects) -> Result<Self, Failure> {
-        let (own, target) = (&pool.file.network, &pool.names.cluster);
+        let own = &pool.file.network;
+        let target = &pool.names.cluster;
         let cluster = match objects.optional(target) {
+            Ok(cluster) => cluster,
             Err(ApiError::NotServed(_)) => None,
-            read => read?,
+            Err(error) => return Err(error.into()),
         };
-        let subnets = |own: &[Subnet], part: &str, default: &'static str| -> Result<Vec<IpNet>, Failure> {
-            if !own.is_empty() {
-                return Ok(own.iter().map(|subnet| subnet.0).collect());
-            }
-            let declared = cluster
-                .map(|cluster| Self::declared(cluster, part))
-                .filter(|blocks| !blocks.is_empty());
-            let parse = |block: &str| scalars::subnet(block).map_err(|why| unusable(target, block, &why));
-            declared
-                .unwrap_or_else(|| vec![default])
-                .into_iter()
-                .map(parse)
-                .collect()
+
+        let mut pod_blocks = Vec::new();
+        let mut service_blocks = Vec::new();
+        let mut declared_domain = None;
+        if let Some(cluster) = cluster {
+            pod_blocks = Self::declared(cluster, "pods");
+            service_blocks = Self::declared(cluster, "services");
+            declared_domain = cluster.text("/spec/clusterNetwork/serviceDomain");
+        }
+
+        let pod_subnets = choose_subnets(&own.pod_subnets, pod_blocks, DEFAULT_POD_SUBNET, target)?;
+        let service_subnets = choose_subnets(&own.service_subnets, service_blocks, DEFAULT_SERVICE_SUBNET, target)?;
+        let domain = match &own.dns_domain {
+            Some(domain) => domain.as_ref(),
+            None => declared_domain.unwrap_or(DEFAULT_DNS_DOMAIN),
         };
-        let declared_domain = cluster.and_then(|cluster| cluster.text("/spec/clusterNetwork/serviceDomain"));
-        let domain = own
-            .dns_domain
-            .as_ref()
-            .map(|domain| domain.0.as_str())
-            .or(declared_domain)
-            .unwrap_or("cluster.local");
+        let dns_domain = scalars::domain(domain).map_err(|why| unusable(target, domain, &why))?;
         Ok(Self {
-            pod_subnets: subnets(&own.pod_subnets, "pods", "10.243.0.0/16")?,
-            service_subnets: subnets(&own.service_subnets, "services", "10.95.0.0/16")?,
-            dns_domain: scalars::domain(domain).map_err(|why| unusable(target, domain, &why))?,
+            pod_subnets,
+            service_subnets,
+            dns_domain,
         })
     }
 
@@ -58,76 +64,110 @@ impl Network {
         cluster.texts(&format!("/spec/clusterNetwork/{part}/cidrBlocks"))
     }
 
+    /// The Pods' subnets, then the Services'.
     pub fn subnets(&self) -> impl Iterator<Item = &IpNet> {
         self.pod_subnets.iter().chain(&self.service_subnets)
     }
 
+    /// A warning for each nameserver that lies inside one of the tenant's subnets.
     pub fn unreachable(&self, nameservers: &[IpAddr]) -> impl Iterator<Item = Advice> {
-        nameservers.iter().filter_map(|server| {
-            let subnet = self.subnets().find(|subnet| subnet.contains(server))?;
-            Some(Advice::new(
-                format!(
-                    "the nameserver {server} lies inside the tenant's subnet {subnet}, so workers \
-                         lose it once the CNI is up"
-                ),
-                "set network.nameservers to a server outside, or give the tenant other subnets",
-            ))
-        })
+        nameservers.iter().filter_map(|server| self.warning_if_inside(*server))
+    }
+
+    fn warning_if_inside(&self, server: IpAddr) -> Option<Advice> {
+        let subnet = self.subnets().find(|subnet| subnet.contains(&server))?;
+        let problem = format!(
+            "the nameserver {server} lies inside the tenant's subnet {subnet}, so workers lose it once the CNI is up"
+        );
+        let fix = "set network.nameservers to a server outside, or give the tenant other subnets";
+        Some(Advice::new(problem, fix))
     }
 }
 
-pub fn apiserver_address(pool: &Pool, objects: &Objects) -> Result<IpAddr, Failure> {
-    let Some(target) = &pool.names.apiserver else {
-        return Ok(pool
-            .file
-            .network
-            .apiserver_address
-            .as_ref()
-            .expect("only this key does away with the Service")
-            .0);
-    };
-    let service = objects.required(target, FROM_KAMAJI)?;
-    let cluster_ip = cluster_ip(target, service, "network.apiserverAddress");
-    if pool.file.substrate == Substrate::Kubevirt || service.text("/spec/clusterIP") == Some("None") {
-        return cluster_ip;
+fn choose_subnets<'a>(
+    own: &[Subnet],
+    mut declared: Vec<&'a str>,
+    default: &'a str,
+    cluster: &Target,
+) -> Result<Vec<IpNet>, Failure> {
+    if !own.is_empty() {
+        return Ok(own.iter().map(|subnet| *subnet.as_ref()).collect());
     }
-    let address = service
-        .items("/status/loadBalancer/ingress")
-        .iter()
-        .find_map(|ingress| ingress["ip"].as_str().filter(|ip| !ip.is_empty()));
-    let address = address.ok_or_else(|| {
-        let fix = "Proxmox workers cannot reach a ClusterIP, so give it one or set network.apiserverAddress";
-        Reason::Waiting.because(format!("{target} has no LoadBalancer IP"), fix)
-    })?;
-    scalars::address(address).map_err(|why| unusable(target, address, &why))
+    if declared.is_empty() {
+        declared.push(default);
+    }
+    let mut subnets = Vec::new();
+    for block in declared {
+        let subnet = scalars::subnet(block).map_err(|why| unusable(cluster, block, &why))?;
+        subnets.push(subnet);
+    }
+    Ok(subnets)
+}
+
+/// The address at which workers reach the apiserver: the pool's own, else that of its Service.
+///
+/// Fails if the Service is missing or headless, or has no address that the workers can reach.
+pub fn apiserver_address(pool: &Pool, objects: &Objects) -> Result<IpAddr, Failure> {
+    if let Some(address) = &pool.file.network.apiserver_address {
+        return Ok(*address.as_ref());
+    }
+    let target = pool.names.apiserver.as_ref();
+    let target = target.expect("only network.apiserverAddress does away with the Service");
+    let service = objects.required(target, FROM_KAMAJI)?;
+
+    let substrate = pool.file.substrate_facts();
+    // A headless Service never gets a load balancer, so it is refused rather than awaited.
+    let is_headless = service.text("/spec/clusterIP") == Some(HEADLESS);
+    if substrate.reaches_cluster_ips || is_headless {
+        return cluster_ip(target, service, "network.apiserverAddress");
+    }
+
+    let Some(address) = load_balancer_ip(service) else {
+        let problem = format!("{target} has no LoadBalancer IP");
+        let fix = format!(
+            "{} workers cannot reach a ClusterIP, so give it one or set network.apiserverAddress",
+            substrate.name
+        );
+        return Err(Reason::Waiting.because(problem, fix));
+    };
+    parse_address(target, address)
+}
+
+/// The workers' nameservers: those that the pool lists, else the management cluster's DNS Service.
+///
+/// Fails if that Service is needed, and is missing or headless.
+pub fn nameservers(pool: &Pool, objects: &Objects) -> Result<Vec<IpAddr>, Failure> {
+    let Some(target) = &pool.names.dns else {
+        let listed = pool.file.listed_nameservers();
+        return Ok(listed.iter().map(|server| *server.as_ref()).collect());
+    };
+    let fix = "name the DNS Service in sources.dnsService, or set network.nameservers";
+    let service = objects.required(target, fix)?;
+    let address = cluster_ip(target, service, "network.nameservers")?;
+    Ok(vec![address])
 }
 
 /// A dual-stack Service gives its primary address.
 fn cluster_ip(target: &Target, service: &Object, override_key: &str) -> Result<IpAddr, Failure> {
-    match service.text("/spec/clusterIP") {
-        Some("None") | None => Err(Reason::UnusableInput.because(
-            format!("{target} is headless: it has no ClusterIP for workers to dial"),
-            format!("give it one, or set {override_key}"),
-        )),
-        Some(address) => scalars::address(address).map_err(|why| unusable(target, address, &why)),
+    let address = service.text("/spec/clusterIP").unwrap_or(HEADLESS);
+    if address == HEADLESS {
+        let problem = format!("{target} is headless: it has no ClusterIP for workers to dial");
+        let fix = format!("give it one, or set {override_key}");
+        return Err(Reason::UnusableInput.because(problem, fix));
     }
+    parse_address(target, address)
 }
 
-pub fn nameservers(pool: &Pool, objects: &Objects) -> Result<Vec<IpAddr>, Failure> {
-    if let Some(target) = &pool.names.dns {
-        let service = objects.required(
-            target,
-            "name the DNS Service in sources.dnsService, or set network.nameservers",
-        )?;
-        return Ok(vec![cluster_ip(target, service, "network.nameservers")?]);
+fn load_balancer_ip(service: &Object) -> Option<&str> {
+    for ingress in service.items("/status/loadBalancer/ingress") {
+        let ip = ingress["ip"].as_str().unwrap_or_default();
+        if !ip.is_empty() {
+            return Some(ip);
+        }
     }
-    let own = &pool.file.network.nameservers;
-    Ok(if own.is_empty() {
-        &pool.file.proxmox.dns_servers
-    } else {
-        own
-    }
-    .iter()
-    .map(|server| server.0)
-    .collect())
+    None
+}
+
+fn parse_address(service: &Target, address: &str) -> Result<IpAddr, Failure> {
+    scalars::address(address).map_err(|why| unusable(service, address, &why))
 }

@@ -1,6 +1,10 @@
 //! The keys of the pool file. The schema, and with it all checking of shape, comes from these types.
 //!
-//! `x-ignored` lists chart keys that mean nothing here, and `x-open` ignores every other key.
+//! Doc comments become the descriptions that editors show. These keywords of our own steer the reading:
+//!
+//! - `x-ignored` lists chart keys that mean nothing here, and `x-open` ignores every other key.
+//! - `x-keep-empty` makes `""` a value. Elsewhere it means "not set", as in Helm.
+//! - `x-comma-separated` lets one string stand for a list.
 
 use std::collections::BTreeMap;
 
@@ -70,6 +74,7 @@ pub struct PoolFile {
     pub bootstrap: Bootstrap,
 }
 
+/// The Talos release, where its images come from, and patches to its config.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Talos {
@@ -88,6 +93,7 @@ pub struct Talos {
     pub patches: Vec<serde_json::Value>,
 }
 
+/// The chart's choice of boot image. Set one of the two.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct OsImage {
@@ -95,6 +101,7 @@ pub struct OsImage {
     pub factory: Option<ImageSource>,
 }
 
+/// The Talos version and schematic of a boot image.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct ImageSource {
     pub version: Option<TalosVersion>,
@@ -102,6 +109,7 @@ pub struct ImageSource {
     pub schematic_id: Option<Schematic>,
 }
 
+/// Values that the Cozystack platform passes to every chart.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
 #[schemars(extend("x-open" = true))]
@@ -111,6 +119,7 @@ pub struct Platform {
     pub kubernetes_registries: PlatformRegistries,
 }
 
+/// The platform's registry settings, which a pool's own replace.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("x-open" = true))]
@@ -119,12 +128,14 @@ pub struct PlatformRegistries {
     pub config: BTreeMap<String, PlatformRegistry>,
 }
 
+/// The platform's settings for one registry host.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[schemars(extend("x-open" = true))]
 pub struct PlatformRegistry {
     pub tls: Option<Tls>,
 }
 
+/// Where to pull one registry's images from.
 #[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Mirror {
@@ -139,6 +150,7 @@ pub struct Mirror {
     pub skip_fallback: Option<bool>,
 }
 
+/// How to connect to one registry host.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Registry {
@@ -147,26 +159,34 @@ pub struct Registry {
     pub auth_secret_name: Option<ObjectName>,
 }
 
+/// How to verify a registry's certificate.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tls {
     /// The registry's CA, as PEM or base64 of PEM.
     pub ca: Option<Base64Pem>,
+    /// Accept any certificate.
     pub insecure_skip_verify: Option<bool>,
 }
 
+/// A node's size. Set both or neither.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 pub struct Resources {
     pub cpu: Option<Amount>,
     pub memory: Option<Amount>,
 }
 
+/// The kubelet's image and flags, and what it holds back from Pods.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Kubelet {
+    /// CPU for the operating system. Default: 5% of the node, from 50m to 500m.
     pub system_reserved_cpu: Option<Amount>,
+    /// Memory for the operating system. Default: 5% of the node, from 256Mi to 1Gi.
     pub system_reserved_memory: Option<Amount>,
+    /// CPU for the kubelet and the container runtime. Default: as for the system.
     pub kube_reserved_cpu: Option<Amount>,
+    /// Memory for the kubelet and the container runtime. Default: as for the system.
     pub kube_reserved_memory: Option<Amount>,
     /// A percentage or a quantity. Default: 7%.
     pub eviction_hard_memory: Option<Eviction>,
@@ -179,25 +199,33 @@ pub struct Kubelet {
     pub extra_args: BTreeMap<String, String>,
 }
 
+/// A GPU that each node has.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Gpu {
+    /// The device's resource name. One under nvidia.com/ loads NVIDIA's modules by default.
     pub name: String,
 }
 
+/// A kernel module to load at boot.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct KernelModule {
     pub name: Word,
     pub parameters: Option<Vec<String>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+/// What the workers run on.
+// Without `PartialEq`, so that what depends on it goes into the one match in `substrate.rs`.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Substrate {
+    /// Virtual machines inside the management cluster.
     #[default]
     Kubevirt,
+    /// Virtual machines on Proxmox VE, outside the management cluster's network.
     Proxmox,
 }
 
+/// Settings for workers on Proxmox.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("x-open" = true))]
@@ -206,6 +234,7 @@ pub struct Proxmox {
     pub dns_servers: Vec<Address>,
 }
 
+/// The `TalosConfigTemplate` that the agent writes.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Template {
@@ -215,26 +244,33 @@ pub struct Template {
     pub prune: bool,
 }
 
+/// Whether a change of config rolls the pool's Machines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Rollout {
+    /// Only new Machines get a changed config.
     #[default]
     Never,
+    /// A changed config replaces the pool's Machines.
     OnChange,
 }
 
+/// Addresses and domains that replace what would be gathered or derived.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Network {
     pub pod_subnets: Vec<Subnet>,
     pub service_subnets: Vec<Subnet>,
+    /// The tenant cluster's DNS domain.
     pub dns_domain: Option<Domain>,
     pub nameservers: Vec<Address>,
     /// An empty list means none.
     pub search_domains: Option<Vec<Domain>>,
+    /// The address at which workers reach the apiserver.
     pub apiserver_address: Option<Address>,
 }
 
+/// A taint that each Node registers with.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Taint {
     pub key: LabelKey,
@@ -242,13 +278,18 @@ pub struct Taint {
     pub effect: TaintEffect,
 }
 
+/// What a taint does to Pods that do not tolerate it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
 pub enum TaintEffect {
+    /// No new Pods are scheduled on the Node.
     NoSchedule,
+    /// New Pods go elsewhere if they can.
     PreferNoSchedule,
+    /// No new Pods are scheduled, and running ones are evicted.
     NoExecute,
 }
 
+/// How the nodes set their clocks.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Time {
@@ -258,6 +299,7 @@ pub struct Time {
     pub boot_timeout: Option<GoDuration>,
 }
 
+/// The proxy through which the nodes reach the outside.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Proxy {
@@ -268,23 +310,33 @@ pub struct Proxy {
     pub no_proxy: Vec<Word>,
 }
 
+/// Other names for the objects that the agent reads.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Sources {
+    /// The Service in front of the tenant's apiserver.
     pub apiserver_service: Option<Label>,
+    /// The management cluster's DNS Service.
     pub dns_service: Option<Label>,
+    /// The namespace of the DNS Service.
     pub dns_namespace: Option<Label>,
     pub talos_ca_secret: Option<ObjectName>,
     pub kubernetes_ca_secret: Option<ObjectName>,
+    /// The Secret that holds the tokens.
     pub talos_secrets: Option<ObjectName>,
+    /// The Secret that holds trustd's certificate.
     pub trustd_secret: Option<ObjectName>,
     pub admin_kubeconfig_secret: Option<ObjectName>,
+    /// Which key of the admin kubeconfig's Secret to use.
     pub admin_kubeconfig_key: Option<Word>,
+    /// The `KamajiControlPlane`.
     pub control_plane: Option<ObjectName>,
+    /// The Cluster API Cluster.
     pub cluster: Option<Label>,
     pub machine_deployment: Option<ObjectName>,
 }
 
+/// What the agent sets up where no parent chart does.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Bootstrap {

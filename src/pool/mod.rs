@@ -1,37 +1,43 @@
 //! Pool files in, a checked [`Pool`] out.
 
+mod effective;
 pub mod file;
 mod names;
 mod patches;
 mod problems;
 pub mod quantity;
 pub mod reservations;
+mod restrictions;
 mod rules;
 pub mod scalars;
 pub mod schema;
+mod source;
+mod substrate;
 mod values;
 pub mod version;
 
-use std::collections::BTreeMap;
-
-use file::{ImageSource, Mirror, PoolFile};
+use file::PoolFile;
 pub use names::{Names, Overrides};
 use problems::Problems;
-use reservations::NodeSize;
-pub use values::{HELM_RELEASE_PREFIX, Source};
-use version::{TABLES, Version};
+pub use source::Source;
+pub use values::HELM_RELEASE_PREFIX;
 
 use crate::api::Target;
 use crate::failure::{Advice, Failure, Reason};
 
+/// A worker pool whose files have passed every check that needs no cluster.
 #[derive(Debug)]
 pub struct Pool {
+    /// All of its files, merged.
     pub file: PoolFile,
     pub names: Names,
+    /// The text of each Talos patch, as the template will hold it.
     pub patches: Vec<String>,
+    /// What is allowed, but probably not meant.
     pub warnings: Vec<Advice>,
 }
 
+/// Everything that is wrong with a pool's files.
 #[derive(Debug)]
 pub struct InvalidPool {
     /// One line each.
@@ -41,29 +47,35 @@ pub struct InvalidPool {
 }
 
 impl InvalidPool {
+    /// All the errors as one failure. Each line carries its own fix.
     pub fn failure(&self) -> Failure {
         Reason::InvalidPool.because(self.errors.join("\n"), "")
     }
 }
 
 impl Pool {
+    /// Merges and checks the files.
+    ///
+    /// `default_namespace` is given the control plane's name, and asked only if nothing names a namespace.
+    /// Fails if a file is unreadable or breaks a rule, with every mistake at once.
     pub fn load(
         sources: &[Source],
         flags: &Overrides,
         default_namespace: &dyn Fn(&str) -> String,
     ) -> Result<Self, InvalidPool> {
         let mut problems = Problems::default();
-        let values = values::merge(sources, &mut problems);
-        if !values.complete {
+        let Some(values) = values::merge(sources, &mut problems) else {
             return Err(InvalidPool {
                 errors: problems.errors,
                 template: None,
             });
-        }
-        let file = schema::read(&values.entries, &mut problems);
+        };
+
+        let file: PoolFile = schema::read(&values.entries, &mut problems);
         let names = Names::resolve(&file, &values, flags, default_namespace, &mut problems);
         rules::check(&file, &mut problems);
-        let patches = patches::texts(&file, &mut problems);
+        let patches = patches::read(&file, &mut problems);
+
         match names {
             Some(names) if problems.errors.is_empty() => Ok(Self {
                 file,
@@ -78,62 +90,8 @@ impl Pool {
         }
     }
 
-    /// Everything that a reconcile reads by name.
+    /// Everything that a reconcile reads by name, each once.
     pub fn targets(&self) -> Vec<&Target> {
-        self.names.read_by(&self.file)
-    }
-}
-
-/// Which key wins where several could give a value.
-impl PoolFile {
-    fn image_source(&self) -> Option<&ImageSource> {
-        self.os_image.builtin.as_ref().or(self.os_image.factory.as_ref())
-    }
-
-    pub fn kubelet_version(&self) -> &Version {
-        &self.version.as_ref().unwrap_or(&TABLES.defaults.kubernetes).0
-    }
-
-    pub fn talos_version(&self) -> &Version {
-        let pinned = self.image_source().and_then(|image| image.version.as_ref());
-        &pinned
-            .or(self.talos.version.as_ref())
-            .unwrap_or(&TABLES.defaults.talos)
-            .0
-    }
-
-    pub fn schematic(&self) -> &str {
-        let pinned = self.image_source().and_then(|image| image.schematic_id.as_ref());
-        pinned
-            .or(self.talos.schematic_id.as_ref())
-            .map_or(&TABLES.defaults.schematic, |id| &id.0)
-    }
-
-    /// The mirrors in force, and the key that gave them.
-    pub fn mirrors(&self) -> (&'static str, &BTreeMap<String, Mirror>) {
-        if self.talos.registry_mirrors.is_empty() {
-            (
-                "_cluster.kubernetes-registries.mirrors",
-                &self.platform.kubernetes_registries.mirrors,
-            )
-        } else {
-            ("talos.registryMirrors", &self.talos.registry_mirrors)
-        }
-    }
-
-    pub fn size(&self) -> Option<NodeSize> {
-        Some(NodeSize {
-            cpu: self.resources.cpu.clone()?.0,
-            memory: self.resources.memory.clone()?.0,
-        })
-    }
-
-    pub fn admin_kubeconfig_key(&self) -> &str {
-        let own = self.sources.admin_kubeconfig_key.as_ref();
-        own.map_or("super-admin.svc", |key| &key.0)
-    }
-
-    pub fn has_proxy(&self) -> bool {
-        self.proxy.http.is_some() || self.proxy.https.is_some()
+        self.names.targets(&self.file)
     }
 }

@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::file::{PoolFile, Rollout, Substrate};
+use indexmap::IndexSet;
+
+use super::file::{PoolFile, Rollout};
 use super::problems::Problems;
-use super::scalars::{self, Label, ObjectName};
+use super::scalars::{self, Label};
 use super::values::Values;
 use crate::api::{Kind, Target, kinds};
 
 const PREFLIGHT_SUFFIX: &str = ".preflight";
+const DEFAULT_DNS_NAMESPACE: &str = "kube-system";
+const DEFAULT_DNS_SERVICE: &str = "kube-dns";
+const DEFAULT_INSTANCE_TYPE: &str = "u1.medium";
 
 /// The flags that win over the pool file.
 #[derive(Clone, Debug, Default)]
@@ -18,10 +23,12 @@ pub struct Overrides {
     pub template_name: Option<String>,
 }
 
-/// An `Option` is `None` where the pool file makes the object unnecessary.
+/// A pool's names and objects. An `Option` is `None` where the pool file makes the object unnecessary.
 #[derive(Debug)]
 pub struct Names {
+    /// The parent cluster, as the pool file's `cluster` gives it.
     pub cluster_name: String,
+    /// The name of the parent's objects, and the stem of every other default name.
     pub release: String,
     pub pool: String,
     pub namespace: String,
@@ -29,20 +36,26 @@ pub struct Names {
     pub control_plane: Target,
     pub cluster: Target,
     pub machine_deployment: Target,
+    /// The Service in front of the tenant's apiserver.
     pub apiserver: Option<Target>,
+    /// The management cluster's DNS Service.
     pub dns: Option<Target>,
     pub instance_type: Option<Target>,
     pub talos_ca: Target,
     pub kubernetes_ca: Target,
+    /// The Secret that holds the tokens.
     pub talos_secrets: Target,
+    /// The Secret that holds trustd's certificate.
     pub trustd: Target,
     pub admin_kubeconfig: Target,
-    /// By registry host.
+    /// The Secrets that hold registry logins, by registry host.
     pub registry_secrets: BTreeMap<String, Target>,
 }
 
 impl Names {
-    /// `default_namespace` is given the control plane's name, and asked only if nothing names a namespace.
+    /// Takes each name from the flags, else the file, else a wrapper, else its default.
+    ///
+    /// Gives `None`, with the reason in `problems`, if a name is missing or invalid.
     pub(super) fn resolve(
         file: &PoolFile,
         values: &Values,
@@ -50,89 +63,82 @@ impl Names {
         default_namespace: &dyn Fn(&str) -> String,
         problems: &mut Problems,
     ) -> Option<Self> {
-        let label = |name: &Option<Label>| name.as_ref().map(|name| name.0.clone());
-        let object = |name: &Option<ObjectName>| name.as_ref().map(|name| name.0.clone());
-        let (cluster_name, pool) = cluster_and_pool(file, values, flags, problems)?;
-        let release = label(&file.cluster_release_name).unwrap_or_else(|| format!("kubernetes-{cluster_name}"));
+        // Both are looked for before either is given up on, so that both are reported.
+        let cluster_name = cluster_name(file, problems);
+        let pool = pool_name(file, values, flags, problems);
+        let cluster_name = cluster_name?;
+        let pool = pool?;
+
         let sources = &file.sources;
-        let control_plane = object(&sources.control_plane).unwrap_or_else(|| release.clone());
-        let namespace = (flags
-            .namespace
-            .clone()
-            .or(label(&file.namespace))
-            .or(values.wrapper_namespace.clone()))
-        .unwrap_or_else(|| default_namespace(&control_plane));
-        let local = |kind: &'static Kind, name: Option<String>, suffix: &str| {
-            kind.named(&namespace, &name.unwrap_or_else(|| format!("{release}{suffix}")))
+        let release = name_or(
+            file.cluster_release_name.as_ref(),
+            &format!("kubernetes-{cluster_name}"),
+        );
+        let control_plane = name_or(sources.control_plane.as_ref(), &release);
+        let namespace = match given_namespace(file, values, flags) {
+            Some(namespace) => namespace,
+            None => default_namespace(&control_plane),
         };
-        let secret = |name: &Option<ObjectName>, suffix: &str| local(&kinds::SECRET, object(name), suffix);
-        let on_kubevirt = file.substrate == Substrate::Kubevirt;
-        let instance_type = file.instance_type.as_deref().unwrap_or("u1.medium");
-        let has_resources = file.resources.cpu.is_some() || file.resources.memory.is_some();
+
+        let parent = Parent {
+            namespace: &namespace,
+            release: &release,
+        };
+        let pool_suffix = format!("-{pool}");
+        let template = match &flags.template_name {
+            Some(name) => kinds::TEMPLATE.named(&namespace, name),
+            None => parent.object(&kinds::TEMPLATE, file.template.name.as_ref(), &pool_suffix),
+        };
+        let machine_deployment = parent.object(
+            &kinds::MACHINE_DEPLOYMENT,
+            sources.machine_deployment.as_ref(),
+            &pool_suffix,
+        );
         let names = Self {
-            template: local(
-                &kinds::TEMPLATE,
-                flags.template_name.clone().or(object(&file.template.name)),
-                &format!("-{pool}"),
-            ),
+            template,
             control_plane: kinds::CONTROL_PLANE.named(&namespace, &control_plane),
-            cluster: local(&kinds::CLUSTER, label(&sources.cluster), ""),
-            machine_deployment: local(
-                &kinds::MACHINE_DEPLOYMENT,
-                object(&sources.machine_deployment),
-                &format!("-{pool}"),
-            ),
-            apiserver: file
-                .network
-                .apiserver_address
-                .is_none()
-                .then(|| local(&kinds::SERVICE, label(&sources.apiserver_service), "")),
-            dns: (on_kubevirt && file.network.nameservers.is_empty()).then(|| {
-                let namespace = label(&sources.dns_namespace).unwrap_or_else(|| "kube-system".to_owned());
-                kinds::SERVICE.named(&namespace, label(&sources.dns_service).as_deref().unwrap_or("kube-dns"))
-            }),
-            instance_type: (on_kubevirt && !has_resources && !instance_type.is_empty())
-                .then(|| kinds::INSTANCE_TYPE.named("", instance_type)),
-            talos_ca: secret(&sources.talos_ca_secret, "-talos-ca"),
-            kubernetes_ca: secret(&sources.kubernetes_ca_secret, "-ca"),
-            talos_secrets: secret(&sources.talos_secrets, "-talos-secrets"),
-            trustd: secret(&sources.trustd_secret, "-talos-tls-cert"),
-            admin_kubeconfig: secret(&sources.admin_kubeconfig_secret, "-admin-kubeconfig"),
-            registry_secrets: (file.talos.registry_config.iter())
-                .filter(|(_, registry)| registry.auth_secret_name.is_some())
-                .map(|(host, registry)| (host.clone(), secret(&registry.auth_secret_name, "")))
-                .collect(),
+            cluster: parent.object(&kinds::CLUSTER, sources.cluster.as_ref(), ""),
+            machine_deployment,
+            apiserver: apiserver_service(file, &parent),
+            dns: dns_service(file),
+            instance_type: instance_type(file),
+            talos_ca: parent.secret(sources.talos_ca_secret.as_ref(), "-talos-ca"),
+            kubernetes_ca: parent.secret(sources.kubernetes_ca_secret.as_ref(), "-ca"),
+            talos_secrets: parent.secret(sources.talos_secrets.as_ref(), "-talos-secrets"),
+            trustd: parent.secret(sources.trustd_secret.as_ref(), "-talos-tls-cert"),
+            admin_kubeconfig: parent.secret(sources.admin_kubeconfig_secret.as_ref(), "-admin-kubeconfig"),
+            registry_secrets: registry_secrets(file, &namespace),
             cluster_name,
             release,
             pool,
             namespace,
         };
-        names.are_valid(problems).then_some(names)
+
+        if let Err((key, message)) = names.validate() {
+            problems.error(key, message);
+            return None;
+        }
+        Some(names)
     }
 
     /// Checks the names that were derived, or that came from flags and wrappers.
-    fn are_valid(&self, problems: &mut Problems) -> bool {
-        let (before, instance_type) = (
-            problems.errors.len(),
-            self.instance_type.as_ref().map_or("none", |target| &target.name),
-        );
-        let mut check = |key: &str, name: &str, rule: fn(&str) -> Result<String, String>| {
-            if let (true, Err(why)) = (problems.errors.len() == before, rule(name)) {
-                problems.error(key, format!("{name:?} {why}"));
-            }
-        };
-        check("pool", &self.pool, scalars::label);
-        check("namespace", &self.namespace, scalars::label);
-        check("cluster", &self.release, scalars::label);
-        check("instanceType", instance_type, scalars::object_name);
-        check("template.name", &self.template.name, scalars::object_name);
-        check("template.name", &self.preflight().name, scalars::object_name);
-        problems.errors.len() == before
+    ///
+    /// Gives the key and the message of the first bad one only, since later names are built from earlier ones.
+    fn validate(&self) -> Result<(), (&'static str, String)> {
+        validate_name("pool", &self.pool, scalars::label)?;
+        validate_name("namespace", &self.namespace, scalars::label)?;
+        validate_name("cluster", &self.release, scalars::label)?;
+        if let Some(instance_type) = &self.instance_type {
+            validate_name("instanceType", &instance_type.name, scalars::object_name)?;
+        }
+        validate_name("template.name", &self.template.name, scalars::object_name)?;
+        validate_name("template.name", &self.preflight().name, scalars::object_name)
     }
 
     /// The second name, under which a create is rehearsed. Nothing is ever stored there.
     pub fn preflight(&self) -> Target {
-        kinds::TEMPLATE.named(&self.namespace, &format!("{}{PREFLIGHT_SUFFIX}", self.template.name))
+        let name = format!("{}{PREFLIGHT_SUFFIX}", self.template.name);
+        kinds::TEMPLATE.named(&self.namespace, &name)
     }
 
     /// The name by which workers dial the apiserver and trustd.
@@ -140,72 +146,145 @@ impl Names {
         format!("{}.{}.svc", self.release, self.namespace)
     }
 
+    /// That name, without and with the tenant's DNS domain.
     pub fn host_aliases(&self, dns_domain: &str) -> [String; 2] {
-        [self.host(), format!("{}.{dns_domain}", self.host())]
+        let short = self.host();
+        let full = format!("{short}.{dns_domain}");
+        [short, full]
     }
 
     /// Everything that a reconcile reads by name, each once.
-    pub(super) fn read_by(&self, file: &PoolFile) -> Vec<&Target> {
-        let always = [
+    pub(super) fn targets(&self, file: &PoolFile) -> Vec<&Target> {
+        let mut targets = IndexSet::from([
             &self.template,
             &self.control_plane,
             &self.cluster,
             &self.talos_ca,
             &self.kubernetes_ca,
             &self.talos_secrets,
-        ];
-        let sometimes = [
-            self.apiserver.as_ref(),
-            self.dns.as_ref(),
-            self.instance_type.as_ref(),
-            (file.rollout == Rollout::OnChange || file.template.prune).then_some(&self.machine_deployment),
-            file.bootstrap.pki.then_some(&self.trustd),
-            file.bootstrap.tenant.then_some(&self.admin_kubeconfig),
-        ];
-        let all = always
-            .into_iter()
-            .chain(sometimes.into_iter().flatten())
-            .chain(self.registry_secrets.values());
-        all.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+        ]);
+        targets.extend(&self.apiserver);
+        targets.extend(&self.dns);
+        targets.extend(&self.instance_type);
+        if file.rollout == Rollout::OnChange || file.template.prune {
+            targets.insert(&self.machine_deployment);
+        }
+        if file.bootstrap.pki {
+            targets.insert(&self.trustd);
+        }
+        if file.bootstrap.tenant {
+            targets.insert(&self.admin_kubeconfig);
+        }
+        targets.extend(self.registry_secrets.values());
+        targets.into_iter().collect()
     }
 }
 
-fn cluster_and_pool(
-    file: &PoolFile,
-    values: &Values,
-    flags: &Overrides,
-    problems: &mut Problems,
-) -> Option<(String, String)> {
-    let cluster = file.cluster.as_ref().map(|name| name.0.clone());
-    if cluster.is_none() && problems.intact(&["cluster"]) {
+/// Where the parent cluster's objects are, and what their names start with.
+struct Parent<'a> {
+    namespace: &'a str,
+    release: &'a str,
+}
+
+impl Parent<'_> {
+    /// The object that the pool file names, else `<release><suffix>`.
+    fn object(&self, kind: &'static Kind, own_name: Option<&impl ToString>, suffix: &str) -> Target {
+        let default = format!("{}{suffix}", self.release);
+        kind.named(self.namespace, &name_or(own_name, &default))
+    }
+
+    fn secret(&self, own_name: Option<&impl ToString>, suffix: &str) -> Target {
+        self.object(&kinds::SECRET, own_name, suffix)
+    }
+}
+
+fn name_or(own_name: Option<&impl ToString>, default: &str) -> String {
+    match own_name {
+        Some(name) => name.to_string(),
+        None => default.to_owned(),
+    }
+}
+
+fn validate_name(
+    key: &'static str,
+    name: &str,
+    parse: fn(&str) -> Result<String, String>,
+) -> Result<(), (&'static str, String)> {
+    match parse(name) {
+        Ok(_) => Ok(()),
+        Err(why) => Err((key, format!("{name:?} {why}"))),
+    }
+}
+
+fn cluster_name(file: &PoolFile, problems: &mut Problems) -> Option<String> {
+    if file.cluster.is_none() && !problems.any_rejected(&["cluster"]) {
         problems.error("cluster", "is required; set it to the parent cluster's name");
     }
-    let from_wrapper = || {
-        Some(
-            values
-                .wrapper_name
-                .as_ref()?
-                .strip_prefix(cluster.as_ref()?)?
-                .strip_prefix('-')?
-                .to_owned(),
-        )
-    };
-    let pool = flags
-        .pool
-        .clone()
-        .or_else(|| file.pool.as_ref().map(|name| name.0.clone()))
-        .or_else(from_wrapper);
-    match (&pool, &values.wrapper_name, &cluster) {
-        (None, None, _) if problems.intact(&["pool"]) => {
-            problems.error("pool", "is required; pass --pool or set it in the file")
-        }
-        (None, Some(name), Some(cluster)) => {
-            problems.error(
-                "pool",
-                format!("the wrapper's name {name:?} is not {cluster}-<pool>; rename it or pass --pool"),
-            );
-        }
-        _ => {}
+    file.cluster.as_ref().map(Label::to_string)
+}
+
+fn pool_name(file: &PoolFile, values: &Values, flags: &Overrides, problems: &mut Problems) -> Option<String> {
+    if let Some(pool) = &flags.pool {
+        return Some(pool.clone());
     }
-    cluster.zip(pool)
+    if let Some(pool) = &file.pool {
+        return Some(pool.to_string());
+    }
+    let Some(wrapper_name) = &values.wrapper_name else {
+        if !problems.any_rejected(&["pool"]) {
+            problems.error("pool", "is required; pass --pool or set it in the file");
+        }
+        return None;
+    };
+    let cluster = file.cluster.as_ref()?;
+    let Some(pool) = wrapper_name.strip_prefix(&format!("{cluster}-")) else {
+        let message = format!("the wrapper's name {wrapper_name:?} is not {cluster}-<pool>; rename it or pass --pool");
+        problems.error("pool", message);
+        return None;
+    };
+    Some(pool.to_owned())
+}
+
+fn given_namespace(file: &PoolFile, values: &Values, flags: &Overrides) -> Option<String> {
+    if let Some(namespace) = &flags.namespace {
+        return Some(namespace.clone());
+    }
+    if let Some(namespace) = &file.namespace {
+        return Some(namespace.to_string());
+    }
+    values.wrapper_namespace.clone()
+}
+
+fn apiserver_service(file: &PoolFile, parent: &Parent<'_>) -> Option<Target> {
+    if file.network.apiserver_address.is_some() {
+        return None;
+    }
+    Some(parent.object(&kinds::SERVICE, file.sources.apiserver_service.as_ref(), ""))
+}
+
+fn dns_service(file: &PoolFile) -> Option<Target> {
+    if file.substrate_facts().nameservers.is_some() || !file.network.nameservers.is_empty() {
+        return None;
+    }
+    let namespace = name_or(file.sources.dns_namespace.as_ref(), DEFAULT_DNS_NAMESPACE);
+    let name = name_or(file.sources.dns_service.as_ref(), DEFAULT_DNS_SERVICE);
+    Some(kinds::SERVICE.named(&namespace, &name))
+}
+
+fn instance_type(file: &PoolFile) -> Option<Target> {
+    let name = file.instance_type.as_deref().unwrap_or(DEFAULT_INSTANCE_TYPE);
+    if !file.substrate_facts().has_instance_types || file.has_resources() || name.is_empty() {
+        return None;
+    }
+    Some(kinds::INSTANCE_TYPE.named("", name))
+}
+
+fn registry_secrets(file: &PoolFile, namespace: &str) -> BTreeMap<String, Target> {
+    let mut secrets = BTreeMap::new();
+    for (host, registry) in &file.talos.registry_config {
+        if let Some(name) = &registry.auth_secret_name {
+            secrets.insert(host.clone(), kinds::SECRET.named(namespace, name.as_ref()));
+        }
+    }
+    secrets
 }

@@ -4,96 +4,124 @@ use serde_json::Value;
 
 use super::file::PoolFile;
 use super::problems::Problems;
+use super::restrictions::RESTRICTIONS;
 use super::version::TABLES;
 use crate::{secrets, yaml};
 
-const LEGACY_DOCUMENT_KEYS: [&str; 5] = ["version", "debug", "persist", "machine", "cluster"];
-/// Talos refuses these in `kubelet.extraConfig`.
-const PROTECTED_KUBELET_FIELDS: [&str; 13] = [
-    "apiVersion",
-    "kind",
-    "port",
-    "authentication",
-    "authorization",
-    "rotateCertificates",
-    "resolvConf",
-    "staticPodPath",
-    "cgroupRoot",
-    "kubeletCgroups",
-    "systemCgroups",
-    "protectKernelDefaults",
-    "seccompDefault",
-];
+/// The table of document kinds files everything older under this Talos minor.
+const OLDEST_LISTED_MINOR: u32 = 10;
 
-/// The text of each patch that says anything. A string stays as it was typed.
-pub fn texts(file: &PoolFile, problems: &mut Problems) -> Vec<String> {
+/// Checks `talos.patches`, and gives the text of each that says anything.
+pub fn read(file: &PoolFile, problems: &mut Problems) -> Vec<String> {
     let mut texts = Vec::new();
     for (index, patch) in file.talos.patches.iter().enumerate() {
         let key = format!("talos.patches[{index}]");
-        let parsed = patch
-            .as_str()
-            .map_or_else(|| Ok(vec![patch.clone()]), yaml::parse_documents);
-        let mut documents = parsed
-            .map_err(|why| problems.error(&key, format!("is not valid YAML: {why}")))
-            .unwrap_or_default();
-        let count = documents.len();
-        documents.retain(|document| !is_empty(document));
-        for (position, document) in documents.iter().enumerate() {
-            secrets::register_config(document);
-            let is_twin = |other: &Value| other["kind"] == document["kind"] && other["name"] == document["name"];
-            if let Err(why) = check(document, file) {
-                problems.error(&key, why);
-            } else if documents[..position].iter().any(is_twin) {
-                problems.error(
-                    &key,
-                    "has two documents of the same kind and name; make them separate patches",
-                );
-            }
-        }
-        match patch {
-            _ if documents.is_empty() => {}
-            Value::String(text) if documents.len() == count => texts.push(text.clone()),
-            _ => texts.push(documents.iter().map(yaml::to_config).collect::<Vec<_>>().join("---\n")),
+        if let Some(text) = read_patch(patch, &key, file, problems) {
+            texts.push(text);
         }
     }
     texts
 }
 
-fn is_empty(document: &Value) -> bool {
-    document.is_null()
-        || document.as_object().is_some_and(serde_json::Map::is_empty)
-        || document.as_array().is_some_and(Vec::is_empty)
+fn read_patch(patch: &Value, key: &str, file: &PoolFile, problems: &mut Problems) -> Option<String> {
+    let mut documents = match documents_of(patch) {
+        Ok(documents) => documents,
+        Err(why) => {
+            problems.error(key, format!("is not valid YAML: {why}"));
+            return None;
+        }
+    };
+    let had_empty_document = documents.iter().any(is_empty);
+    documents.retain(|document| !is_empty(document));
+    if documents.is_empty() {
+        return None;
+    }
+
+    for (position, document) in documents.iter().enumerate() {
+        secrets::register_config(document);
+        let earlier = &documents[..position];
+        if let Err(why) = check_document(document, earlier, file) {
+            problems.error(key, why);
+        }
+    }
+
+    // A string stays as it was written, unless a document has to be left out of it.
+    if let Value::String(text) = patch
+        && !had_empty_document
+    {
+        return Some(text.clone());
+    }
+    let texts: Vec<String> = documents.iter().map(yaml::to_config).collect();
+    Some(texts.join("---\n"))
 }
 
-fn check(document: &Value, file: &PoolFile) -> Result<(), String> {
+/// A patch is one document, or a string that holds any number of them.
+fn documents_of(patch: &Value) -> Result<Vec<Value>, String> {
+    match patch {
+        Value::String(text) => yaml::parse_documents(text),
+        document => Ok(vec![document.clone()]),
+    }
+}
+
+fn is_empty(document: &Value) -> bool {
+    match document {
+        Value::Null => true,
+        Value::Object(fields) => fields.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        _ => false,
+    }
+}
+
+/// `earlier` are the documents before this one in the same patch.
+fn check_document(document: &Value, earlier: &[Value], file: &PoolFile) -> Result<(), String> {
     if document.is_array() || document.get("op").is_some() {
-        return Err(
-            "is a JSON6902 patch, which Talos cannot apply to several documents; write a strategic merge patch"
-                .to_owned(),
-        );
+        let why = "is a JSON6902 patch, which Talos cannot apply to several documents; write a strategic merge patch";
+        return Err(why.to_owned());
     }
-    let keys = document
-        .as_object()
-        .ok_or("is not a patch; write a map such as `machine: {...}`, not a file name")?;
+    let Some(fields) = document.as_object() else {
+        return Err("is not a patch; write a map such as `machine: {...}`, not a file name".to_owned());
+    };
+
     if let Some(kind) = document["kind"].as_str() {
-        return check_kind(kind, document, file);
+        check_kind_is_known(kind, file)?;
+        check_kind_is_usable(kind, document, file)?;
+    } else {
+        for key in fields.keys() {
+            check_legacy_key(key)?;
+        }
+        check_kubelet_config(&document["machine"]["kubelet"]["extraConfig"])?;
     }
-    if let Some(key) = keys.keys().find(|key| !LEGACY_DOCUMENT_KEYS.contains(&key.as_str())) {
-        return Err(format!(
-            "has the top-level key {key:?}; nest it under machine or cluster, or give apiVersion and kind"
-        ));
+
+    if earlier.iter().any(|other| same_kind_and_name(other, document)) {
+        return Err("has two documents of the same kind and name; make them separate patches".to_owned());
     }
-    for (field, value) in document["machine"]["kubelet"]["extraConfig"]
-        .as_object()
-        .into_iter()
-        .flatten()
-    {
-        if holds_null(value) {
+    Ok(())
+}
+
+fn same_kind_and_name(one: &Value, other: &Value) -> bool {
+    one["kind"] == other["kind"] && one["name"] == other["name"]
+}
+
+fn check_legacy_key(key: &str) -> Result<(), String> {
+    if RESTRICTIONS.legacy_document_keys.contains(key) {
+        return Ok(());
+    }
+    Err(format!(
+        "has the top-level key {key:?}; nest it under machine or cluster, or give apiVersion and kind"
+    ))
+}
+
+fn check_kubelet_config(extra_config: &Value) -> Result<(), String> {
+    let Some(fields) = extra_config.as_object() else {
+        return Ok(());
+    };
+    for (field, value) in fields {
+        if contains_null(value) {
             return Err(format!(
                 "has null in kubelet.extraConfig.{field}, which crashes Talos's merge; give a value or `$patch: delete`"
             ));
         }
-        if PROTECTED_KUBELET_FIELDS.contains(&field.as_str()) {
+        if RESTRICTIONS.protected_kubelet_fields.contains(field) {
             return Err(format!(
                 "sets kubelet.extraConfig.{field}, which Talos protects; remove it"
             ));
@@ -102,41 +130,56 @@ fn check(document: &Value, file: &PoolFile) -> Result<(), String> {
     Ok(())
 }
 
-fn check_kind(kind: &str, document: &Value, file: &PoolFile) -> Result<(), String> {
-    let (talos, cabpt) = (file.talos_version(), TABLES.cabpt_talos_minor);
-    let since = TABLES
-        .document_kinds
-        .iter()
-        .find(|(_, kinds)| kinds.iter().any(|known| known == kind))
-        .map(|(minor, _)| *minor);
-    match (kind, since) {
-        (_, None) => Err(format!(
-            "{kind:?} is not a document kind of Talos 1.{cabpt}, whose decoder CABPT embeds; use the machine.* form"
-        )),
-        (_, Some(since)) if since > talos.minor.max(10) => Err(format!(
-            "{kind} needs Talos 1.{since}, and the pool runs {talos}; use the machine.* form or upgrade"
-        )),
-        _ if document["apiVersion"] != "v1alpha1" => Err(format!("{kind} needs `apiVersion: v1alpha1`")),
-        ("ResolverConfig", _) => Err(
-            "ResolverConfig conflicts with the rendered nameservers; use network.nameservers and network.searchDomains"
-                .to_owned(),
-        ),
-        ("TimeSyncConfig", _) if sets_machine_time(file) => {
-            Err("TimeSyncConfig conflicts with machine.time; keep it or the time settings, not both".to_owned())
-        }
-        _ => Ok(()),
+fn contains_null(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Object(fields) => fields.values().any(contains_null),
+        _ => false,
     }
 }
 
-fn sets_machine_time(file: &PoolFile) -> bool {
-    let sets_time = |document: &Value| !document["machine"]["time"].is_null();
-    let patch_sets_time = |patch: &Value| match patch.as_str() {
-        Some(text) => yaml::parse_documents(text).unwrap_or_default().iter().any(sets_time),
-        None => sets_time(patch),
+/// Both CABPT and the pool's Talos release have to decode the document.
+fn check_kind_is_known(kind: &str, file: &PoolFile) -> Result<(), String> {
+    let Some(since) = TABLES.talos_minor_that_introduced(kind) else {
+        let cabpt = TABLES.cabpt_talos_minor;
+        return Err(format!(
+            "{kind:?} is not a document kind of Talos 1.{cabpt}, whose decoder CABPT embeds; use the machine.* form"
+        ));
     };
-    !file.time.servers.is_empty() || file.time.boot_timeout.is_some() || file.talos.patches.iter().any(patch_sets_time)
+    let talos = file.talos_version();
+    if since > talos.minor.max(OLDEST_LISTED_MINOR) {
+        return Err(format!(
+            "{kind} needs Talos 1.{since}, and the pool runs {talos}; use the machine.* form or upgrade"
+        ));
+    }
+    Ok(())
 }
 
-fn holds_null(value: &Value) -> bool {
-    value.is_null() || value.as_object().is_some_and(|map| map.values().any(holds_null))
+fn check_kind_is_usable(kind: &str, document: &Value, file: &PoolFile) -> Result<(), String> {
+    if document["apiVersion"] != "v1alpha1" {
+        return Err(format!("{kind} needs `apiVersion: v1alpha1`"));
+    }
+    if kind == "ResolverConfig" {
+        let why =
+            "ResolverConfig conflicts with the rendered nameservers; use network.nameservers and network.searchDomains";
+        return Err(why.to_owned());
+    }
+    if kind == "TimeSyncConfig" && sets_machine_time(file) {
+        return Err("TimeSyncConfig conflicts with machine.time; keep it or the time settings, not both".to_owned());
+    }
+    Ok(())
+}
+
+/// Whether the pool's `time` or any of its patches does.
+fn sets_machine_time(file: &PoolFile) -> bool {
+    if !file.time.servers.is_empty() || file.time.boot_timeout.is_some() {
+        return true;
+    }
+    for patch in &file.talos.patches {
+        let documents = documents_of(patch).unwrap_or_default();
+        if documents.iter().any(|document| !document["machine"]["time"].is_null()) {
+            return true;
+        }
+    }
+    false
 }

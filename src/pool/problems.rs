@@ -1,56 +1,79 @@
 //! Collects every mistake in a pool file, each with its key and its place.
+//!
+//! A key is a path such as `network.nameservers[1]`, and a place is `file:line`.
 
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::failure::Advice;
 
+/// What stands between a key and the next step of its path.
+const SEPARATORS: [char; 2] = ['.', '['];
+
+/// The errors and warnings so far, in the order in which they were found.
 #[derive(Default)]
 pub struct Problems {
     pub errors: Vec<String>,
     pub warnings: Vec<Advice>,
     places: HashMap<String, Rc<str>>,
-    malformed: BTreeSet<String>,
+    rejected_keys: BTreeSet<String>,
 }
 
 impl Problems {
-    pub fn locate(&mut self, key: &str, place: &Rc<str>) {
+    /// Notes where a key stands, for later messages about it or about keys under it.
+    pub fn set_place(&mut self, key: &str, place: &Rc<str>) {
         self.places.insert(key.to_owned(), Rc::clone(place));
     }
 
+    /// Reports a mistake that makes the pool invalid.
     pub fn error(&mut self, key: &str, message: impl AsRef<str>) {
-        self.errors.push(format!("{}: {}", self.name(key), message.as_ref()));
+        let subject = self.with_place(key);
+        let message = message.as_ref();
+        self.errors.push(format!("{subject}: {message}"));
     }
 
     /// Reports a value that had to be dropped.
-    pub fn malformed(&mut self, key: &str, message: impl AsRef<str>) {
+    pub fn reject(&mut self, key: &str, message: impl AsRef<str>) {
         self.error(key, message);
-        self.malformed.insert(key.to_owned());
+        self.rejected_keys.insert(key.to_owned());
     }
 
-    /// Whether nothing at or under these keys was dropped, so that a rule across them means something.
-    pub fn intact(&self, keys: &[&str]) -> bool {
-        let is_under = |key: &str, parent: &str| {
-            key.strip_prefix(parent)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        };
-        !keys.iter().any(|key| {
-            self.malformed
-                .iter()
-                .any(|dropped| is_under(dropped, key) || is_under(key, dropped))
-        })
-    }
-
+    /// Reports something that is allowed, but probably not meant.
     pub fn warn(&mut self, key: &str, problem: &str, fix: &str) {
-        self.warnings
-            .push(Advice::new(format!("{}: {problem}", self.name(key)), fix));
+        let subject = self.with_place(key);
+        self.warnings.push(Advice::new(format!("{subject}: {problem}"), fix));
     }
 
-    fn name(&self, key: &str) -> String {
-        let parents = key.rmatch_indices(['.', '[']).map(|(end, _)| &key[..end]);
-        match std::iter::once(key).chain(parents).find_map(|key| self.places.get(key)) {
-            Some(place) => format!("{place}: {key}"),
-            None => key.to_owned(),
+    /// Whether a value at, under or above these keys was dropped, so that a rule across them would only guess.
+    pub fn any_rejected(&self, keys: &[&str]) -> bool {
+        for key in keys {
+            for rejected in &self.rejected_keys {
+                if is_at_or_under(rejected, key) || is_at_or_under(key, rejected) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// The key, after its own place or that of its nearest parent.
+    fn with_place(&self, key: &str) -> String {
+        let mut nearest = key;
+        loop {
+            if let Some(place) = self.places.get(nearest) {
+                return format!("{place}: {key}");
+            }
+            let Some((parent, _)) = nearest.rsplit_once(SEPARATORS) else {
+                return key.to_owned();
+            };
+            nearest = parent;
         }
     }
+}
+
+fn is_at_or_under(key: &str, parent: &str) -> bool {
+    let Some(rest) = key.strip_prefix(parent) else {
+        return false;
+    };
+    rest.is_empty() || rest.starts_with(SEPARATORS)
 }

@@ -1,145 +1,144 @@
 //! Unwraps pool files and merges them into one set of values.
-
-use std::path::{Path, PathBuf};
+//!
+//! A wrapper is a `KubernetesNodes` or a `HelmRelease`, which holds the values and names the pool.
 
 use super::problems::Problems;
-use crate::yaml::{self, Content, Entries, Node};
+use super::source::Source;
+use crate::yaml::{self, Entries, Node, NodeValue};
 
+/// The first line of what `helm get values` prints.
 const HELM_HEADINGS: [&str; 2] = ["USER-SUPPLIED VALUES:", "COMPUTED VALUES:"];
+/// Cozystack names a pool's `HelmRelease` with this, then `<cluster>-<pool>`.
 pub const HELM_RELEASE_PREFIX: &str = "kubernetes-nodes-";
 
-/// A file's text, or why there is none.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Source {
-    pub path: PathBuf,
-    pub text: Result<String, String>,
-    is_file: bool,
-}
-
-impl Source {
-    pub fn read(path: &Path) -> Self {
-        Self {
-            path: path.to_owned(),
-            text: yaml::read_text(path, yaml::POOL_FILE),
-            is_file: path != "-" && path.is_file(),
-        }
-    }
-
-    /// Stdin or a pipe would now read as empty, so its first text stands.
-    pub fn read_again(&self) -> Self {
-        if self.is_file {
-            Self {
-                is_file: true,
-                ..Self::read(&self.path)
-            }
-        } else {
-            self.clone()
-        }
-    }
-}
-
+/// The merged values of all of a pool's files, not yet checked.
 #[derive(Default)]
 pub struct Values {
     pub entries: Entries,
     /// From a wrapper: `<cluster>-<pool>`.
     pub wrapper_name: Option<String>,
     pub wrapper_namespace: Option<String>,
-    /// False if a file could not be parsed, which makes every further error a guess.
-    pub complete: bool,
 }
 
-pub fn merge(sources: &[Source], problems: &mut Problems) -> Values {
-    let mut values = Values {
-        complete: true,
-        ..Values::default()
-    };
+/// Merges the files in order, so that a later one wins.
+///
+/// Gives `None` if any could not be parsed, which would make every further error a guess.
+pub fn merge(sources: &[Source], problems: &mut Problems) -> Option<Values> {
+    let mut values = Values::default();
+    let mut all_parsed = true;
     for source in sources {
-        let name = if source.path == Path::new("-") {
-            "stdin".to_owned()
-        } else {
-            source.path.display().to_string()
-        };
-        if let Err(why) = values.add_file(&name, source, problems) {
+        if let Err(why) = values.add_file(source, problems) {
+            let name = source.name();
             problems.errors.push(format!("{name}: {why}"));
-            values.complete = false;
+            all_parsed = false;
         }
     }
-    values
+    if all_parsed { Some(values) } else { None }
 }
 
 impl Values {
-    fn add_file(&mut self, name: &str, source: &Source, problems: &mut Problems) -> Result<(), String> {
-        let text = source.text.as_ref()?.as_str();
-        let text = HELM_HEADINGS
-            .iter()
-            .find_map(|heading| text.strip_prefix(heading))
-            .unwrap_or(text);
-        let documents = yaml::parse_nodes(name, text, &mut problems.errors)
+    fn add_file(&mut self, source: &Source, problems: &mut Problems) -> Result<(), String> {
+        let text = without_helm_heading(source.text.as_ref()?);
+        let documents = yaml::parse_nodes(&source.name(), text, &mut problems.errors)
             .map_err(|why| format!("cannot be read as YAML: {why}"))?;
-        documents
-            .iter()
-            .try_for_each(|document| self.add_document(document, problems))
+        self.add_documents(&documents, problems)
+    }
+
+    fn add_documents(&mut self, documents: &[Node], problems: &mut Problems) -> Result<(), String> {
+        for document in documents {
+            self.add_document(document, problems)?;
+        }
+        Ok(())
     }
 
     fn add_document(&mut self, document: &Node, problems: &mut Problems) -> Result<(), String> {
-        let spec = document.get("spec");
-        let values = match (
-            document.get("kind").and_then(Node::text),
-            document.get("items").map(|items| &items.content),
-        ) {
-            (None, _) => Some(document),
-            (Some(_), Some(Content::List(items))) => {
-                return items.iter().try_for_each(|item| self.add_document(item, problems));
+        let Some(kind) = document.get("kind").and_then(Node::text) else {
+            return self.add_values(document);
+        };
+        if let Some(items) = document.get("items").and_then(Node::items) {
+            return self.add_documents(items, problems);
+        }
+        let values = match kind {
+            "KubernetesNodes" => {
+                self.take_names_from(document, "")?;
+                document.get("spec")
             }
-            (Some("KubernetesNodes"), _) => {
-                self.name_from(document, "")?;
-                spec
+            "HelmRelease" => {
+                self.take_names_from(document, HELM_RELEASE_PREFIX)?;
+                helm_release_values(document, problems)
             }
-            (Some("HelmRelease"), _) => {
-                self.name_from(document, HELM_RELEASE_PREFIX)?;
-                if let Some(references) = spec.and_then(|spec| spec.get("valuesFrom")) {
-                    problems.locate("spec.valuesFrom", &references.place);
-                    problems.warn(
-                        "spec.valuesFrom",
-                        "is not followed",
-                        "pass those values with an earlier -f, or use the output of `helm get values`",
-                    );
-                }
-                spec.and_then(|spec| spec.get("values"))
-            }
-            (Some(kind), _) => {
+            _ => {
                 return Err(format!(
                     "is a {kind}; give chart values, a KubernetesNodes or a HelmRelease"
                 ));
             }
         };
-        match values.map(|values| &values.content) {
-            Some(Content::Map(entries)) => overlay(&mut self.entries, entries),
-            Some(Content::Null) | None => {}
-            Some(_) => return Err("is not a map; a pool file has lines such as `cluster: demo`".to_owned()),
+        match values {
+            Some(values) => self.add_values(values),
+            None => Ok(()),
+        }
+    }
+
+    fn add_values(&mut self, values: &Node) -> Result<(), String> {
+        match &values.value {
+            NodeValue::Map(entries) => overlay(&mut self.entries, entries),
+            NodeValue::Null => {}
+            _ => return Err("is not a map; a pool file has lines such as `cluster: demo`".to_owned()),
         }
         Ok(())
     }
 
-    fn name_from(&mut self, wrapper: &Node, prefix: &str) -> Result<(), String> {
-        let field = |name: &str| wrapper.get("metadata")?.get(name)?.text();
-        if let Some(name) = field("name") {
-            let name = name.strip_prefix(prefix).unwrap_or(name);
-            if let Some(other) = self.wrapper_name.replace(name.to_owned()).filter(|other| other != name) {
-                return Err(format!("describes both {other} and {name}; give one pool at a time"));
+    /// Fails if an earlier wrapper named another pool.
+    fn take_names_from(&mut self, wrapper: &Node, name_prefix: &str) -> Result<(), String> {
+        let Some(metadata) = wrapper.get("metadata") else {
+            return Ok(());
+        };
+        if let Some(name) = metadata.get("name").and_then(Node::text) {
+            let name = name.strip_prefix(name_prefix).unwrap_or(name);
+            let earlier = self.wrapper_name.replace(name.to_owned());
+            if let Some(earlier) = earlier
+                && earlier != name
+            {
+                return Err(format!("describes both {earlier} and {name}; give one pool at a time"));
             }
         }
-        self.wrapper_namespace = field("namespace").map(str::to_owned).or(self.wrapper_namespace.take());
+        if let Some(namespace) = metadata.get("namespace").and_then(Node::text) {
+            self.wrapper_namespace = Some(namespace.to_owned());
+        }
         Ok(())
     }
 }
 
+fn without_helm_heading(text: &str) -> &str {
+    for heading in HELM_HEADINGS {
+        if let Some(rest) = text.strip_prefix(heading) {
+            return rest;
+        }
+    }
+    text
+}
+
+/// The values that stand in the release itself, with a warning if it refers to more.
+fn helm_release_values<'a>(release: &'a Node, problems: &mut Problems) -> Option<&'a Node> {
+    let spec = release.get("spec")?;
+    if let Some(references) = spec.get("valuesFrom") {
+        let fix = "pass those values with an earlier -f, or use the output of `helm get values`";
+        problems.set_place("spec.valuesFrom", &references.place);
+        problems.warn("spec.valuesFrom", "is not followed", fix);
+    }
+    spec.get("values")
+}
+
 /// As in Helm: maps merge, and anything else replaces.
 fn overlay(base: &mut Entries, later: &Entries) {
-    for (key, node) in later {
-        match (base.get_mut(key).map(|node| &mut node.content), &node.content) {
-            (Some(Content::Map(base)), Content::Map(later)) => overlay(base, later),
-            _ => drop(base.insert(key.clone(), node.clone())),
+    for (key, later_node) in later {
+        if let Some(base_node) = base.get_mut(key)
+            && let NodeValue::Map(base_map) = &mut base_node.value
+            && let NodeValue::Map(later_map) = &later_node.value
+        {
+            overlay(base_map, later_map);
+        } else {
+            base.insert(key.clone(), later_node.clone());
         }
     }
 }

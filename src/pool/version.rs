@@ -7,27 +7,48 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-pub static TABLES: LazyLock<Tables> =
-    LazyLock::new(|| crate::yaml::embedded(include_str!("../../templates/versions.yaml")));
+use super::scalars::{KubeletVersion, TalosVersion};
+use crate::yaml;
 
+/// The tables, parsed when first needed.
+pub static TABLES: LazyLock<Tables> = LazyLock::new(|| yaml::embedded(include_str!("../../templates/versions.yaml")));
+
+/// What the agent knows about releases of Kubernetes and Talos.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Tables {
     pub defaults: Defaults,
+    /// By Kubernetes minor, the patch release that it stands for.
     pub kubelet_patch: BTreeMap<u32, u32>,
+    /// By Talos minor, the oldest and newest Kubernetes minor that it boots.
     pub kubernetes_window: BTreeMap<u32, (u32, u32)>,
+    /// The Talos minor whose decoder CABPT embeds.
     pub cabpt_talos_minor: u32,
-    pub document_kinds: BTreeMap<u32, Vec<String>>,
+    /// By Talos minor, the document kinds that it introduced.
+    document_kinds: BTreeMap<u32, Vec<String>>,
 }
 
+/// What a pool gets where its file is silent.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Defaults {
-    pub kubernetes: super::scalars::KubeletVersion,
-    pub talos: super::scalars::TalosVersion,
+    pub kubernetes: KubeletVersion,
+    pub talos: TalosVersion,
     pub schematic: String,
     pub installer_repository: String,
     pub kubelet_repository: String,
+}
+
+impl Tables {
+    /// `None` for a document kind that CABPT cannot decode.
+    pub fn talos_minor_that_introduced(&self, kind: &str) -> Option<u32> {
+        for (minor, kinds) in &self.document_kinds {
+            if kinds.iter().any(|known| known == kind) {
+                return Some(*minor);
+            }
+        }
+        None
+    }
 }
 
 /// `v1.<minor>`, with or without a patch release. Both projects are at major version 1.
@@ -40,26 +61,40 @@ pub struct Version {
 
 impl Version {
     /// A kubelet image tag: a bare minor takes its patch release from the table.
+    ///
+    /// Fails if the text is not a version, or is a minor that the table lacks.
     pub fn kubelet(text: &str) -> Result<Self, String> {
-        let Self { minor, patch } = text.parse()?;
-        let patch = patch
-            .or_else(|| TABLES.kubelet_patch.get(&minor).map(u32::to_string))
-            .ok_or_else(|| {
-                let known: Vec<String> = TABLES.kubelet_patch.keys().map(|minor| format!("v1.{minor}")).collect();
-                format!(
-                    "has no known patch release; use one of {}, or a full version such as v1.36.1",
-                    known.join(", ")
-                )
-            })?;
-        Ok(Self {
-            minor,
-            patch: Some(patch),
-        })
+        let mut version: Self = text.parse()?;
+        if version.patch.is_none() {
+            version.patch = Some(known_kubelet_patch(version.minor)?);
+        }
+        Ok(version)
     }
 
+    /// A Talos release. Fails unless the text is a version with its patch release.
     pub fn talos(text: &str) -> Result<Self, String> {
-        let full = text.parse().ok().filter(|version: &Self| version.patch.is_some());
-        full.ok_or_else(|| "is not a full Talos version; write it like v1.13.6".to_owned())
+        match Self::parse(text) {
+            Some(version) if version.patch.is_some() => Ok(version),
+            _ => Err("is not a full Talos version; write it like v1.13.6".to_owned()),
+        }
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let without_v = text.strip_prefix('v').unwrap_or(text);
+        let after_major = without_v.strip_prefix("1.")?;
+        let Some((minor, patch)) = after_major.split_once('.') else {
+            return Some(Self {
+                minor: plain_number(after_major)?,
+                patch: None,
+            });
+        };
+        if !is_patch(patch) {
+            return None;
+        }
+        Some(Self {
+            minor: plain_number(minor)?,
+            patch: Some(patch.to_owned()),
+        })
     }
 }
 
@@ -67,32 +102,44 @@ impl FromStr for Version {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let is_number = |text: &str| text.parse::<u32>().is_ok_and(|number| number.to_string() == text);
-        let is_patch = |patch: &str| {
-            patch.split('-').next().is_some_and(is_number)
-                && patch.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
-        };
-        let rest = text
-            .strip_prefix('v')
-            .unwrap_or(text)
-            .strip_prefix("1.")
-            .unwrap_or_default();
-        let (minor, patch) = rest
-            .split_once('.')
-            .map_or((rest, None), |(minor, patch)| (minor, Some(patch)));
-        match minor.parse() {
-            Ok(number) if is_number(minor) && patch.is_none_or(is_patch) => Ok(Self {
-                minor: number,
-                patch: patch.map(str::to_owned),
-            }),
-            _ => Err("is not a version; write it like v1.35 or v1.35.6".to_owned()),
-        }
+        Self::parse(text).ok_or_else(|| "is not a version; write it like v1.35 or v1.35.6".to_owned())
     }
 }
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "v1.{}", self.minor)?;
-        self.patch.as_ref().map_or(Ok(()), |patch| write!(f, ".{patch}"))
+        match &self.patch {
+            Some(patch) => write!(f, "v1.{}.{patch}", self.minor),
+            None => write!(f, "v1.{}", self.minor),
+        }
     }
+}
+
+fn known_kubelet_patch(minor: u32) -> Result<String, String> {
+    if let Some(patch) = TABLES.kubelet_patch.get(&minor) {
+        return Ok(patch.to_string());
+    }
+    let known: Vec<String> = TABLES.kubelet_patch.keys().map(|minor| format!("v1.{minor}")).collect();
+    let known = known.join(", ");
+    Err(format!(
+        "has no known patch release; use one of {known}, or a full version such as v1.36.1"
+    ))
+}
+
+/// A number without a sign or leading zeros.
+fn plain_number(text: &str) -> Option<u32> {
+    let number: u32 = text.parse().ok()?;
+    if number.to_string() != text {
+        return None;
+    }
+    Some(number)
+}
+
+/// A number, then perhaps a hyphen and whatever an image tag may hold.
+fn is_patch(text: &str) -> bool {
+    let (number, prerelease) = text.split_once('-').unwrap_or((text, ""));
+    let fits_a_tag = prerelease
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+    plain_number(number).is_some() && fits_a_tag
 }

@@ -1,4 +1,6 @@
 //! Sets the pool's values on the parsed tree of `templates/worker.yaml`. Nothing is spliced into text.
+//!
+//! Keys are printed in the order in which they are set, so moving a step changes the rendered bytes.
 
 use std::collections::BTreeMap;
 
@@ -9,47 +11,58 @@ use serde_json::{Value, json};
 
 use crate::gather::Inputs;
 use crate::pool::Pool;
-use crate::pool::file::{PoolFile, Substrate, Tls};
+use crate::pool::file::{KernelModule, PoolFile, Taint, Tls};
+use crate::pool::quantity::Quantity;
 use crate::pool::reservations::Reservations;
-use crate::pool::version::TABLES;
 use crate::yaml;
 
 const APISERVER_PORT: u16 = 6443;
 
+/// The workers' machineconfig, before CABPT merges the pool's patches into it.
 pub fn build(pool: &Pool, inputs: &Inputs) -> Value {
+    let file = &pool.file;
     let mut config: Value = yaml::embedded(include_str!("../../templates/worker.yaml"));
-    cluster(&mut config["cluster"], pool, inputs);
-    let (machine, file) = (&mut config["machine"], &pool.file);
+    set_cluster(&mut config["cluster"], pool, inputs);
+
+    let machine = &mut config["machine"];
     set(machine, &["token"], inputs.tokens.machine.expose_secret());
     set(machine, &["ca", "crt"], &inputs.talos_ca.base64);
-    network(machine, pool, inputs);
-    kubelet(&mut machine["kubelet"], file, inputs);
-    operating_system(machine, file);
-    registries(machine, file, inputs);
-    proxy(machine, pool, inputs);
+    set_network(machine, pool, inputs);
+    set_kubelet(&mut machine["kubelet"], file, inputs);
+    set_operating_system(machine, file);
+    set_registries(machine, file, inputs);
+    set_proxy(machine, pool, inputs);
     config
 }
 
 /// Leaves out what is null or empty, so that a key which a pool does not use changes nothing.
 fn set(tree: &mut Value, path: &[&str], value: impl Serialize) {
     let value = json!(value);
-    if !(value.is_null() || value == json!([]) || value == json!({})) {
-        *path.iter().fold(tree, |tree, key| &mut tree[key]) = value;
+    if value.is_null() || value == json!([]) || value == json!({}) {
+        return;
     }
+    let mut node = tree;
+    for key in path {
+        node = &mut node[key];
+    }
+    *node = value;
+}
+
+fn text(item: Option<&impl ToString>) -> Option<String> {
+    item.map(ToString::to_string)
 }
 
 fn texts<T: ToString>(items: impl IntoIterator<Item = T>) -> Vec<String> {
     items.into_iter().map(|item| item.to_string()).collect()
 }
 
-fn cluster(cluster: &mut Value, pool: &Pool, inputs: &Inputs) {
-    let Inputs { tokens, network, .. } = inputs;
+fn set_cluster(cluster: &mut Value, pool: &Pool, inputs: &Inputs) {
+    let tokens = &inputs.tokens;
+    let network = &inputs.network;
+    let host = pool.names.host();
+    let endpoint = format!("https://{host}:{APISERVER_PORT}");
     set(cluster, &["clusterName"], &pool.names.release);
-    set(
-        cluster,
-        &["controlPlane", "endpoint"],
-        format!("https://{}:{APISERVER_PORT}", pool.names.host()),
-    );
+    set(cluster, &["controlPlane", "endpoint"], endpoint);
     set(cluster, &["id"], tokens.cluster_id.expose_secret());
     set(cluster, &["secret"], tokens.cluster_secret.expose_secret());
     set(cluster, &["token"], tokens.bootstrap.expose_secret());
@@ -59,165 +72,110 @@ fn cluster(cluster: &mut Value, pool: &Pool, inputs: &Inputs) {
     set(cluster, &["network", "serviceSubnets"], texts(&network.service_subnets));
 }
 
-fn network(machine: &mut Value, pool: &Pool, inputs: &Inputs) {
-    let management = pool
-        .file
-        .platform
-        .cluster_domain
-        .as_ref()
-        .map_or("cozy.local", |domain| &domain.0);
-    let search_domains: IndexSet<String> = match &pool.file.network.search_domains {
-        Some(own) => own.iter().map(|domain| domain.0.clone()).collect(),
-        None => [management, "cluster.local"]
-            .iter()
-            .flat_map(|domain| [format!("svc.{domain}"), (*domain).to_owned()])
-            .collect(),
-    };
+fn set_network(machine: &mut Value, pool: &Pool, inputs: &Inputs) {
+    let search_domains = search_domains(&pool.file);
     let aliases = pool.names.host_aliases(&inputs.network.dns_domain);
+    let host_entries = json!([{"ip": inputs.address, "aliases": aliases}]);
     set(machine, &["network", "nameservers"], &inputs.nameservers);
     set(machine, &["network", "searchDomains"], texts(search_domains));
-    set(
-        machine,
-        &["network", "extraHostEntries"],
-        json!([{"ip": inputs.address, "aliases": aliases}]),
-    );
+    set(machine, &["network", "extraHostEntries"], host_entries);
 }
 
-fn kubelet(kubelet: &mut Value, file: &PoolFile, inputs: &Inputs) {
-    let repository = file
-        .kubelet
-        .image_repository
-        .as_ref()
-        .map_or(&TABLES.defaults.kubelet_repository, |own| &own.0);
-    set(kubelet, &["image"], format!("{repository}:{}", file.kubelet_version()));
-    let mut flags = file.kubelet.extra_args.clone();
-    if file.substrate == Substrate::Proxmox {
-        flags
-            .entry("cloud-provider".to_owned())
-            .or_insert_with(|| "external".to_owned());
+fn search_domains(file: &PoolFile) -> IndexSet<String> {
+    if let Some(own) = &file.network.search_domains {
+        return own.iter().map(ToString::to_string).collect();
     }
-    set(kubelet, &["extraArgs"], flags);
-
-    let (config, reserved) = (
-        &mut kubelet["extraConfig"],
-        Reservations::new(&file.kubelet, inputs.size.as_ref()),
-    );
-    set(
-        config,
-        &["systemReserved"],
-        json!({"cpu": reserved.system_cpu.typed, "memory": reserved.system_memory.typed}),
-    );
-    set(
-        config,
-        &["kubeReserved"],
-        json!({"cpu": reserved.kube_cpu.typed, "memory": reserved.kube_memory.typed}),
-    );
-    set(
-        config,
-        &["evictionHard", "memory.available"],
-        &reserved.hard.amount.typed,
-    );
-    set(
-        config,
-        &["evictionSoft", "memory.available"],
-        &reserved.soft.amount.typed,
-    );
-    // Under NodeRestriction a worker cannot apply `machine.nodeTaints`, but it can register with them.
-    let taints = file.node_taints.iter().map(|taint| {
-        let mut entry = json!({"key": taint.key.0, "effect": taint.effect});
-        set(&mut entry, &["value"], taint.value.as_ref().map(|value| &value.0));
-        entry
-    });
-    set(config, &["registerWithTaints"], taints.collect::<Value>());
+    let mut domains = IndexSet::new();
+    for domain in [file.management_domain(), "cluster.local"] {
+        domains.insert(format!("svc.{domain}"));
+        domains.insert(domain.to_owned());
+    }
+    domains
 }
 
-fn operating_system(machine: &mut Value, file: &PoolFile) {
-    let repository = file
-        .talos
-        .installer_repository
-        .as_ref()
-        .map_or(&TABLES.defaults.installer_repository, |own| &own.0);
-    set(
-        machine,
-        &["install", "disk"],
-        file.install_disk.as_ref().map_or("/dev/vda", |disk| &disk.0),
-    );
-    set(
-        machine,
-        &["install", "image"],
-        format!("{repository}/{}:{}", file.schematic(), file.talos_version()),
-    );
-    let gpu_label = (!file.gpus.is_empty()).then_some(("gpu", "on"));
-    let own_labels = file
-        .node_labels
-        .iter()
-        .map(|(key, value)| (key.as_str(), value.0.as_str()));
-    set(
-        machine,
-        &["nodeLabels"],
-        gpu_label.into_iter().chain(own_labels).collect::<BTreeMap<_, _>>(),
-    );
+fn set_kubelet(kubelet: &mut Value, file: &PoolFile, inputs: &Inputs) {
+    set(kubelet, &["image"], file.kubelet_image());
+    set(kubelet, &["extraArgs"], kubelet_flags(file));
+
+    let config = &mut kubelet["extraConfig"];
+    let reserved = Reservations::new(&file.kubelet, inputs.size.as_ref());
+    let for_system = cpu_and_memory(&reserved.system_cpu, &reserved.system_memory);
+    let for_kubernetes = cpu_and_memory(&reserved.kube_cpu, &reserved.kube_memory);
+    set(config, &["systemReserved"], for_system);
+    set(config, &["kubeReserved"], for_kubernetes);
+    set(config, &["evictionHard", "memory.available"], reserved.hard.to_string());
+    set(config, &["evictionSoft", "memory.available"], reserved.soft.to_string());
+
+    // Under NodeRestriction a worker cannot apply `machine.nodeTaints`, but it can register with them.
+    let taints: Vec<Value> = file.node_taints.iter().map(taint_entry).collect();
+    set(config, &["registerWithTaints"], taints);
+}
+
+/// The pool's own flags win over the substrate's.
+fn kubelet_flags(file: &PoolFile) -> BTreeMap<&str, &str> {
+    let mut flags = BTreeMap::new();
+    if let Some(provider) = file.substrate_facts().cloud_provider {
+        flags.insert("cloud-provider", provider);
+    }
+    for (flag, value) in &file.kubelet.extra_args {
+        flags.insert(flag, value);
+    }
+    flags
+}
+
+fn cpu_and_memory(cpu: &Quantity, memory: &Quantity) -> Value {
+    json!({"cpu": cpu.to_string(), "memory": memory.to_string()})
+}
+
+fn taint_entry(taint: &Taint) -> Value {
+    let mut entry = json!({"key": taint.key.to_string(), "effect": taint.effect});
+    set(&mut entry, &["value"], text(taint.value.as_ref()));
+    entry
+}
+
+fn set_operating_system(machine: &mut Value, file: &PoolFile) {
+    set(machine, &["install", "disk"], file.install_disk());
+    set(machine, &["install", "image"], file.installer_image());
+    set(machine, &["nodeLabels"], node_labels(file));
     set(machine, &["kernel", "modules"], kernel_modules(file));
     set(machine, &["sysctls"], &file.sysctls);
-    set(
-        machine,
-        &["time", "servers"],
-        texts(file.time.servers.iter().map(|server| &server.0)),
-    );
-    set(
-        machine,
-        &["time", "bootTimeout"],
-        file.time.boot_timeout.as_ref().map(|timeout| &timeout.0),
-    );
+    set(machine, &["time", "servers"], texts(&file.time.servers));
+    set(machine, &["time", "bootTimeout"], text(file.time.boot_timeout.as_ref()));
 }
 
-fn kernel_modules(file: &PoolFile) -> Value {
-    match &file.kernel_modules {
-        Some(modules) => (modules.iter())
-            .map(|module| {
-                let mut entry = json!({"name": module.name.0});
-                set(&mut entry, &["parameters"], &module.parameters);
-                entry
-            })
-            .collect(),
-        None if file.gpus.iter().any(|gpu| gpu.name.starts_with("nvidia.com/")) => json!([
-            {"name": "nvidia", "parameters": ["NVreg_NvLinkDisable=1"]},
-            {"name": "nvidia_uvm"},
-            {"name": "nvidia_drm"},
-            {"name": "nvidia_modeset"},
-        ]),
-        None => Value::Null,
+/// The pool's own labels win over `gpu=on`.
+fn node_labels(file: &PoolFile) -> BTreeMap<&str, &str> {
+    let mut labels = BTreeMap::new();
+    if !file.gpus.is_empty() {
+        labels.insert("gpu", "on");
     }
+    for (key, value) in &file.node_labels {
+        labels.insert(key, value.as_ref());
+    }
+    labels
 }
 
-fn registries(machine: &mut Value, file: &PoolFile, inputs: &Inputs) {
-    set(machine, &["registries", "mirrors"], file.mirrors().1);
-    let platform = file
-        .platform
-        .kubernetes_registries
-        .config
-        .iter()
-        .map(|(host, registry)| (host, &registry.tls));
-    let own = file
-        .talos
-        .registry_config
-        .iter()
-        .map(|(host, registry)| (host, &registry.tls));
-    let tls: BTreeMap<&String, &Tls> = platform
-        .chain(own)
-        .filter_map(|(host, tls)| Some((host, tls.as_ref()?)))
-        .collect();
-    for (host, tls) in tls {
-        set(
-            machine,
-            &["registries", "config", host, "tls", "ca"],
-            tls.ca.as_ref().map(|ca| &ca.0),
-        );
-        set(
-            machine,
-            &["registries", "config", host, "tls", "insecureSkipVerify"],
-            tls.insecure_skip_verify,
-        );
+fn kernel_modules(file: &PoolFile) -> Vec<Value> {
+    if let Some(own) = &file.kernel_modules {
+        return own.iter().map(kernel_module_entry).collect();
+    }
+    if file.gpus.iter().any(|gpu| gpu.name.starts_with("nvidia.com/")) {
+        return yaml::embedded(include_str!("../../templates/nvidia-modules.yaml"));
+    }
+    Vec::new()
+}
+
+fn kernel_module_entry(module: &KernelModule) -> Value {
+    let mut entry = json!({"name": module.name.to_string()});
+    set(&mut entry, &["parameters"], &module.parameters);
+    entry
+}
+
+fn set_registries(machine: &mut Value, file: &PoolFile, inputs: &Inputs) {
+    let (_key, mirrors) = file.mirrors();
+    set(machine, &["registries", "mirrors"], mirrors);
+    for (host, tls) in file.registry_tls() {
+        set(machine, &["registries", "config", host, "tls"], tls_entry(tls));
     }
     for (host, login) in &inputs.logins {
         let auth = json!({"username": login.username, "password": login.password.expose_secret()});
@@ -225,17 +183,30 @@ fn registries(machine: &mut Value, file: &PoolFile, inputs: &Inputs) {
     }
 }
 
-fn proxy(machine: &mut Value, pool: &Pool, inputs: &Inputs) {
+fn tls_entry(tls: &Tls) -> Value {
+    let mut entry = json!({});
+    set(&mut entry, &["ca"], text(tls.ca.as_ref()));
+    set(&mut entry, &["insecureSkipVerify"], tls.insecure_skip_verify);
+    entry
+}
+
+fn set_proxy(machine: &mut Value, pool: &Pool, inputs: &Inputs) {
     if !pool.file.has_proxy() {
         return;
     }
     let proxy = &pool.file.proxy;
-    let mut direct: IndexSet<String> = proxy.no_proxy.iter().map(|entry| entry.0.clone()).collect();
+    set(machine, &["env", "http_proxy"], text(proxy.http.as_ref()));
+    set(machine, &["env", "https_proxy"], text(proxy.https.as_ref()));
+    set(machine, &["env", "no_proxy"], no_proxy(pool, inputs));
+}
+
+/// The pool's own exceptions, then the node itself, the apiserver and the tenant's subnets.
+fn no_proxy(pool: &Pool, inputs: &Inputs) -> String {
+    let mut direct = IndexSet::new();
+    direct.extend(texts(&pool.file.proxy.no_proxy));
     direct.extend(texts(["localhost", "127.0.0.1"]));
     direct.extend(pool.names.host_aliases(&inputs.network.dns_domain));
     direct.insert(inputs.address.to_string());
     direct.extend(texts(inputs.network.subnets()));
-    set(machine, &["env", "http_proxy"], proxy.http.as_ref().map(|url| &url.0));
-    set(machine, &["env", "https_proxy"], proxy.https.as_ref().map(|url| &url.0));
-    set(machine, &["env", "no_proxy"], texts(direct).join(","));
+    texts(direct).join(",")
 }

@@ -1,60 +1,78 @@
 //! Turns a user's file into text, whichever editor or shell saved it.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 const MIB: usize = 1024 * 1024;
 
+/// How large a file may be, so that a wrong or hostile one cannot use up the memory.
 #[derive(Clone, Copy)]
-pub struct Limit {
+pub struct SizeLimit {
     pub bytes: usize,
+    /// How many keys and values it may hold.
     pub nodes: usize,
 }
 
-pub const POOL_FILE: Limit = Limit {
+/// The limit for a file given with `-f`.
+pub const POOL_FILE: SizeLimit = SizeLimit {
     bytes: 4 * MIB,
     nodes: 250_000,
 };
-pub const OBJECTS_FILE: Limit = Limit {
+
+/// The limit for a file given with `--objects`, which may list a whole namespace.
+pub const OBJECTS_FILE: SizeLimit = SizeLimit {
     bytes: 32 * MIB,
     nodes: 2_000_000,
 };
 
 /// Reads a file, or stdin for `-`, and never more of it than the limit.
-pub fn read_text(path: &Path, limit: Limit) -> Result<String, String> {
-    let unreadable = |error: std::io::Error| format!("cannot be read: {error}");
-    let source: Box<dyn Read> = if path == "-" {
-        Box::new(std::io::stdin())
-    } else {
-        Box::new(std::fs::File::open(path).map_err(unreadable)?)
-    };
-    let mut bytes = Vec::new();
-    source
-        .take(limit.bytes as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(unreadable)?;
+///
+/// Fails if it cannot be read, is over the limit, or is neither UTF-8 nor UTF-16.
+pub fn read_text(path: &Path, limit: SizeLimit) -> Result<String, String> {
+    // One byte more tells a file at the limit from one over it.
+    let bytes = read_at_most(path, limit.bytes + 1).map_err(|error| format!("cannot be read: {error}"))?;
     if bytes.len() > limit.bytes {
+        let mebibytes = limit.bytes / MIB;
         return Err(format!(
-            "is larger than the limit of {} MiB; is it the right file?",
-            limit.bytes / MIB
+            "is larger than the limit of {mebibytes} MiB; is it the right file?"
         ));
     }
     let text = decode(bytes).ok_or("is neither UTF-8 nor UTF-16 text; save it as UTF-8")?;
-    // Files that were joined with `cat` have a byte order mark at the start of each part.
-    Ok(text
-        .trim_start_matches('\u{feff}')
-        .replace("\n\u{feff}", "\n")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
+    let text = remove_byte_order_marks(&text);
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-fn decode(bytes: Vec<u8>) -> Option<String> {
-    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=0xff, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=0xff, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8(bytes).ok(),
+fn read_at_most(path: &Path, count: usize) -> io::Result<Vec<u8>> {
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path)?)
     };
+    let mut bytes = Vec::new();
+    source.take(count as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// UTF-16 shows in a byte order mark, or in the zero half of a first character that is ASCII.
+fn decode(bytes: Vec<u8>) -> Option<String> {
+    match bytes[..] {
+        [0xff, 0xfe, ..] | [1..=0xff, 0, ..] => decode_utf16(&bytes, u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=0xff, ..] => decode_utf16(&bytes, u16::from_be_bytes),
+        _ => String::from_utf8(bytes).ok(),
+    }
+}
+
+fn decode_utf16(bytes: &[u8], to_unit: fn([u8; 2]) -> u16) -> Option<String> {
     let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.ok().filter(|_| odd_byte.is_empty())
+    if !odd_byte.is_empty() {
+        return None;
+    }
+    let units: Vec<u16> = pairs.iter().copied().map(to_unit).collect();
+    String::from_utf16(&units).ok()
+}
+
+/// Files that were joined with `cat` have a mark at the start of each part.
+fn remove_byte_order_marks(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n")
 }

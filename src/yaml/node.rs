@@ -1,4 +1,4 @@
-//! A YAML tree that remembers where each value stood and how it was typed.
+//! A YAML tree that remembers where each value stood and how it was spelled.
 
 use std::fmt;
 use std::rc::Rc;
@@ -6,56 +6,85 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Spanned};
+use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Span, Spanned};
 
+use super::{POOL_FILE, explain, parser_options};
+
+/// The keys and values of a map, in the file's order.
 pub type Entries = IndexMap<String, Node>;
 
+/// A value, and where it stood.
 #[derive(Clone, Debug)]
 pub struct Node {
     /// `file:line`, of the key where there is one.
     pub place: Rc<str>,
-    pub content: Content,
+    pub value: NodeValue,
 }
 
+/// What a [`Node`] holds.
 #[derive(Clone, Debug)]
-pub enum Content {
+pub enum NodeValue {
     Null,
-    /// `typed` tells `1.30` from `1.3`, which `value` cannot.
     Scalar {
-        typed: String,
-        value: Value,
+        /// As it was written. It tells `1.30` from `1.3`, which `parsed` cannot.
+        text: String,
+        /// The string, number or boolean that YAML takes it for.
+        parsed: Value,
     },
     List(Vec<Node>),
     Map(Entries),
 }
 
+impl NodeValue {
+    /// A scalar that is a string, whatever it looks like.
+    pub fn string(text: &str) -> Self {
+        Self::Scalar {
+            text: text.to_owned(),
+            parsed: text.into(),
+        }
+    }
+}
+
 impl Node {
+    /// The value under `key`, if this is a map that has it.
     pub fn get(&self, key: &str) -> Option<&Self> {
-        match &self.content {
-            Content::Map(entries) => entries.get(key),
+        match &self.value {
+            NodeValue::Map(entries) => entries.get(key),
             _ => None,
         }
     }
 
+    /// The text as it was written, if this is a scalar that is not empty.
     pub fn text(&self) -> Option<&str> {
-        match &self.content {
-            Content::Scalar { typed, .. } if !typed.is_empty() => Some(typed),
+        match &self.value {
+            NodeValue::Scalar { text, .. } if !text.is_empty() => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The items, if this is a list.
+    pub fn items(&self) -> Option<&[Self]> {
+        match &self.value {
+            NodeValue::List(items) => Some(items),
             _ => None,
         }
     }
 }
 
 /// Parses every document, and adds each repeated key to `duplicates` rather than stop at the first.
+///
+/// Fails if the text is not YAML or is over a size limit.
 pub fn parse_nodes(file: &str, text: &str, duplicates: &mut Vec<String>) -> Result<Vec<Node>, String> {
-    let mut options = super::options(super::POOL_FILE);
+    let mut options = parser_options(POOL_FILE);
     options.duplicate_keys = DuplicateKeyPolicy::LastWins;
     options.non_finite_float_policy = NonFiniteFloatPolicy::PassThrough;
     let documents: Vec<Spanned<Raw>> =
-        serde_saphyr::from_multiple_with_options(text, options).map_err(|error| super::explain(&error, text))?;
+        serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error, text))?;
     let mut builder = Builder { file, text, duplicates };
-    Ok(documents.into_iter().map(|raw| builder.node(raw, None)).collect())
+    Ok(builder.nodes(documents))
 }
 
+/// Turns the parser's spans into places and spellings.
 struct Builder<'a> {
     file: &'a str,
     text: &'a str,
@@ -63,50 +92,64 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn node(&mut self, raw: Spanned<Raw>, key_line: Option<u64>) -> Node {
-        let place = format!("{}:{}", self.file, key_line.unwrap_or(raw.referenced.line())).into();
-        let content = match raw.value {
-            Raw::Null => Content::Null,
-            Raw::Text(text) => Content::Scalar {
-                value: text.as_str().into(),
-                typed: text,
-            },
-            Raw::Literal(value) => {
-                let typed = self
-                    .source(raw.defined.span())
-                    .map_or_else(|| value.to_string(), str::to_owned);
-                Content::Scalar { typed, value }
-            }
-            Raw::List(items) => Content::List(items.into_iter().map(|item| self.node(item, None)).collect()),
-            Raw::Map(pairs) => Content::Map(self.entries(pairs)),
+    fn node(&mut self, raw: Spanned<Raw>, line: u64) -> Node {
+        let place = format!("{}:{line}", self.file).into();
+        let value = match raw.value {
+            Raw::Null => NodeValue::Null,
+            Raw::Text(text) => NodeValue::string(&text),
+            Raw::Literal(parsed) => self.literal(parsed, raw.defined.span()),
+            Raw::List(items) => NodeValue::List(self.nodes(items)),
+            Raw::Map(pairs) => NodeValue::Map(self.entries(pairs)),
         };
-        Node { place, content }
+        Node { place, value }
+    }
+
+    fn nodes(&mut self, items: Vec<Spanned<Raw>>) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        for item in items {
+            let line = item.referenced.line();
+            nodes.push(self.node(item, line));
+        }
+        nodes
     }
 
     fn entries(&mut self, pairs: Vec<(Spanned<String>, Spanned<Raw>)>) -> Entries {
         let mut entries = Entries::new();
         for (key, raw) in pairs {
-            let node = self.node(raw, Some(key.referenced.line()));
-            if let Some(first) = entries.get(&key.value) {
-                let (again, name, first) = (&node.place, &key.value, &first.place);
-                self.duplicates.push(format!(
-                    "{again}: {name}: duplicate key, first set at {first}; keep one of them"
-                ));
+            let node = self.node(raw, key.referenced.line());
+            let name = key.value;
+            if let Some(first) = entries.get(&name) {
+                let message = format!(
+                    "{}: {name}: duplicate key, first set at {}; keep one of them",
+                    node.place, first.place
+                );
+                self.duplicates.push(message);
             }
-            entries.insert(key.value, node);
+            entries.insert(name, node);
         }
         entries
     }
 
-    fn source(&self, span: serde_saphyr::Span) -> Option<&str> {
+    fn literal(&self, parsed: Value, span: Span) -> NodeValue {
+        let text = match self.text_at(span) {
+            Some(text) => text.to_owned(),
+            None => parsed.to_string(),
+        };
+        NodeValue::Scalar { text, parsed }
+    }
+
+    fn text_at(&self, span: Span) -> Option<&str> {
         let start = usize::try_from(span.byte_offset()?).ok()?;
-        self.text.get(start..start + usize::try_from(span.byte_len()?).ok()?)
+        let length = usize::try_from(span.byte_len()?).ok()?;
+        self.text.get(start..start + length)
     }
 }
 
+/// A value as the parser gives it. A map is a list of pairs, so that repeated keys survive.
 enum Raw {
     Null,
     Text(String),
+    /// A number or a boolean.
     Literal(Value),
     List(Vec<Spanned<Raw>>),
     Map(Vec<(Spanned<String>, Spanned<Raw>)>),
@@ -152,14 +195,18 @@ impl<'de> Visitor<'de> for RawVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| access.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Raw::List)
+        let mut items = Vec::new();
+        while let Some(item) = access.next_element()? {
+            items.push(item);
+        }
+        Ok(Raw::List(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| access.next_entry().transpose())
-            .collect::<Result<_, _>>()
-            .map(Raw::Map)
+        let mut pairs = Vec::new();
+        while let Some(pair) = access.next_entry()? {
+            pairs.push(pair);
+        }
+        Ok(Raw::Map(pairs))
     }
 }

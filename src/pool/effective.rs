@@ -1,0 +1,149 @@
+//! The value in force where several keys, or a default, could give it.
+
+use std::collections::BTreeMap;
+
+use super::file::{ImageSource, Mirror, PoolFile, Tls};
+use super::reservations::NodeSize;
+use super::scalars::{Address, Device, Domain, Word};
+use super::version::{TABLES, Version};
+
+const DEFAULT_ADMIN_KUBECONFIG_KEY: &str = "super-admin.svc";
+const DEFAULT_INSTALL_DISK: &str = "/dev/vda";
+const DEFAULT_MANAGEMENT_DOMAIN: &str = "cozy.local";
+
+impl PoolFile {
+    /// Whichever half of `osImage` is set.
+    pub(super) fn image_source(&self) -> Option<&ImageSource> {
+        self.os_image.builtin.as_ref().or(self.os_image.factory.as_ref())
+    }
+
+    /// The kubelet's full version: `version`, else the default.
+    pub fn kubelet_version(&self) -> &Version {
+        match &self.version {
+            Some(version) => version.as_ref(),
+            None => TABLES.defaults.kubernetes.as_ref(),
+        }
+    }
+
+    /// The kubelet's image, with its tag.
+    pub fn kubelet_image(&self) -> String {
+        let repository: &str = match &self.kubelet.image_repository {
+            Some(own) => own.as_ref(),
+            None => &TABLES.defaults.kubelet_repository,
+        };
+        let version = self.kubelet_version();
+        format!("{repository}:{version}")
+    }
+
+    /// The Talos release: that of `osImage`, else `talos.version`, else the default.
+    pub fn talos_version(&self) -> &Version {
+        if let Some(image) = self.image_source()
+            && let Some(version) = &image.version
+        {
+            return version.as_ref();
+        }
+        match &self.talos.version {
+            Some(version) => version.as_ref(),
+            None => TABLES.defaults.talos.as_ref(),
+        }
+    }
+
+    /// The Image Factory schematic: that of `osImage`, else `talos.schematicID`, else the default.
+    pub fn schematic(&self) -> &str {
+        if let Some(image) = self.image_source()
+            && let Some(id) = &image.schematic_id
+        {
+            return id.as_ref();
+        }
+        match &self.talos.schematic_id {
+            Some(id) => id.as_ref(),
+            None => &TABLES.defaults.schematic,
+        }
+    }
+
+    /// The Talos installer's image, with its tag.
+    pub fn installer_image(&self) -> String {
+        let repository: &str = match &self.talos.installer_repository {
+            Some(own) => own.as_ref(),
+            None => &TABLES.defaults.installer_repository,
+        };
+        let schematic = self.schematic();
+        let version = self.talos_version();
+        format!("{repository}/{schematic}:{version}")
+    }
+
+    /// The disk that Talos installs to.
+    pub fn install_disk(&self) -> &str {
+        let own = self.install_disk.as_ref();
+        own.map_or(DEFAULT_INSTALL_DISK, Device::as_ref)
+    }
+
+    /// The management cluster's DNS domain.
+    pub fn management_domain(&self) -> &str {
+        let own = self.platform.cluster_domain.as_ref();
+        own.map_or(DEFAULT_MANAGEMENT_DOMAIN, Domain::as_ref)
+    }
+
+    /// `network.nameservers`, else those under the substrate's own key. Empty if neither lists any.
+    pub fn listed_nameservers(&self) -> &[Address] {
+        if !self.network.nameservers.is_empty() {
+            return &self.network.nameservers;
+        }
+        match self.substrate_facts().nameservers {
+            Some(list) => list.addresses,
+            None => &[],
+        }
+    }
+
+    /// The key that gives the mirrors in force, and those mirrors by registry host.
+    pub fn mirrors(&self) -> (&'static str, &BTreeMap<String, Mirror>) {
+        let own = &self.talos.registry_mirrors;
+        if !own.is_empty() {
+            return ("talos.registryMirrors", own);
+        }
+        let platform = &self.platform.kubernetes_registries.mirrors;
+        ("_cluster.kubernetes-registries.mirrors", platform)
+    }
+
+    /// TLS settings by registry host. For each host, the pool's own replace the platform's.
+    pub fn registry_tls(&self) -> BTreeMap<&str, &Tls> {
+        let mut by_host = BTreeMap::new();
+        for (host, registry) in &self.platform.kubernetes_registries.config {
+            if let Some(tls) = &registry.tls {
+                by_host.insert(host.as_str(), tls);
+            }
+        }
+        for (host, registry) in &self.talos.registry_config {
+            if let Some(tls) = &registry.tls {
+                by_host.insert(host.as_str(), tls);
+            }
+        }
+        by_host
+    }
+
+    /// The node's size, if `resources` gives both halves of it.
+    pub fn size(&self) -> Option<NodeSize> {
+        let cpu = self.resources.cpu.as_ref()?;
+        let memory = self.resources.memory.as_ref()?;
+        Some(NodeSize {
+            cpu: cpu.as_ref().clone(),
+            memory: memory.as_ref().clone(),
+        })
+    }
+
+    /// Whether `resources` gives either half of the node's size.
+    pub(super) fn has_resources(&self) -> bool {
+        self.resources.cpu.is_some() || self.resources.memory.is_some()
+    }
+
+    /// The key of the admin kubeconfig's Secret that reaches the tenant cluster.
+    pub fn admin_kubeconfig_key(&self) -> &str {
+        let own = self.sources.admin_kubeconfig_key.as_ref();
+        own.map_or(DEFAULT_ADMIN_KUBECONFIG_KEY, Word::as_ref)
+    }
+
+    /// Whether either proxy URL is set.
+    pub fn has_proxy(&self) -> bool {
+        self.proxy.http.is_some() || self.proxy.https.is_some()
+    }
+}
