@@ -22,10 +22,10 @@ const ED25519_PREFIX: [u8; 16] = [
 ];
 
 /// The keys and values of a Secret.
-pub type Data = Vec<(&'static str, String)>;
+pub type SecretData = Vec<(&'static str, String)>;
 
 /// A new cluster's tokens, ID and secret, registered for scrubbing.
-pub fn tokens() -> Data {
+pub fn tokens() -> SecretData {
     let machine_id = random_word(6);
     let machine_secret = random_word(16);
     let machine_token = format!("{machine_id}.{machine_secret}");
@@ -58,7 +58,7 @@ pub fn tokens() -> Data {
 /// A new self-signed CA with its key.
 ///
 /// Fails if `now` is so far off that a certificate cannot hold the dates.
-pub fn authority(name: &str, now: Timestamp) -> Result<Data, rcgen::Error> {
+pub fn authority(name: &str, now: Timestamp) -> Result<SecretData, rcgen::Error> {
     let key = new_key()?;
     let mut params = certificate_params(name, &[], now, CA_LIFETIME)?;
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
@@ -78,7 +78,12 @@ pub fn authority(name: &str, now: Timestamp) -> Result<Data, rcgen::Error> {
 /// A new certificate and key for trustd, signed by whichever CA of the bundle `ca_key` belongs to.
 ///
 /// Fails if `ca_key` is not PKCS #8 in PEM, or belongs to none of them.
-pub fn server(names: &[String], bundle: &[Certificate], ca_key: &[u8], now: Timestamp) -> Result<Data, rcgen::Error> {
+pub fn server(
+    names: &[String],
+    bundle: &[Certificate],
+    ca_key: &[u8],
+    now: Timestamp,
+) -> Result<SecretData, rcgen::Error> {
     let ca_key = parse_key(ca_key)?;
     let Some(ca) = bundle.iter().find(|ca| ca.public_key == ca_key.public_key_raw()) else {
         return Err(rcgen::Error::CouldNotParseKeyPair);

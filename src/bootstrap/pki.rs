@@ -6,7 +6,7 @@ use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use super::MANAGED_BY_LABEL;
-use super::issue::{self, Data};
+use super::issue::{self, SecretData};
 use crate::api::{Api, ApiError, Expect, Fields, MANAGER, Object, Target};
 use crate::certificate::{self, Certificate};
 use crate::execute::{Change, Executor};
@@ -123,7 +123,7 @@ fn cannot_issue(target: &Target, error: &rcgen::Error) -> Failure {
 }
 
 /// It has no owner, since a recreated control plane needs the same CA.
-fn secret_body(names: &Names, secret_type: &str, data: Data) -> Value {
+fn secret_body(names: &Names, secret_type: &str, data: SecretData) -> Value {
     let mut body = json!({
         "metadata": {
             "labels": {

@@ -122,7 +122,7 @@ impl Surveyor<'_> {
         let control_plane = self.control_plane();
 
         if let (Some(nameservers), Some(network)) = (&nameservers, &network) {
-            self.survey.warnings.extend(network.unreachable(nameservers));
+            self.survey.warnings.extend(network.nameserver_warnings(nameservers));
         }
         if let Err(error @ ApiError::NotServed(_)) = self.objects.optional(&names.cluster) {
             self.survey.warnings.push(Failure::from(error).advice);
@@ -197,7 +197,7 @@ impl Surveyor<'_> {
             return None;
         };
         let NodeSize { cpu, memory } = &size;
-        self.note_good(format!("a node has {} CPU and {} of memory", cpu.typed, memory.typed));
+        self.note_good(format!("a node has {cpu} CPU and {memory} of memory"));
         Some(size)
     }
 

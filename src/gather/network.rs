@@ -70,7 +70,7 @@ impl Network {
     }
 
     /// A warning for each nameserver that lies inside one of the tenant's subnets.
-    pub fn unreachable(&self, nameservers: &[IpAddr]) -> impl Iterator<Item = Advice> {
+    pub fn nameserver_warnings(&self, nameservers: &[IpAddr]) -> impl Iterator<Item = Advice> {
         nameservers.iter().filter_map(|server| self.warning_if_inside(*server))
     }
 

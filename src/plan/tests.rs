@@ -17,6 +17,7 @@ const LONG_HOST: &str = "kubernetes-demo.tenant-demo.svc.cluster.local";
 const ADDRESS: &str = "10.96.0.34";
 const ON_CHANGE: &str = "rollout: onChange";
 const OLD_CONFIG: &str = "installDisk: /dev/old";
+const MISSING: Value = Value::Null;
 
 /// A pool and its cluster, which a test then edits.
 struct World {
@@ -40,14 +41,14 @@ impl World {
         }
     }
 
-    fn with_template(mut self, template: Option<Value>) -> Self {
-        self.objects.set(&self.pool.names.template, template.map(object));
+    fn with_template(mut self, template: Value) -> Self {
+        self.objects.set(&self.pool.names.template, object_or_missing(template));
         self
     }
 
-    fn with_deployment(mut self, deployment: Option<Value>) -> Self {
+    fn with_deployment(mut self, deployment: Value) -> Self {
         let target = &self.pool.names.machine_deployment;
-        self.objects.set(target, deployment.map(object));
+        self.objects.set(target, object_or_missing(deployment));
         self
     }
 
@@ -60,6 +61,10 @@ impl World {
     }
 }
 
+fn object_or_missing(value: Value) -> Option<Object> {
+    serde_json::from_value(value).unwrap()
+}
+
 fn object(value: Value) -> Object {
     serde_json::from_value(value).unwrap()
 }
@@ -70,11 +75,11 @@ fn template(values: &str) -> Value {
 }
 
 /// The current template, with the value at `pointer` set.
-fn template_with(pointer: &str, value: Value) -> Option<Value> {
+fn template_with(pointer: &str, value: Value) -> Value {
     let mut template = template("");
     let (parent, key) = pointer.rsplit_once('/').unwrap();
     template.pointer_mut(parent).unwrap()[key] = value;
-    Some(template)
+    template
 }
 
 fn describe_template_step(plan: &Plan<'_>) -> String {
@@ -100,8 +105,8 @@ fn the_template_gets_the_least_that_makes_it_right() {
     let other_cluster = json!({"cluster.x-k8s.io/cluster-name": "other"});
     let refused = "refuse: ForeignTemplate";
     let rows = [
-        ("missing", None, "create"),
-        ("current", Some(template("")), "keep"),
+        ("missing", MISSING, "create"),
+        ("current", template(""), "keep"),
         ("respelled", template_with(data, json!(commented)), "keep"),
         (
             "converted",
@@ -128,7 +133,7 @@ fn the_template_gets_the_least_that_makes_it_right() {
             template_with("/metadata/ownerReferences/0/uid", json!("old")),
             "adopt by merge",
         ),
-        ("other config", Some(template(OLD_CONFIG)), "change by apply"),
+        ("other config", template(OLD_CONFIG), "change by apply"),
         ("unparsable", template_with(data, json!("a: [")), "change by apply"),
         (
             "surplus field",
@@ -164,7 +169,7 @@ fn a_replacement_carries_other_peoples_metadata_but_not_kubectls_copy_of_the_sec
         .as_array_mut()
         .unwrap()
         .push(cluster.clone());
-    let world = World::new("").with_template(Some(old.clone()));
+    let world = World::new("").with_template(old.clone());
 
     let Ok(TemplateStep::Change { replacement, .. }) = world.plan().template else {
         panic!("the template is not changed");
@@ -243,7 +248,7 @@ fn the_cert_sans_gain_what_is_missing_and_lose_only_what_agents_added_and_no_poo
 }
 
 /// A deployment that refers to `template`, and records the config of these values.
-fn deployment(template: &str, recorded_values: Option<&str>) -> Option<Value> {
+fn deployment(template: &str, recorded_values: Option<&str>) -> Value {
     let mut deployment = json!({"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "MachineDeployment"});
     deployment["metadata"]["name"] = json!(TEMPLATE);
     deployment["spec"]["template"]["spec"]["bootstrap"]["configRef"] =
@@ -252,7 +257,7 @@ fn deployment(template: &str, recorded_values: Option<&str>) -> Option<Value> {
         let digest = World::new(values).desired.parsed_spec.digest();
         deployment["metadata"]["annotations"]["talos-reconcile/config"] = json!(format!("{template}@{digest}"));
     }
-    Some(deployment)
+    deployment
 }
 
 fn describe_rollout_step(plan: &Plan<'_>) -> &'static str {
@@ -285,12 +290,12 @@ fn only_a_config_that_the_machines_do_not_have_rolls() {
         ("killed before the trigger", current, deployment(TEMPLATE, old), "roll"),
         ("killed before the create", None, deployment(TEMPLATE, old), "roll"),
         ("another template", old, deployment("hashed", old), "keep"),
-        ("no deployment", current, None, "keep"),
-        ("change without a deployment", old, None, "warn"),
+        ("no deployment", current, MISSING, "keep"),
+        ("change without a deployment", old, MISSING, "warn"),
     ];
     assert_rows(rows.map(|(name, stored_values, deployment, expected)| {
         let world = World::new(ON_CHANGE)
-            .with_template(stored_values.map(template))
+            .with_template(stored_values.map_or(MISSING, template))
             .with_deployment(deployment);
         (name, describe_rollout_step(&world.plan()), expected)
     }));
@@ -299,7 +304,7 @@ fn only_a_config_that_the_machines_do_not_have_rolls() {
 #[test]
 fn by_default_nothing_rolls() {
     let world = World::new("")
-        .with_template(Some(template(OLD_CONFIG)))
+        .with_template(template(OLD_CONFIG))
         .with_deployment(deployment(TEMPLATE, Some(OLD_CONFIG)));
     assert_eq!(describe_rollout_step(&world.plan()), "keep");
     assert!(world.plan().changes_config);
@@ -308,8 +313,8 @@ fn by_default_nothing_rolls() {
 #[test]
 fn an_unreadable_deployment_holds_back_a_change_but_not_a_missing_template() {
     let rows = [
-        ("missing", None, "warn"),
-        ("changed", Some(template(OLD_CONFIG)), "refuse"),
+        ("missing", MISSING, "warn"),
+        ("changed", template(OLD_CONFIG), "refuse"),
     ];
     assert_rows(rows.map(|(name, template, expected)| {
         let world = World::new(ON_CHANGE).with_template(template);

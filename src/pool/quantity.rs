@@ -11,7 +11,7 @@ const HUNDRED_PERCENT_IN_MILLI: u128 = 100_000;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Quantity {
     /// As it was written, which is also how it is rendered.
-    pub typed: String,
+    pub text: String,
     /// Thousandths of a core or a byte. Rounded up, as Kubernetes does, and never zero.
     pub milli: u128,
 }
@@ -22,7 +22,7 @@ impl FromStr for Quantity {
     fn from_str(text: &str) -> Result<Self, String> {
         match thousandths(text) {
             Some(milli @ 1..CAP_IN_MILLI) => Ok(Self {
-                typed: text.to_owned(),
+                text: text.to_owned(),
                 milli,
             }),
             _ => Err("is not a positive quantity; write it like 500m, 2 or 4Gi".to_owned()),
@@ -32,7 +32,7 @@ impl FromStr for Quantity {
 
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.typed)
+        f.write_str(&self.text)
     }
 }
 
@@ -50,9 +50,9 @@ impl Threshold {
         Self::percentage(format!("{percent}%"), percent * 1000)
     }
 
-    fn percentage(typed: String, milli: u128) -> Self {
+    fn percentage(text: String, milli: u128) -> Self {
         Self {
-            amount: Quantity { typed, milli },
+            amount: Quantity { text, milli },
             is_percentage: true,
         }
     }

@@ -96,7 +96,7 @@ fn default_cpu(size: Option<&NodeSize>) -> Quantity {
     let node_millicores = size.map_or(0, |size| size.cpu.milli);
     let millicores = five_percent_of(node_millicores).clamp(50, 500);
     Quantity {
-        typed: format!("{millicores}m"),
+        text: format!("{millicores}m"),
         milli: millicores,
     }
 }
@@ -105,7 +105,7 @@ fn default_memory(size: Option<&NodeSize>) -> Quantity {
     let node_mebibytes = size.map_or(0, |size| size.memory.milli / MILLI_PER_MIB);
     let mebibytes = five_percent_of(node_mebibytes).clamp(256, 1024);
     Quantity {
-        typed: format!("{mebibytes}Mi"),
+        text: format!("{mebibytes}Mi"),
         milli: mebibytes * MILLI_PER_MIB,
     }
 }
