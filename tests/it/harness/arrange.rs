@@ -1,0 +1,92 @@
+//! Changes a site as the other actors in a cluster would.
+
+use super::*;
+
+/// The annotation with which Cluster API pauses one object.
+const PAUSED: &str = "cluster.x-k8s.io/paused";
+
+/// Sets up what a test needs on a site. None of it counts among the agent's writes.
+pub trait Arrange {
+    /// Stores the template as kubectl in the shell Job would have: commented, unlabelled, under another manager.
+    fn shell_template(&self, edit: impl FnOnce(&mut Value)) -> Value;
+    /// Stores the pool's MachineDeployment, which refers to `template`.
+    fn put_deployment(&self, template: &str);
+    /// Stores a certificate for trustd that workers would accept.
+    fn put_good_trustd(&self);
+    /// Deletes the Talos CA and the tokens, as in a cluster that has yet to be bootstrapped.
+    fn delete_talos_pki(&self);
+    /// Overwrites the control plane's certSANs, as Helm does.
+    fn set_cert_sans(&self, entries: &[&str]);
+    /// Sets `spec.paused` of the Cluster.
+    fn set_cluster_paused(&self, is_paused: bool);
+    /// Sets the annotation that pauses an object, or removes it for `None`.
+    fn set_pause_annotation(&self, kind: &str, name: &str, value: Option<&str>);
+    /// Overwrites an object's `status`, as its controller would.
+    fn set_status(&self, kind: &str, name: &str, status: Value);
+    /// Adds the finalizer `example.com/hold`.
+    fn add_finalizer(&self, kind: &str, name: &str);
+    /// Removes every finalizer, which lets a delete finish.
+    fn remove_finalizers(&self, kind: &str, name: &str);
+}
+
+impl Arrange for Site<'_> {
+    fn shell_template(&self, edit: impl FnOnce(&mut Value)) -> Value {
+        let mut template = self.render("-o json", "").exits(0).json();
+        template["spec"]["template"]["spec"]["data"] = as_heredoc(data_of(&template)).into();
+        template["metadata"]["labels"] = json!({});
+        edit(&mut template);
+
+        let last_applied = template.to_string();
+        template["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] = last_applied.into();
+        let path = format!("{}?fieldManager=kubectl-client-side-apply", self.path(KIND, ""));
+        self.admin.post(&path, &template)
+    }
+
+    fn put_deployment(&self, template: &str) {
+        self.put_machine_group("MachineDeployment", TEMPLATE, template);
+    }
+
+    fn put_good_trustd(&self) {
+        let trustd = self.talos_ca.issue(&[&self.host()]);
+        self.put_secret(TRUSTD, &[("tls.crt", &trustd.certificate)]);
+    }
+
+    fn delete_talos_pki(&self) {
+        self.delete("Secret", TALOS_CA);
+        self.delete("Secret", TALOS_SECRETS);
+    }
+
+    fn set_cert_sans(&self, entries: &[&str]) {
+        let patch = json!({"spec": {"network": {"certSANs": entries}}});
+        self.patch(CONTROL_PLANE, RELEASE, patch);
+    }
+
+    fn set_cluster_paused(&self, is_paused: bool) {
+        self.patch("Cluster", RELEASE, json!({"spec": {"paused": is_paused}}));
+    }
+
+    fn set_pause_annotation(&self, kind: &str, name: &str, value: Option<&str>) {
+        self.patch(kind, name, json!({"metadata": {"annotations": {PAUSED: value}}}));
+    }
+
+    fn set_status(&self, kind: &str, name: &str, status: Value) {
+        self.patch(kind, &format!("{name}/status"), json!({"status": status}));
+    }
+
+    fn add_finalizer(&self, kind: &str, name: &str) {
+        self.patch(kind, name, json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+    }
+
+    fn remove_finalizers(&self, kind: &str, name: &str) {
+        self.patch(kind, name, json!({"metadata": {"finalizers": null}}));
+    }
+}
+
+/// The same config in other words: with a comment, sorted keys and a deeper indent.
+fn as_heredoc(config: &str) -> String {
+    let mut config = parse(config);
+    config.sort_all_objects();
+    let options = serde_saphyr::ser_options! { indent_step: 4 };
+    let respelled = serde_saphyr::to_string_with_options(&config, options).unwrap();
+    format!("# written by a heredoc\n{respelled}")
+}

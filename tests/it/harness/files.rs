@@ -1,0 +1,40 @@
+//! Finds the project's files, and makes temporary ones.
+
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// A path inside the repository.
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A path inside the folder of published CRDs and parity cases. Panics if no such folder is named.
+pub fn shared(path: &str) -> PathBuf {
+    let folder = std::env::var("TALOS_RECONCILE_SHARED").expect("TALOS_RECONCILE_SHARED names a folder");
+    Path::new(&folder).join(path)
+}
+
+/// The text of a file that must exist.
+pub fn read(path: impl AsRef<Path>) -> String {
+    let path = path.as_ref();
+    std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+/// The text of a file under `tests/fixtures`.
+pub fn fixture(name: &str) -> String {
+    read(project("tests/fixtures").join(name))
+}
+
+/// The paths of all that a folder holds.
+pub fn paths_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).unwrap();
+    entries.map(|entry| entry.unwrap().path()).collect()
+}
+
+/// A file with this content, which lasts until it is dropped.
+pub fn scratch(text: impl AsRef<[u8]>) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    file
+}

@@ -1,0 +1,16 @@
+//! The apiservers that tests share. Each starts when a test first needs it.
+
+use std::sync::LazyLock;
+
+use super::*;
+
+/// Serves the providers' CRDs at today's API versions.
+pub static STAND: LazyLock<Stand> = LazyLock::new(|| Stand::start(Crds::default()));
+
+/// Serves the providers' CRDs at their coming API versions.
+pub static NEXT_STAND: LazyLock<Stand> = LazyLock::new(|| {
+    Stand::start(Crds {
+        next: true,
+        published: None,
+    })
+});
