@@ -2,48 +2,80 @@
 
 use crate::harness::*;
 
-fn healthy() -> Site<'static> {
+const POOL_RELEASE: &str = "kubernetes-nodes-demo-md0";
+
+fn healthy_site() -> Site<'static> {
     let site = STAND.site();
     site.apply("").did("created");
-    site.put_secret(
-        TRUSTD,
-        &[("tls.crt", &site.talos_ca.issue(&[&site.host()]).certificate)],
-    );
-    site.put_machine_group("MachineDeployment", TEMPLATE, TEMPLATE);
+    site.put_good_trustd();
+    site.put_deployment(TEMPLATE);
     site
 }
 
-/// Asserts the findings that are not ok, as `status check: part of the message`. Flux's are another test's.
+/// Has the shared stand serve HelmReleases from now on. A test whose output depends on that must call this first.
+fn install_flux() {
+    let definition = stand::crds::schemaless("helm.toolkit.fluxcd.io", "HelmRelease", &["v2"]);
+    STAND.install(&[definition]);
+}
+
+fn put_helm_release(site: &Site, name: &str, ready: &str, history: Value) {
+    let condition = json!({"type": "Ready", "status": ready, "message": "install retries exhausted"});
+    let status = json!({"conditions": [condition], "history": history});
+    site.put("HelmRelease", name, json!({}));
+    site.set_status("HelmRelease", name, status);
+}
+
+/// Stores a Machine of this deployment, and its TalosConfig as CABPT would copy it from today's template.
+fn put_machine(site: &Site, name: &str, deployment: &str) {
+    let machine = json!({
+        "metadata": {"labels": {"cluster.x-k8s.io/deployment-name": deployment}},
+        "spec": site.machine_spec("TalosConfig", name),
+    });
+    let config = json!({"spec": site.template()["spec"]["template"]["spec"]});
+    site.put("Machine", name, machine);
+    site.put("TalosConfig", name, config);
+}
+
+/// Asserts the findings that are not ok, each as `status check: part of the message`, and that each has a fix.
+///
+/// Flux's count only if one is expected, since another test may call [`install_flux`] at any moment.
 #[track_caller]
-fn finds(invocation: Invocation, expected: &[&str]) -> Finished {
-    let finished = invocation.json().run();
-    let findings = finished.json()["findings"].as_array().unwrap().clone();
-    let wants_flux = expected.iter().any(|line| line.contains(" flux: "));
-    let found: Vec<&Value> = findings
-        .iter()
-        .filter(|finding| finding["status"] != "ok" && (wants_flux || finding["check"] != "flux"))
-        .collect();
-    let matches = |(finding, line): (&&Value, &&str)| {
-        let (head, words) = line.split_once(": ").unwrap();
-        let text = |key: &str| finding[key].as_str().unwrap_or_default();
-        format!("{} {}", text("status"), text("check")) == head
-            && text("message").contains(words)
-            && !text("fix").is_empty()
-    };
-    assert!(
-        found.len() == expected.len() && found.iter().zip(expected).all(matches),
-        "expected {expected:#?}, found {found:#?}"
-    );
-    finished.exits(expected.iter().any(|line| line.starts_with("fault")).into())
+fn assert_finds(check: Invocation, expected: &[&str]) -> Finished {
+    let finished = check.json().run();
+
+    let mut problems = finished.json()["findings"].items().to_vec();
+    problems.retain(|finding| finding["status"] != "ok");
+    if !expected.iter().any(|line| line.contains(" flux: ")) {
+        problems.retain(|finding| finding["check"] != "flux");
+    }
+
+    assert_eq!(problems.len(), expected.len(), "{expected:#?} against {problems:#?}");
+    for (problem, line) in problems.iter().zip(expected) {
+        let (heading, words) = line.split_once(": ").unwrap();
+        let (status, topic) = heading.split_once(' ').unwrap();
+        assert_eq!(problem["status"], status, "{line:?} against {problem}");
+        assert_eq!(problem["check"], topic, "{line:?} against {problem}");
+        assert!(problem["message"].text().contains(words), "{line:?} against {problem}");
+        assert_ne!(problem["fix"].text(), "", "{problem}");
+    }
+
+    let has_fault = expected.iter().any(|line| line.starts_with("fault"));
+    finished.exits(if has_fault { 1 } else { 0 })
 }
 
 #[test]
 fn a_healthy_pool_is_all_ok_and_nothing_is_written() {
-    let site = healthy();
-    let before = site.writes();
-    finds(site.agent("check", ""), &[]);
-    let text = site.agent("check", "").run().exits(0).stdout;
-    for topic in [
+    let site = healthy_site();
+    install_flux();
+    put_helm_release(&site, RELEASE, "True", json!([]));
+    put_helm_release(&site, POOL_RELEASE, "True", json!([]));
+
+    let report = site.assert_no_writes_or_events(|| {
+        assert_finds(site.agent("check", ""), &[]);
+        site.check("").exits(0)
+    });
+
+    let topics = [
         "permissions",
         "crds",
         "webhook",
@@ -54,26 +86,27 @@ fn a_healthy_pool_is_all_ok_and_nothing_is_written() {
         "template",
         "deployment",
         "machines",
-    ] {
+    ];
+    let text = &report.stdout;
+    for topic in topics {
         assert!(text.contains(&format!("ok      {topic}")), "{topic} in {text}");
     }
-    assert_eq!(site.writes(), before);
+    insta::assert_snapshot!("healthy", stable_stdout(&site, &report, None));
 }
 
 #[test]
 fn it_carries_on_past_every_fault() {
     let site = STAND.site();
-    site.patch(
-        "Cluster",
-        RELEASE,
-        json!({"spec": {"paused": true, "clusterNetwork": {"pods": {"cidrBlocks": ["10.1.0.0/16"]}}}}),
-    );
+    install_flux();
+    let pod_subnet = json!({"spec": {"clusterNetwork": {"pods": {"cidrBlocks": ["10.1.0.0/16"]}}}});
+    let ending_ca = Identity::authority_for("ending", -1..9);
+    site.set_cluster_paused(true);
+    site.patch("Cluster", RELEASE, pod_subnet);
     site.delete("Secret", TALOS_SECRETS);
-    site.put_secret(
-        KUBERNETES_CA,
-        &[("ca.crt", &Identity::authority_for("ending", -1..9).certificate)],
-    );
-    site.put_machine_group("MachineDeployment", TEMPLATE, TEMPLATE);
+    site.put_secret(KUBERNETES_CA, &[("ca.crt", &ending_ca.certificate)]);
+    site.put_deployment(TEMPLATE);
+    let values = "version: v1.31\nnetwork: {podSubnets: [10.96.0.0/16]}";
+
     let expected = [
         "fault paused: is paused",
         "warning inputs: CN=ending expires",
@@ -86,99 +119,81 @@ fn it_carries_on_past_every_fault() {
         "fault template: is missing",
         "fault deployment: dangles",
     ];
-    finds(
-        site.agent("check", "version: v1.31\nnetwork: {podSubnets: [10.96.0.0/16]}"),
-        &expected,
-    );
+    assert_finds(site.agent("check", values), &expected);
+
+    let report = site.check(values).exits(1);
+    insta::assert_snapshot!("broken", stable_stdout(&site, &report, None));
 }
 
 #[test]
 fn the_trustd_certificate_must_chain_cover_and_be_in_date() {
-    let (site, impostor) = (healthy(), Identity::authority("talos"));
-    let cases = [
-        (
-            impostor.issue(&[&site.host()]),
-            "fault trustd: is not signed by the Talos CA",
-        ),
-        (
-            site.talos_ca.issue(&["other.example.com"]),
-            "fault trustd: which workers dial",
-        ),
-        (
-            site.talos_ca.issue_for(&[&site.host()], -9..-1),
-            "fault trustd: is not in date",
-        ),
-        (
-            site.talos_ca.issue_for(&[&site.host()], -9..9),
-            "warning trustd: expires on",
-        ),
+    let site = healthy_site();
+    let host = site.host();
+    let from_impostor = Identity::authority("talos").issue(&[&host]);
+    let for_other_name = site.talos_ca.issue(&["other.example.com"]);
+    let expired = site.talos_ca.issue_for(&[&host], -9..-1);
+    let ending = site.talos_ca.issue_for(&[&host], -9..9);
+    let rows = [
+        ("fault trustd: is not signed by the Talos CA", from_impostor.certificate),
+        ("fault trustd: which workers dial", for_other_name.certificate),
+        ("fault trustd: is not in date", expired.certificate),
+        ("warning trustd: expires on", ending.certificate),
     ];
-    for (identity, finding) in cases {
-        site.put_secret(TRUSTD, &[("tls.crt", &identity.certificate)]);
-        finds(site.agent("check", ""), &[finding]);
-    }
+
+    each_row(rows, |(finding, certificate)| {
+        site.put_secret(TRUSTD, &[("tls.crt", &certificate)]);
+        assert_finds(site.agent("check", ""), &[finding]);
+    });
 }
 
 #[test]
 fn drift_and_a_deployment_that_names_another_template_are_faults() {
-    let site = healthy();
+    let site = healthy_site();
     site.apply("template: {name: other}").did("created");
-    site.put_machine_group("MachineDeployment", TEMPLATE, "other");
-    finds(
-        site.agent("check", CHANGED),
-        &[
-            "fault template: has drifted",
-            "fault deployment: refers to another template, other",
-        ],
-    );
+    site.put_deployment("other");
+
+    let expected = [
+        "fault template: has drifted",
+        "fault deployment: refers to another template, other",
+    ];
+    assert_finds(site.agent("check", CHANGED), &expected);
 }
 
 #[test]
 fn outdated_and_failed_machines_are_named_with_cabpts_message() {
-    let site = healthy();
-    let add_machine = |name: &str, deployment: &str| {
-        let labels = json!({"cluster.x-k8s.io/deployment-name": deployment});
-        site.put(
-            "Machine",
-            name,
-            json!({"metadata": {"labels": labels}, "spec": site.machine_spec("TalosConfig", name)}),
-        );
-        site.put(
-            "TalosConfig",
-            name,
-            json!({"spec": site.template()["spec"]["template"]["spec"]}),
-        );
-    };
-    add_machine("old", TEMPLATE);
-    add_machine("another-pools", "kubernetes-demo-md1");
+    let site = healthy_site();
+    put_machine(&site, "old", TEMPLATE);
+    put_machine(&site, "another-pools", "kubernetes-demo-md1");
     site.apply(CHANGED).did("replaced");
-    add_machine("new", TEMPLATE);
-    add_machine("broken", TEMPLATE);
-    let message = format!("unknown keys found during decoding:\nmachine:\n    pasword: {PASSWORD}\n");
-    let condition = json!({"type": "DataSecretAvailable", "status": "False", "reason": "DataSecretGenerationFailed", "message": message});
-    site.patch(
-        "TalosConfig",
-        "broken/status",
-        json!({"status": {"conditions": [condition]}}),
-    );
+    put_machine(&site, "new", TEMPLATE);
+    put_machine(&site, "broken", TEMPLATE);
+    let failure = json!({
+        "type": "DataSecretAvailable",
+        "status": "False",
+        "reason": "DataSecretGenerationFailed",
+        "message": format!("unknown keys found during decoding:\nmachine:\n    pasword: {PASSWORD}\n"),
+    });
+    site.set_status("TalosConfig", "broken", json!({"conditions": [failure]}));
+
     let expected = [
         "fault machines: Machine broken: unknown keys at machine > pasword",
         "warning machines: today's template: old",
     ];
-    finds(site.agent("check", CHANGED), &expected)
-        .omits("another-pools")
-        .says("1 of 3 Machines");
+    let report = assert_finds(site.agent("check", CHANGED), &expected);
+    report.omits("another-pools").says("1 of 3 Machines");
 }
 
 #[test]
 fn each_missing_permission_is_a_fault_and_what_cannot_be_read_a_warning() {
-    let site = healthy();
+    let site = healthy_site();
     site.account("job", "", "", without("delete", "talosconfigtemplates", TEMPLATE));
-    site.account("reader", "--check", "", |_| {});
-    finds(
-        site.agent("check --service-account job", "").by_account("reader"),
-        &["fault permissions: /job may not delete talosconfigtemplates"],
-    );
+    site.reader_account("reader", "");
+
+    let by_reader = site.agent("check --service-account job", "").by_account("reader");
+    let expected = ["fault permissions: /job may not delete talosconfigtemplates"];
+    assert_finds(by_reader, &expected);
+
+    let by_job = site.agent("check", "").by_account("job");
     let expected = [
         "fault permissions: this account may not delete talosconfigtemplates",
         "warning crds: not checked: not permitted to get machinedeployments",
@@ -186,42 +201,32 @@ fn each_missing_permission_is_a_fault_and_what_cannot_be_read_a_warning() {
         "warning trustd: not checked",
         "warning machines: not checked",
     ];
-    finds(site.agent("check", "").by_account("job"), &expected).says("is up to date");
+    assert_finds(by_job, &expected).says("is up to date");
 }
 
 #[test]
 fn flux_releases_show_their_state_and_the_failures_in_their_history() {
-    let site = healthy();
-    STAND.install(&[stand::crds::schemaless(
-        "helm.toolkit.fluxcd.io",
-        "HelmRelease",
-        &["v2"],
-    )]);
-    let release = |name: &str, ready: &str, history: Value| {
-        site.put("HelmRelease", name, json!({}));
-        let status = json!({"conditions": [{"type": "Ready", "status": ready, "message": "install retries exhausted"}], "history": history});
-        site.patch("HelmRelease", &format!("{name}/status"), json!({"status": status}));
-    };
-    release(
-        "kubernetes-nodes-demo-md0",
-        "True",
-        json!([{"version": 3, "status": "deployed"}, {"version": 2, "status": "failed"}]),
-    );
-    release(RELEASE, "False", json!([{"version": 1, "status": "uninstalled"}]));
+    let site = healthy_site();
+    install_flux();
+    let recovered = json!([{"version": 3, "status": "deployed"}, {"version": 2, "status": "failed"}]);
+    let uninstalled = json!([{"version": 1, "status": "uninstalled"}]);
+    put_helm_release(&site, POOL_RELEASE, "True", recovered);
+    put_helm_release(&site, RELEASE, "False", uninstalled);
+
     let expected = [
         "warning flux: md0 has a failed entry",
         "fault flux: not Ready: install retries exhausted",
         "warning flux: uninstalled entry",
     ];
-    finds(site.agent("check", ""), &expected);
+    assert_finds(site.agent("check", ""), &expected);
 }
 
 #[test]
 fn an_unreachable_apiserver_is_one_fault() {
     let site = STAND.site();
     let proxy = Proxy::start(&STAND.server, |_| Fault::DropBefore);
-    finds(
-        site.agent("check --timeout 1s", "").via(&proxy),
-        &["fault apiserver: cannot get"],
-    );
+
+    let check = site.agent("check --timeout 1s", "").via(&proxy);
+
+    assert_finds(check, &["fault apiserver: cannot get"]);
 }
