@@ -1,53 +1,55 @@
 //! `watch`.
 
+use std::io::Write;
+use std::os::unix::fs::symlink;
+use std::sync::Mutex;
 use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use stand::client::Client;
 
 use crate::harness::*;
 
-/// Several debounces long, for tests that assert that nothing happens.
-const QUIET: Duration = Duration::from_millis(1500);
-
+/// A running `watch`, and a client for its probes and metrics.
 struct Watcher {
     process: Running,
-    http: stand::client::Client,
+    http: Client,
 }
 
 impl Watcher {
     fn start(site: &Site, invocation: Invocation) -> Self {
         let mut process = invocation.args("--listen 127.0.0.1:0").start();
         process.await_log("watching for");
-        let address = process
-            .log()
-            .split("listening on ")
-            .nth(1)
-            .unwrap()
-            .lines()
-            .next()
-            .unwrap()
-            .to_owned();
-        Self {
-            process,
-            http: stand::client::Client::new(&format!("http://{address}"), "unused", &site.talos_ca.certificate, ""),
-        }
+
+        let log = process.log();
+        let (_, rest) = log.split_once("listening on ").unwrap();
+        let address = rest.lines().next().unwrap();
+        let http = Client::new(&format!("http://{address}"), "unused", &site.talos_ca.certificate, "");
+        Self { process, http }
     }
 
+    /// Starts, and returns after the first pass that succeeds.
     fn ready(site: &Site, invocation: Invocation) -> Self {
         let watcher = Self::start(site, invocation);
         watcher.await_readiness(200);
         watcher
     }
 
-    fn await_readiness(&self, status: u16) {
-        eventually("/readyz", || self.http.try_get("/readyz").0 == status);
+    fn status_of(&self, path: &str) -> u16 {
+        let (status, _) = self.http.try_get(path);
+        status
     }
 
+    #[track_caller]
+    fn await_readiness(&self, status: u16) {
+        eventually("/readyz", || self.status_of("/readyz") == status);
+    }
+
+    /// A series that is not there yet counts as 0.
     fn metric(&self, name: &str) -> u64 {
-        let text = self.http.get("/metrics").unwrap();
-        let value = text
-            .as_str()
-            .unwrap()
-            .lines()
-            .find_map(|line| line.strip_prefix(&format!("talos_reconcile_{name} ")));
+        let metrics = self.http.get("/metrics").unwrap();
+        let prefix = format!("talos_reconcile_{name} ");
+        let value = metrics.text().lines().find_map(|line| line.strip_prefix(&prefix));
         value.map_or(0, |value| value.parse().unwrap())
     }
 
@@ -55,52 +57,57 @@ impl Watcher {
         self.metric("duration_seconds_count")
     }
 
+    /// Asserts that SIGTERM ends it cleanly, and that it printed no secret.
+    #[track_caller]
     fn stop(mut self, site: &Site) -> Finished {
         signal(self.process.pid(), "TERM");
         keeps_secrets(site, self.process.finish()).exits(0)
     }
 }
 
+/// Sleeps for several debounces, before a test asserts that nothing happened.
+fn give_it_time_to_react() {
+    std::thread::sleep(Duration::from_millis(1500));
+}
+
 #[track_caller]
-fn await_config(site: &Site, text: &str) {
-    eventually(&format!("the config to hold {text}"), || {
-        site.get(KIND, TEMPLATE)
-            .is_some_and(|template| data_of(&template).contains(text))
-    });
+fn assert_follows_a_new_address(site: &Site) {
+    let new_address = site.move_address();
+    site.await_config(&new_address);
+}
+
+#[track_caller]
+fn assert_follows_a_new_ca(site: &Site) {
+    let renewed = Identity::authority("renewed").certificate;
+    site.put_secret(TALOS_CA, &[("tls.crt", &renewed)]);
+    site.await_config(&encode(&renewed));
 }
 
 #[test]
 fn it_follows_every_object_under_name_scoped_rbac() {
     let site = STAND.site();
-    site.account("least", "", "", |_| {});
+    site.least_account("least", "");
     site.delete("Secret", TALOS_SECRETS);
+
     let mut watcher = Watcher::start(&site, site.agent("watch", "").by_account("least"));
     watcher.process.await_log("waiting");
-    assert_eq!(
-        (watcher.http.try_get("/healthz").0, watcher.http.try_get("/readyz").0),
-        (200, 503)
-    );
+    assert_eq!(watcher.status_of("/healthz"), 200);
+    assert_eq!(watcher.status_of("/readyz"), 503);
     site.put_secret(TALOS_SECRETS, &TOKENS);
     watcher.await_readiness(200);
 
-    await_config(&site, &site.move_address());
-    let renewed = Identity::authority("renewed").certificate;
-    site.put_secret(TALOS_CA, &[("tls.crt", &renewed)]);
-    await_config(&site, &encode(&renewed));
+    assert_follows_a_new_address(&site);
+    assert_follows_a_new_ca(&site);
     site.delete(KIND, TEMPLATE);
-    await_config(&site, "worker");
-    site.patch(
-        CONTROL_PLANE,
-        RELEASE,
-        json!({"spec": {"network": {"certSANs": ["helm.example.com"]}}}),
-    );
+    site.await_config("worker");
+    site.set_cert_sans(&["helm.example.com"]);
     eventually("the certSANs", || site.cert_sans().len() == 4);
 
+    let ca_expiry = watcher.metric(r#"ca_expiry_timestamp_seconds{ca="talos"}"#);
+    let last_success = watcher.metric("last_success_timestamp_seconds");
     assert_eq!(watcher.metric(r#"runs_total{outcome="replaced"}"#), 2);
-    assert!(
-        watcher.metric(r#"ca_expiry_timestamp_seconds{ca="talos"}"#) > watcher.metric("last_success_timestamp_seconds")
-    );
-    assert!(watcher.metric("last_success_timestamp_seconds") > 0);
+    assert!(ca_expiry > last_success, "{ca_expiry} against {last_success}");
+    assert!(last_success > 0);
     watcher.stop(&site).omits("not permitted");
 }
 
@@ -108,49 +115,51 @@ fn it_follows_every_object_under_name_scoped_rbac() {
 fn its_own_writes_and_status_changes_start_no_pass_and_a_burst_starts_few() {
     let site = STAND.site();
     let watcher = Watcher::ready(&site, site.agent("watch", ""));
-    site.patch(
-        CONTROL_PLANE,
-        &format!("{RELEASE}/status"),
-        json!({"status": {"ready": true}}),
-    );
-    std::thread::sleep(QUIET);
+
+    site.set_status(CONTROL_PLANE, RELEASE, json!({"ready": true}));
+    give_it_time_to_react();
     assert_eq!(watcher.passes(), 1);
-    for count in 0..30 {
-        site.patch(
-            "Cluster",
-            RELEASE,
-            json!({"metadata": {"labels": {"count": count.to_string()}}}),
-        );
-    }
-    std::thread::sleep(QUIET);
-    assert!((2..20).contains(&watcher.passes()), "{}", watcher.passes());
+
+    // Several writers, so that it is still a burst when the apiserver is slow to answer each.
+    let counts: Vec<String> = (0..30).map(|count| count.to_string()).collect();
+    stand::in_parallel(&counts, 5, |count| {
+        site.patch("Cluster", RELEASE, json!({"metadata": {"labels": {"count": count}}}))
+    });
+    eventually("a pass after the burst", || watcher.passes() >= 2);
+    give_it_time_to_react();
+    let passes = watcher.passes();
+    assert!((2..20).contains(&passes), "{passes} passes");
     assert_eq!(site.writes().len(), 3, "the template, the certSANs and one Event");
+}
+
+/// Updates `..data/pool.yaml` in the site's folder as the kubelet updates a ConfigMap's volume.
+fn swap_volume(site: &Site, revision: &str, values: &str) {
+    std::fs::create_dir(site.folder.join(revision)).unwrap();
+    site.write(&format!("{revision}/pool.yaml"), values);
+    symlink(revision, site.folder.join("..data_tmp")).unwrap();
+    std::fs::rename(site.folder.join("..data_tmp"), site.folder.join("..data")).unwrap();
 }
 
 #[test]
 fn a_config_maps_symlink_swap_is_seen_and_a_bad_file_changes_nothing() {
     let site = STAND.site();
     let invocation = site.agent("watch", "");
-    let publish = |revision: &str, text: &str| {
-        std::fs::create_dir(site.folder.join(revision)).unwrap();
-        site.write(&format!("{revision}/pool.yaml"), text);
-        std::os::unix::fs::symlink(revision, site.folder.join("..data_tmp")).unwrap();
-        std::fs::rename(site.folder.join("..data_tmp"), site.folder.join("..data")).unwrap();
-    };
-    publish("..1", "");
+    swap_volume(&site, "..1", "");
     std::fs::remove_file(&invocation.pool_file).unwrap();
-    std::os::unix::fs::symlink("..data/pool.yaml", &invocation.pool_file).unwrap();
+    symlink("..data/pool.yaml", &invocation.pool_file).unwrap();
     let mut watcher = Watcher::ready(&site, invocation);
-    publish("..2", CHANGED);
-    await_config(&site, "/dev/sdb");
 
-    publish("..3", "installDisk: sdc");
+    swap_volume(&site, "..2", CHANGED);
+    site.await_config("/dev/sdb");
+
+    swap_volume(&site, "..3", "installDisk: sdc");
     watcher.process.await_log("kept the last good pool file");
     watcher.await_readiness(503);
     site.delete(KIND, TEMPLATE);
-    await_config(&site, "/dev/sdb");
-    publish("..4", "installDisk: /dev/sdc");
-    await_config(&site, "/dev/sdc");
+    site.await_config("/dev/sdb");
+
+    swap_volume(&site, "..4", "installDisk: /dev/sdc");
+    site.await_config("/dev/sdc");
     watcher.await_readiness(200);
 }
 
@@ -159,111 +168,128 @@ fn bad_input_keeps_the_last_good_template_and_is_one_event() {
     let site = STAND.site();
     let watcher = Watcher::ready(&site, site.agent("watch", ""));
     let good = site.template();
+
     site.put_secret(TALOS_CA, &[("tls.crt", "garbage")]);
-    eventually("retries", || {
-        watcher.metric(r#"runs_total{outcome="failed",reason="UnusableInput"}"#) >= 2
+    let failures = r#"runs_total{outcome="failed",reason="UnusableInput"}"#;
+    eventually("retries", || watcher.metric(failures) >= 2);
+
+    assert_eq!(site.template(), good);
+    assert_eq!(site.list("Event").len(), 2, "the create and one failure");
+    let log = watcher.stop(&site).stderr;
+    assert_eq!(log.matches("is not a PEM certificate").count(), 1, "{log}");
+}
+
+#[track_caller]
+fn assert_deleted_template_stays_away(site: &Site) {
+    site.assert_no_writes_or_events(|| {
+        site.delete(KIND, TEMPLATE);
+        give_it_time_to_react();
     });
-    assert_eq!((site.template(), site.list("Event").len()), (good, 2));
-    assert_eq!(
-        watcher.stop(&site).stderr.matches("is not a PEM certificate").count(),
-        1
-    );
+    assert_eq!(site.get(KIND, TEMPLATE), None);
 }
 
 #[test]
 fn it_writes_nothing_while_paused_or_while_the_control_plane_is_being_deleted() {
     let site = STAND.site();
     let mut watcher = Watcher::ready(&site, site.agent("watch", ""));
-    let mut stays_away = |words: &str| {
-        watcher.process.await_log(words);
-        let before = site.writes();
-        site.delete(KIND, TEMPLATE);
-        std::thread::sleep(QUIET);
-        assert_eq!((site.get(KIND, TEMPLATE), site.writes()), (None, before));
-    };
-    site.patch("Cluster", RELEASE, json!({"spec": {"paused": true}}));
-    stays_away("is paused");
-    site.patch("Cluster", RELEASE, json!({"spec": {"paused": false}}));
-    await_config(&site, "worker");
-    site.patch(
-        CONTROL_PLANE,
-        RELEASE,
-        json!({"metadata": {"finalizers": ["example.com/hold"]}}),
-    );
+
+    site.set_cluster_paused(true);
+    watcher.process.await_log("is paused");
+    assert_deleted_template_stays_away(&site);
+
+    site.set_cluster_paused(false);
+    site.await_config("worker");
+
+    site.add_finalizer(CONTROL_PLANE, RELEASE);
     site.delete(CONTROL_PLANE, RELEASE);
-    stays_away("is being deleted");
+    watcher.process.await_log("is being deleted");
+    assert_deleted_template_stays_away(&site);
+}
+
+/// When the apiserver received each of the agent's writes to the control plane.
+fn times_of_control_plane_writes(site: &Site) -> Vec<Timestamp> {
+    let mut times = Vec::new();
+    for request in site.requests() {
+        let is_stored = request["verb"] == "patch" && request["responseStatus"]["code"] == 200;
+        if is_stored && request["objectRef"]["resource"] == "kamajicontrolplanes" {
+            times.push(request["requestReceivedTimestamp"].text().parse().unwrap());
+        }
+    }
+    times
 }
 
 #[test]
 fn it_backs_off_from_a_writer_that_undoes_its_work() {
     let site = STAND.site();
     let watcher = Watcher::ready(&site, site.agent("watch", ""));
-    let undo = || {
-        site.patch(CONTROL_PLANE, RELEASE, json!({"spec": {"network": {"certSANs": []}}}));
-    };
-    while !watcher.process.log().contains("waits 4s") {
-        undo();
+    let undo_and_await_the_fix = || {
+        let passes_before = watcher.passes();
+        site.set_cert_sans(&[]);
         eventually("the certSANs", || !site.cert_sans().is_empty());
-        eventually("the pass to end", || {
-            watcher.passes() == site.list("Event").len() as u64
-        });
+        eventually("the pass to end", || watcher.passes() > passes_before);
+        eventually("its Event", || site.list("Event").len() as u64 == watcher.passes());
+    };
+
+    while !watcher.process.log().contains("waits 4s") {
+        undo_and_await_the_fix();
     }
-    undo();
-    std::thread::sleep(Duration::from_secs(1));
-    assert_eq!(site.cert_sans(), [""; 0]);
-    eventually("the certSANs", || !site.cert_sans().is_empty());
+    undo_and_await_the_fix();
+
+    // The apiserver's own record, so that it does not matter how promptly this thread runs.
+    let [.., previous, last] = times_of_control_plane_writes(&site)[..] else {
+        panic!("fewer than two writes");
+    };
+    let pause = last.duration_since(previous);
+    assert!(pause >= SignedDuration::from_secs(4), "it waited only {pause:?}");
 }
 
 #[test]
 fn two_at_once_replace_once_and_roll_once() {
     let site = STAND.site();
-    site.put_machine_group("MachineDeployment", TEMPLATE, TEMPLATE);
-    let watchers = [0, 1].map(|_| Watcher::ready(&site, site.agent("watch", "rollout: onChange")));
+    site.put_deployment(TEMPLATE);
+    let one = Watcher::ready(&site, site.agent("watch", "rollout: onChange"));
+    let other = Watcher::ready(&site, site.agent("watch", "rollout: onChange"));
+
     let writes = site.writes_of(|| {
-        await_config(&site, &site.move_address());
-        eventually("the rollout", || {
-            site.get("MachineDeployment", TEMPLATE).unwrap()["spec"]["rolloutAfter"].is_string()
-        });
-        std::thread::sleep(QUIET);
+        assert_follows_a_new_address(&site);
+        eventually("the rollout", || site.rollout_trigger().is_string());
+        give_it_time_to_react();
     });
-    for write in [
+
+    let expected_once = [
         "delete talosconfigtemplates",
         "patch talosconfigtemplates",
         "patch kamajicontrolplanes",
         "patch machinedeployments",
-    ] {
-        assert_eq!(
-            writes.iter().filter(|done| done.starts_with(write)).count(),
-            1,
-            "{writes:?}"
-        );
+    ];
+    for expected in expected_once {
+        let matching = writes.iter().filter(|write| write.starts_with(expected));
+        assert_eq!(matching.count(), 1, "{expected} in {writes:?}");
     }
-    watchers.into_iter().for_each(|watcher| drop(watcher.stop(&site)));
+    one.stop(&site);
+    other.stop(&site);
+}
+
+fn watches_the_ca(call: &Call) -> bool {
+    call.path.contains("watch=true") && call.path.contains("talos-ca")
 }
 
 #[test]
 fn it_survives_expired_and_broken_watches() {
-    let (site, faults) = (
-        STAND.site(),
-        std::sync::Mutex::new(vec![Fault::Status(410), Fault::DropBefore, Fault::Status(500)]),
-    );
+    let site = STAND.site();
+    let faults = Mutex::new([Fault::Status(500), Fault::DropBefore, Fault::Status(410)].into_iter());
     let proxy = Proxy::start(&STAND.server, move |call| {
-        let is_watch = call.path.contains("watch=true") && call.path.contains("talos-ca");
-        is_watch
-            .then(|| faults.lock().unwrap().pop())
-            .flatten()
-            .unwrap_or(Fault::None)
+        if !watches_the_ca(call) {
+            return Fault::None;
+        }
+        faults.lock().unwrap().next().unwrap_or(Fault::None)
     });
+
     let _watcher = Watcher::ready(&site, site.agent("watch", "").via(&proxy));
-    eventually("a watch that holds", || {
-        proxy
-            .calls()
-            .iter()
-            .any(|call| call.path.contains("watch=true") && call.path.contains("talos-ca") && call.status == Some(200))
-    });
-    let renewed = Identity::authority("renewed").certificate;
-    site.put_secret(TALOS_CA, &[("tls.crt", &renewed)]);
-    await_config(&site, &encode(&renewed));
+    let is_working_watch = |call: &Call| watches_the_ca(call) && call.status == Some(200);
+    eventually("a watch that works", || proxy.calls().iter().any(is_working_watch));
+
+    assert_follows_a_new_ca(&site);
 }
 
 #[test]
@@ -271,23 +297,30 @@ fn it_survives_an_apiserver_restart() {
     let stand = Stand::start(Crds::default());
     let site = stand.site();
     let watcher = Watcher::ready(&site, site.agent("watch", ""));
+
     stand.server.halt();
     stand.server.resume();
-    await_config(&site, &site.move_address());
+
+    assert_follows_a_new_address(&site);
     watcher.stop(&site);
+}
+
+/// A pipe that holds `text`, and whose other end is closed.
+fn pipe_with(text: &str) -> std::io::PipeReader {
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(text.as_bytes()).unwrap();
+    reader
 }
 
 #[test]
 fn a_pipe_is_read_only_once() {
-    let (site, (reader, mut writer)) = (STAND.site(), std::io::pipe().unwrap());
-    std::io::Write::write_all(&mut writer, CHANGED.as_bytes()).unwrap();
-    drop(writer);
+    let site = STAND.site();
     let mut invocation = site.agent("watch", "").args("-f /dev/stdin");
-    invocation.command.stdin(reader);
+    invocation.command.stdin(pipe_with(CHANGED));
+
     let watcher = Watcher::ready(&site, invocation);
-    std::thread::sleep(QUIET);
-    assert_eq!(
-        (watcher.passes(), &site.config()["machine"]["install"]["disk"]),
-        (1, &json!("/dev/sdb"))
-    );
+    give_it_time_to_react();
+
+    assert_eq!(watcher.passes(), 1);
+    assert_eq!(site.install_disk(), "/dev/sdb");
 }

@@ -1,0 +1,98 @@
+//! The chart, installed by real helm, and its Pod's own arguments run under its own account.
+
+mod parent;
+mod rbac;
+mod values;
+mod workloads;
+
+use std::path::Path;
+
+use crate::harness::*;
+
+/// The least that the chart needs.
+fn minimal_values() -> Value {
+    json!({"pool": "md0", "config": {"cluster": "demo"}})
+}
+
+/// Runs helm as an administrator. `words` are its subcommand and the release's name.
+fn helm(site: &Site, words: &str, chart: &Path, values: &Value) -> Finished {
+    let values_file = site.write("values.json", &values.to_string());
+    let kubeconfig = site.kubeconfig(&site.admin.url, &site.stand.server.admin_token);
+
+    let mut helm = programs::command("helm");
+    helm.args(words.split(' ')).arg(chart);
+    helm.arg("-n").arg(&site.namespace);
+    helm.arg("-f").arg(values_file);
+    helm.env("KUBECONFIG", site.write("helm-kubeconfig", &kubeconfig));
+    helm.env("HOME", &site.folder);
+    run(&mut helm)
+}
+
+/// Installs or upgrades the release `pool`, which must draw no Pod Security warning.
+#[track_caller]
+fn install(site: &Site, values: &Value) {
+    let finished = helm(site, "upgrade --install pool", &project("deploy/chart"), values);
+    finished.exits(0).omits("PodSecurity");
+}
+
+/// What `helm template` prints.
+#[track_caller]
+fn manifests(site: &Site, release: &str, values: &Value) -> Vec<Value> {
+    let finished = helm(site, &format!("template {release}"), &project("deploy/chart"), values);
+    serde_saphyr::from_multiple(&finished.exits(0).stdout).unwrap()
+}
+
+/// The first manifest of this kind.
+#[track_caller]
+fn of_kind<'a>(manifests: &'a [Value], kind: &str) -> &'a Value {
+    manifests.iter().find(|manifest| manifest["kind"] == kind).unwrap()
+}
+
+/// The site's one object of this kind.
+#[track_caller]
+fn the_only(site: &Site, kind: &str) -> Value {
+    let mut objects = site.list(kind);
+    assert_eq!(objects.len(), 1, "objects of the kind {kind}");
+    objects.remove(0)
+}
+
+/// A site whose namespace enforces the strictest Pod Security level.
+fn restricted_site() -> Site<'static> {
+    let site = STAND.empty_site(json!({
+        "pod-security.kubernetes.io/enforce": "restricted",
+        "pod-security.kubernetes.io/warn": "restricted",
+    }));
+    site.install_parent(RELEASE);
+    site
+}
+
+/// Does what the kubelet would with the workload's Pod, once the apiserver has admitted it.
+fn start_pod(site: &Site, kind: &str) -> Running {
+    let workload = the_only(site, kind);
+    let spec = &workload["spec"]["template"]["spec"];
+    let container = &spec["containers"][0];
+
+    let pod = json!({"metadata": {"name": "admitted"}, "spec": spec});
+    site.admin.post(&format!("{}?dryRun=All", site.path("Pod", "")), &pod);
+
+    // The site's folder stands in for the volume.
+    let config_map = site.object("ConfigMap", spec["volumes"][0]["configMap"]["name"].text());
+    let mount_path = container["volumeMounts"][0]["mountPath"].text();
+    site.write("pool.yaml", config_map["data"]["pool.yaml"].text());
+
+    let token = site.token_for(spec["serviceAccountName"].text());
+    let kubeconfig = site.write("pod-kubeconfig", &site.kubeconfig(&site.admin.url, &token));
+
+    let mut command = binary();
+    for argument in container["args"].items() {
+        command.arg(argument.text().replace(mount_path, site.folder.to_str().unwrap()));
+    }
+    command.env("KUBECONFIG", kubeconfig);
+    Running::start(&mut command)
+}
+
+/// Runs the Job's Pod, which must succeed.
+#[track_caller]
+fn run_job(site: &Site) -> Finished {
+    start_pod(site, "Job").finish().exits(0)
+}

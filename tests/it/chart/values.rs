@@ -1,0 +1,69 @@
+//! What the release's name and values render to, and which values are refused.
+
+use super::{helm, manifests, minimal_values, of_kind};
+use crate::harness::*;
+
+#[test]
+fn long_release_names_give_distinct_job_names_within_63_characters() {
+    let site = STAND.empty_site(json!({}));
+    let job_name_of = |release: &str| {
+        let manifests = manifests(&site, release, &minimal_values());
+        of_kind(&manifests, "Job")["metadata"]["name"].text().to_owned()
+    };
+    let long_prefix = "r".repeat(52);
+
+    let one = job_name_of(&format!("{long_prefix}a"));
+    let other = job_name_of(&format!("{long_prefix}b"));
+
+    assert_ne!(one, other);
+    assert!(one.len() <= 63, "{one}");
+}
+
+#[test]
+fn the_network_policy_is_optional_and_opens_the_tenant_only_for_bootstrap() {
+    let site = STAND.empty_site(json!({}));
+    let render = |has_policy: bool, bootstraps_tenant: bool| {
+        let mut values = minimal_values();
+        values["networkPolicy"] = json!({"enabled": has_policy});
+        values["config"]["bootstrap"] = json!({"tenant": bootstraps_tenant});
+        manifests(&site, "pool", &values)
+    };
+
+    for manifest in render(false, true) {
+        assert_ne!(manifest["kind"], "CiliumNetworkPolicy");
+    }
+
+    let rows = [(false, Value::Null), (true, json!({"kamaji.clastix.io/name": RELEASE}))];
+    each_row(rows, |(bootstraps_tenant, tenant_labels)| {
+        let manifests = render(true, bootstraps_tenant);
+
+        let policy = &of_kind(&manifests, "CiliumNetworkPolicy")["spec"];
+        let pod_labels = &of_kind(&manifests, "Job")["spec"]["template"]["metadata"]["labels"];
+        assert_eq!(&policy["endpointSelector"]["matchLabels"], pod_labels);
+        assert_eq!(policy["egress"][0]["toEntities"][0], "kube-apiserver");
+        assert_eq!(policy["egress"][1]["toPorts"][0]["ports"][0]["port"], "53");
+        assert_eq!(policy["egress"][2]["toEndpoints"][0]["matchLabels"], tenant_labels);
+    });
+}
+
+#[test]
+fn bad_values_are_refused_by_helm() {
+    let site = STAND.empty_site(json!({}));
+    let rows = [
+        (json!({"config": {"cluster": "demo"}}), "set pool"),
+        (json!({"pool": "md0"}), "set config.cluster"),
+        (
+            json!({"pool": "md0", "config": {"cluster": "demo", "namespace": "other"}}),
+            "install the chart in the pool's namespace",
+        ),
+        (
+            json!({"pool": "md0", "config": {"cluster": "demo"}, "mode": "cron"}),
+            "mode",
+        ),
+    ];
+
+    each_row(rows, |(values, words)| {
+        let refused = helm(&site, "template pool", &project("deploy/chart"), &values);
+        refused.exits(1).says(words);
+    });
+}

@@ -1,0 +1,5 @@
+//! Reading, waiting for and refusing inputs.
+
+mod reading;
+mod refusing;
+mod waiting;

@@ -1,0 +1,126 @@
+//! Waiting for inputs, for the end of a pause and for the apiserver.
+
+use crate::harness::*;
+
+#[test]
+fn missing_inputs_are_awaited_on_name_scoped_watches() {
+    let site = STAND.empty_site(json!({}));
+    let service = format!("Service {}/{RELEASE}", site.namespace);
+
+    let mut agent = site.start_apply("");
+    agent.await_log(&format!("waiting: {service} does not exist; Secret"));
+    site.put_service(RELEASE, json!({}));
+    agent.await_log("waiting: Secret");
+    site.put_secret(KUBERNETES_CA, &[]);
+    agent.await_log("has no ca.crt or tls.crt yet");
+    site.assert_untouched();
+    site.install_parent(RELEASE);
+    agent.finish().did("created");
+
+    let requests = site.requests();
+    assert!(requests.iter().any(|request| request["verb"] == "watch"));
+    for request in &requests {
+        if request["verb"] == "list" || request["verb"] == "watch" {
+            let uri = request["requestURI"].text();
+            assert!(uri.contains("fieldSelector=metadata.name%3D"), "{uri}");
+        }
+    }
+    let for_the_ca = site.requests_for(TALOS_CA);
+    let gets = for_the_ca.iter().filter(|request| request["verb"] == "get");
+    assert_eq!(gets.count(), 2, "once before the wait and once after it");
+}
+
+#[test]
+fn what_is_awaited_is_logged_again_after_thirty_seconds_without_polling() {
+    let site = STAND.site();
+    site.delete("Secret", TALOS_CA);
+
+    let agent = site.agent("apply", "").start();
+    eventually("a reminder", || agent.log().matches("waiting: Secret").count() == 2);
+
+    assert_eq!(site.requests_for(TALOS_CA).len(), 3, "a get, a list, a watch");
+}
+
+#[test]
+fn the_timeout_names_each_thing_that_is_still_missing() {
+    let site = STAND.site();
+    site.delete("Secret", TALOS_CA);
+    site.delete(CONTROL_PLANE, RELEASE);
+
+    let finished = site.short_apply("instanceType: u9.absent").json().run();
+
+    finished
+        .failed(4, "Waiting")
+        .says("timed out")
+        .says("talos-ca does not exist")
+        .says("KamajiControlPlane")
+        .says("u9.absent does not exist");
+}
+
+/// One of the ways in which Cluster API pauses a cluster.
+#[derive(Debug)]
+enum Pause {
+    ClusterSpec,
+    /// The kind and name of an object, and the annotation's value.
+    Annotation(&'static str, &'static str, &'static str),
+}
+
+impl Pause {
+    fn set(&self, site: &Site, is_paused: bool) {
+        match *self {
+            Self::ClusterSpec => site.set_cluster_paused(is_paused),
+            Self::Annotation(kind, name, value) => site.set_pause_annotation(kind, name, is_paused.then_some(value)),
+        }
+    }
+}
+
+#[test]
+fn nothing_is_written_while_paused() {
+    let pauses = [
+        Pause::ClusterSpec,
+        Pause::Annotation("Cluster", RELEASE, ""),
+        Pause::Annotation(CONTROL_PLANE, RELEASE, "false"),
+        Pause::Annotation(KIND, TEMPLATE, ""),
+    ];
+    each_row_at_once(pauses, |pause| {
+        let site = STAND.site();
+        site.apply("").did("created");
+
+        pause.set(&site, true);
+        let mut waiting = site.assert_no_writes_or_events(|| {
+            site.short_apply(CHANGED).json().run().failed(4, "Paused");
+            site.apply("version: v1.36.0").failed(5, "VersionSkew");
+            let mut agent = site.start_apply(CHANGED);
+            agent.await_log("is paused");
+            agent
+        });
+
+        pause.set(&site, false);
+        waiting.finish().did("replaced");
+    });
+}
+
+#[test]
+fn rbac_that_arrives_a_moment_late_is_forgiven() {
+    let site = STAND.site();
+    site.put("ServiceAccount", "late", json!({}));
+    let namespace = &site.namespace;
+    let admin_binding = format!("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/{namespace}");
+    let subject = json!({"kind": "ServiceAccount", "name": "late", "namespace": namespace});
+
+    let mut agent = site.agent("apply", "").by_account("late").json().start();
+    agent.await_log("not permitted");
+    site.admin.patch(&admin_binding, &json!({"subjects": [subject]}));
+
+    agent.finish().did("created");
+}
+
+#[test]
+fn an_apiserver_that_keeps_failing_exits_1_at_the_timeout() {
+    let site = STAND.site();
+
+    let (finished, proxy) = run_intercepted(&site, site.short_apply("").json(), |_, _| Fault::Status(503));
+
+    finished.failed(1, "Unavailable").says("HTTP 503");
+    assert!(proxy.calls().len() < 100, "retries back off");
+}
