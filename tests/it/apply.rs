@@ -2,34 +2,37 @@
 
 use crate::harness::*;
 
+/// A site where nothing refuses a change to a template's spec.
+fn site_without_cabpts_webhook() -> Site<'static> {
+    let site = STAND.empty_site(json!({CABPT: stand::webhook::OFF}));
+    site.install_parent(RELEASE);
+    site
+}
+
 #[test]
 fn a_new_template_is_applied_owned_and_labelled() {
     let site = STAND.site();
+
     let report = site.apply("").did("created").json();
-    assert_eq!(
-        (&report["template"], &report["dryRun"], &report["warnings"]),
-        (&json!(TEMPLATE), &json!(false), &json!([]))
-    );
-    let (metadata, uid) = (
-        &site.template()["metadata"],
-        &site.get(CONTROL_PLANE, RELEASE).unwrap()["metadata"]["uid"],
-    );
-    assert_eq!(
-        metadata["labels"],
-        json!({"cluster.x-k8s.io/cluster-name": RELEASE, "talos-reconcile/pool": "md0"})
-    );
+
+    assert_eq!(report["template"], TEMPLATE);
+    assert_eq!(report["dryRun"], false);
+    assert_eq!(report["warnings"], json!([]));
+
+    let metadata = &site.template()["metadata"];
+    let labels = json!({"cluster.x-k8s.io/cluster-name": RELEASE, "talos-reconcile/pool": "md0"});
     let owner = json!({
-        "apiVersion": "controlplane.cluster.x-k8s.io/v1alpha1", "kind": CONTROL_PLANE, "name": RELEASE, "uid": uid,
-        "controller": true, "blockOwnerDeletion": true,
+        "apiVersion": "controlplane.cluster.x-k8s.io/v1alpha1",
+        "kind": CONTROL_PLANE,
+        "name": RELEASE,
+        "uid": site.uid_of(CONTROL_PLANE, RELEASE),
+        "controller": true,
+        "blockOwnerDeletion": true,
     });
+    assert_eq!(metadata["labels"], labels);
     assert_eq!(metadata["ownerReferences"], json!([owner]));
-    assert_eq!(
-        [
-            &metadata["managedFields"][0]["manager"],
-            &metadata["managedFields"][0]["operation"]
-        ],
-        ["talos-reconcile", "Apply"]
-    );
+    assert_eq!(metadata["managedFields"][0]["manager"], "talos-reconcile");
+    assert_eq!(metadata["managedFields"][0]["operation"], "Apply");
 }
 
 #[test]
@@ -37,46 +40,49 @@ fn a_no_op_sends_nothing_but_reads() {
     let site = STAND.site();
     site.apply("").did("created");
     let before = site.requests().len();
+
     site.apply("").did("unchanged");
-    assert!(site.requests()[before..].iter().all(|entry| entry["verb"] == "get"));
+
+    for request in &site.requests()[before..] {
+        assert_eq!(request["verb"], "get", "{request}");
+    }
 }
 
 #[test]
 fn the_shell_jobs_template_is_adopted_with_its_uid_and_its_text() {
     let site = STAND.site();
     let theirs = site.shell_template(|template| template["spec"]["template"]["spec"]["hostname"] = json!({}));
+
     site.apply("").did("configured");
+
     let ours = site.template();
-    assert_eq!(
-        (&ours["metadata"]["uid"], &ours["spec"]),
-        (&theirs["metadata"]["uid"], &theirs["spec"])
-    );
+    assert_eq!(ours["metadata"]["uid"], theirs["metadata"]["uid"]);
+    assert_eq!(ours["spec"], theirs["spec"]);
     assert_eq!(ours["metadata"]["labels"]["talos-reconcile/pool"], "md0");
     site.apply("").did("unchanged");
 }
 
 #[test]
 fn without_cabpts_webhook_a_change_is_made_in_place_and_forced() {
-    let site = STAND.empty_site(json!({CABPT: stand::webhook::OFF}));
-    site.install_parent(RELEASE);
-    let uid = site.shell_template(|_| {})["metadata"]["uid"].clone();
-    site.agent("apply --dry-run", CHANGED).json().run().did("configured");
+    let site = site_without_cabpts_webhook();
+    let old = site.shell_template(|_| {});
+
+    site.dry_run(CHANGED).json().run().did("configured");
     site.apply(CHANGED).did("configured");
-    assert_eq!(
-        (site.uid(), &site.config()["machine"]["install"]["disk"]),
-        (uid, &json!("/dev/sdb"))
-    );
+
+    assert_eq!(site.uid(), old["metadata"]["uid"]);
+    assert_eq!(site.install_disk(), "/dev/sdb");
 }
 
 #[test]
 fn spec_fields_that_another_manager_set_are_removed() {
     let site = STAND.site();
     site.shell_template(|template| template["spec"]["template"]["spec"]["strategicPatches"] = json!(["machine: {}"]));
+
     site.apply("").did("replaced");
-    assert_eq!(
-        site.template()["spec"]["template"]["spec"]["strategicPatches"],
-        Value::Null
-    );
+
+    let spec = &site.template()["spec"]["template"]["spec"];
+    assert_eq!(spec["strategicPatches"], Value::Null);
     site.apply("").did("unchanged");
 }
 
@@ -88,109 +94,104 @@ fn another_control_planes_template_is_refused() {
     site.apply("cluster: a\npool: b-c").did("created");
     // As the shell Job leaves it, with only the owner to tell whose it is.
     site.patch(KIND, "kubernetes-a-b-c", json!({"metadata": {"labels": null}}));
-    let refused = || {
-        drop(
-            site.apply("cluster: a-b\npool: c")
-                .failed(5, "ForeignTemplate")
-                .says("controlled by KamajiControlPlane kubernetes-a;"),
-        )
-    };
-    assert_eq!(site.writes_of(refused), [""; 0]);
+
+    let refused = site.assert_no_writes(|| site.apply("cluster: a-b\npool: c"));
+
+    refused
+        .failed(5, "ForeignTemplate")
+        .says("controlled by KamajiControlPlane kubernetes-a;");
 }
 
 #[test]
 fn another_pools_template_is_refused() {
     let site = STAND.site();
     site.apply("").did("created");
-    site.apply(&format!("pool: md1\ntemplate: {{name: {TEMPLATE}}}"))
-        .failed(5, "ForeignTemplate")
-        .says("talos-reconcile/pool=md0");
+
+    let refused = site.apply(&format!("pool: md1\ntemplate: {{name: {TEMPLATE}}}"));
+
+    refused.failed(5, "ForeignTemplate").says("talos-reconcile/pool=md0");
 }
 
 #[test]
 fn a_recreated_control_plane_takes_the_template_over() {
     let site = STAND.site();
-    let uid = site.shell_template(|_| {})["metadata"]["uid"].clone();
-    for _ in ["from the shell Job's owner", "from our own"] {
+    let old = site.shell_template(|_| {});
+
+    each_row(["from the shell Job's owner", "from our own"], |_| {
         site.delete(CONTROL_PLANE, RELEASE);
-        let owner = site.put_control_plane(RELEASE)["metadata"]["uid"].clone();
+        let control_plane = site.put_control_plane(RELEASE);
+
         site.apply("").did("configured");
-        let owners = site.template()["metadata"]["ownerReferences"].clone();
-        assert_eq!(
-            (site.uid(), &owners[0]["uid"], &owners[1]),
-            (uid.clone(), &owner, &Value::Null)
-        );
+
+        let metadata = &site.template()["metadata"];
+        assert_eq!(metadata["uid"], old["metadata"]["uid"]);
+        assert_eq!(metadata["ownerReferences"].items().len(), 1);
+        assert_eq!(metadata["ownerReferences"][0]["uid"], control_plane["metadata"]["uid"]);
         site.apply("").did("unchanged");
-    }
+    });
 }
 
 #[test]
 fn a_given_template_name_is_the_only_one_used() {
-    let (site, values) = (STAND.site(), "template: {name: kubernetes-demo-md0-a1b2c3}");
-    site.account("least", "", values, |_| {});
-    let apply = || site.agent("apply", values).by_account("least").json().run();
-    apply().did("created");
+    let site = STAND.site();
+    let values = "template: {name: kubernetes-demo-md0-a1b2c3}";
+    site.least_account("least", values);
+
+    site.apply_as("least", values).did("created");
     site.move_address();
-    apply().did("replaced");
+    site.apply_as("least", values).did("replaced");
     site.put_secret(TALOS_CA, &[("tls.crt", &Identity::authority("new").certificate)]);
-    apply().did("replaced");
-    assert!(
-        site.requests()
-            .iter()
-            .all(|entry| entry["objectRef"]["name"] != TEMPLATE)
-    );
-    assert_eq!(
-        site.agent("apply --template-name flag-wins", values)
-            .json()
-            .run()
-            .did("created")
-            .json()["template"],
-        "flag-wins"
-    );
+    site.apply_as("least", values).did("replaced");
+
+    assert_eq!(site.requests_for(TEMPLATE).len(), 0);
+
+    let with_flag = site.agent("apply --template-name flag-wins", values).json().run();
+    assert_eq!(with_flag.did("created").json()["template"], "flag-wins");
 }
 
 #[test]
 fn a_template_that_appears_between_read_and_create_is_not_overwritten() {
-    let site = STAND.empty_site(json!({CABPT: stand::webhook::OFF}));
-    site.install_parent(RELEASE);
-    let (other, first) = (site.clone(), once());
-    let (finished, _) = run_intercepted(&site, site.agent("apply", "").json(), move |call, _| {
-        if call.writes("PATCH", "talosconfigtemplates") && first() {
-            other
-                .apply(&format!("pool: other\ntemplate: {{name: {TEMPLATE}}}"))
-                .did("created");
+    let site = site_without_cabpts_webhook();
+    let rival = site.clone();
+    let rival_values = format!("pool: other\ntemplate: {{name: {TEMPLATE}}}");
+    let rule = just_before(
+        |call| call.writes("PATCH", "talosconfigtemplates"),
+        move || {
+            rival.apply(&rival_values).did("created");
+        },
+    );
+
+    apply_intercepted(&site, "", rule).failed(5, "ForeignTemplate");
+}
+
+/// Stores those objects of a fixture that belong in the site's namespace, under the UIDs that they get there.
+fn restore(site: &Site, fixture_name: &str) {
+    let list = parse(&fixture(fixture_name));
+    for mut object in list["items"].items().to_vec() {
+        if object["metadata"]["namespace"] != site.namespace {
+            continue;
         }
-        Fault::None
-    });
-    finished.failed(5, "ForeignTemplate");
+        object["metadata"].as_object_mut().unwrap().remove("uid");
+        if let Some(owner_uid) = object.pointer_mut("/metadata/ownerReferences/0/uid") {
+            *owner_uid = site.uid_of(CONTROL_PLANE, RELEASE);
+        }
+        site.admin.apply(&object);
+    }
 }
 
 #[test]
 fn what_the_first_release_stored_is_left_as_it_is() {
-    let site = STAND.empty_site(json!({}));
-    let read = |name: &str| std::fs::read_to_string(project(&format!("tests/fixtures/{name}"))).unwrap();
-    let values = read("released-pool.yaml");
     // The stored names and digest hold the namespace, so this test has that one to itself.
-    let site = Site {
-        namespace: "tenant-demo".into(),
-        ..site
-    };
-    site.admin
-        .apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "tenant-demo"}}));
-    let objects = [read("objects.yaml"), read("released-objects.yaml")]
-        .map(|text| parse(&text)["items"].as_array().unwrap().clone());
-    for mut object in objects
-        .concat()
-        .into_iter()
-        .filter(|object| object["metadata"]["namespace"] == "tenant-demo")
-    {
-        object["metadata"].as_object_mut().unwrap().remove("uid");
-        if let Some(uid) = object.pointer_mut("/metadata/ownerReferences/0/uid") {
-            *uid = site.get(CONTROL_PLANE, RELEASE).unwrap()["metadata"]["uid"].clone();
-        }
-        site.admin.apply(&object);
-    }
+    let mut site = STAND.empty_site(json!({}));
+    site.namespace = "tenant-demo".into();
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": site.namespace}});
+    site.admin.apply(&namespace);
+    restore(&site, "objects.yaml");
+    restore(&site, "released-objects.yaml");
+    let values = fixture("released-pool.yaml");
+
     site.apply(&values).did("unchanged");
+
     site.move_address();
     site.apply(&values).did("replaced").says("remove 10.96.0.34");
 }

@@ -9,163 +9,136 @@ const BOTH: &str = "bootstrap: {pki: true, tenant: true}";
 const TENANT: &str = "bootstrap: {tenant: true}";
 const ADMIN_KUBECONFIG: &str = "kubernetes-demo-admin-kubeconfig";
 
-fn publish(site: &Site, kubeconfig: &Value) {
+/// Stores the tenant's kubeconfig where Kamaji does.
+fn put_kubeconfig(site: &Site, kubeconfig: &Value) {
     site.put_secret(ADMIN_KUBECONFIG, &[("super-admin.svc", &kubeconfig.to_string())]);
+}
+
+/// Who the tenant takes a worker for that knows only the endpoint, the CA and the token of its config.
+fn log_in_as_worker(tenant: &Server, config: &Value) -> Value {
+    let cluster = &config["cluster"];
+    let endpoint = cluster["controlPlane"]["endpoint"].text();
+    let host_and_port = endpoint.strip_prefix("https://").unwrap();
+    let host = host_and_port.strip_suffix(":6443").unwrap();
+    let ca = decode(&cluster["ca"]["crt"]);
+    let worker = Client::new(&tenant.admin.url, host, &ca, cluster["token"].text());
+
+    until("the token to work", || {
+        let path = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
+        let (status, mut review) = worker.request("POST", path, "application/json", &json!({}));
+        (status == 201).then(|| review["status"]["userInfo"].take())
+    })
+}
+
+fn assert_nodes_may_read_endpoints(tenant: &Server) {
+    for (group, resource) in [("", "endpoints"), ("discovery.k8s.io", "endpointslices")] {
+        for verb in ["get", "list", "watch"] {
+            let request = json!({
+                "user": "system:node:a",
+                "groups": ["system:nodes"],
+                "resourceAttributes": {"namespace": "default", "group": group, "resource": resource, "verb": verb},
+            });
+            await_access(&tenant.admin, request);
+        }
+    }
 }
 
 #[test]
 fn a_worker_with_only_its_machineconfig_can_join() {
     let site = STAND.site();
     let tenant = Server::start(&[&site.host()]);
-    site.delete("Secret", TALOS_CA);
-    site.delete("Secret", TALOS_SECRETS);
+    site.delete_talos_pki();
     site.put_secret(KUBERNETES_CA, &[("ca.crt", &tenant.ca.certificate)]);
-    site.account("least", "", BOTH, |_| {});
-    let agent = |command: &str| site.agent(command, BOTH).by_account("least");
+    site.least_account("least", BOTH);
 
     // The template comes first, and then the kubeconfig and the tenant are awaited.
     tenant.halt();
-    let mut running = agent("apply").json().start();
-    running.await_log("admin-kubeconfig does not exist");
+    let mut agent = site.agent("apply", BOTH).by_account("least").json().start();
+    agent.await_log("admin-kubeconfig does not exist");
     let config = site.config();
-    publish(
-        &site,
-        &tenant.kubeconfig(&tenant.admin.url, &tenant.admin_token, "default"),
-    );
-    running.await_log("retrying");
+    let (token_id, token_secret) = config["cluster"]["token"].text().split_once('.').unwrap();
+    let kubeconfig = tenant.kubeconfig(&tenant.admin.url, &tenant.admin_token, "default");
+    put_kubeconfig(&site, &kubeconfig);
+    agent.await_log("retrying");
     tenant.resume();
-    let token = config["cluster"]["token"].as_str().unwrap();
-    running
-        .finish()
-        .did("created")
-        .omits(&token[7..])
-        .omits(&tenant.admin_token);
+    let finished = agent.finish().did("created");
+    finished.omits(token_secret).omits(&tenant.admin_token);
 
-    let endpoint = config["cluster"]["controlPlane"]["endpoint"].as_str().unwrap();
-    let name = endpoint
-        .strip_prefix("https://")
-        .unwrap()
-        .strip_suffix(":6443")
-        .unwrap();
-    let worker = Client::new(&tenant.admin.url, name, &decode(&config["cluster"]["ca"]["crt"]), token);
-    let whoami = || {
-        worker.request(
-            "POST",
-            "/apis/authentication.k8s.io/v1/selfsubjectreviews",
-            "application/json",
-            &json!({}),
-        )
-    };
-    let user = until("the token to work", || {
-        Some(whoami()).filter(|(status, _)| *status == 201)
-    })
-    .1["status"]["userInfo"]
-        .take();
-    assert!(
-        user["groups"]
-            .as_array()
-            .unwrap()
-            .contains(&json!("system:bootstrappers:kubeadm:default-node-token")),
-        "{user}"
-    );
-    let token_path = format!("/api/v1/namespaces/kube-system/secrets/bootstrap-token-{}", &token[..6]);
-    assert_eq!(
-        decode(&tenant.admin.get(&token_path).unwrap()["data"]["usage-bootstrap-signing"]),
-        "true"
-    );
-    for (group, resource) in [("", "endpoints"), ("discovery.k8s.io", "endpointslices")] {
-        for verb in ["get", "list", "watch"] {
-            let attributes = json!({"namespace": "default", "group": group, "resource": resource, "verb": verb});
-            let review = json!({"spec": {"user": "system:node:a", "groups": ["system:nodes"], "resourceAttributes": attributes}});
-            eventually("the Role", || {
-                tenant
-                    .admin
-                    .post("/apis/authorization.k8s.io/v1/subjectaccessreviews", &review)["status"]["allowed"]
-                    == true
-            });
-        }
-    }
-    agent("apply").json().run().did("unchanged");
-    site.agent("check", BOTH)
-        .run()
-        .exits(0)
-        .says("is in place in the tenant cluster");
+    // The tenant now lets a worker in.
+    let user = log_in_as_worker(&tenant, &config);
+    let bootstrappers = json!("system:bootstrappers:kubeadm:default-node-token");
+    assert!(user["groups"].items().contains(&bootstrappers), "{user}");
+    let token_path = format!("/api/v1/namespaces/kube-system/secrets/bootstrap-token-{token_id}");
+    let token = tenant.admin.get(&token_path).unwrap();
+    assert_eq!(decode(&token["data"]["usage-bootstrap-signing"]), "true");
+    assert_nodes_may_read_endpoints(&tenant);
+    site.apply_as("least", BOTH).did("unchanged");
+    site.check(BOTH).exits(0).says("is in place in the tenant cluster");
 
-    tenant.admin.patch(
-        &token_path,
-        &json!({"data": {"token-secret": encode("0000000000000000")}}),
-    );
-    site.agent("check", BOTH)
-        .run()
-        .exits(1)
-        .says("in the tenant cluster differs");
+    // A token that was changed is noticed.
+    let other_secret = json!({"data": {"token-secret": encode("0000000000000000")}});
+    tenant.admin.patch(&token_path, &other_secret);
+    site.check(BOTH).exits(1).says("in the tenant cluster differs");
+
+    // A token that was deleted is noticed, and put back.
     tenant.admin.delete(&token_path);
-    agent("apply --dry-run")
-        .run()
-        .exits(0)
+    let preview = site.dry_run(BOTH).by_account("least").run().exits(0);
+    preview
         .says("would apply Secret kube-system/bootstrap-token-")
-        .omits(&token[7..]);
-    site.agent("check", BOTH)
-        .run()
-        .exits(1)
-        .says("in the tenant cluster is missing");
-    let _watcher = agent("watch").start();
+        .omits(token_secret);
+    site.check(BOTH).exits(1).says("in the tenant cluster is missing");
+    let _watcher = site.agent("watch", BOTH).by_account("least").start();
     until("watch to restore the token", || tenant.admin.get(&token_path));
 }
 
 #[test]
 fn a_tenant_that_is_down_does_not_hold_back_the_template() {
-    let (site, down) = (STAND.site(), Proxy::start(&STAND.server, |_| Fault::DropBefore));
-    publish(&site, &STAND.server.kubeconfig(down.url(), PASSWORD, "default"));
-    site.agent("apply --dry-run", TENANT)
-        .json()
-        .run()
-        .did("created")
-        .says("the tenant cluster was not checked");
-    site.agent("apply --timeout 4s", TENANT)
-        .json()
-        .run()
-        .failed(4, "Waiting")
-        .says("the tenant apiserver is not answering");
+    let site = STAND.site();
+    let tenant = Proxy::start(&STAND.server, |_| Fault::DropBefore);
+    put_kubeconfig(&site, &STAND.server.kubeconfig(tenant.url(), PASSWORD, "default"));
+
+    let preview = site.dry_run(TENANT).json().run();
+    preview.did("created").says("the tenant cluster was not checked");
+
+    let timed_out = site.short_apply(TENANT).json().run().failed(4, "Waiting");
+    timed_out.says("the tenant apiserver is not answering");
     assert_eq!(site.cert_sans().len(), 3);
+
     let _watcher = site.agent("watch", TENANT).start();
-    let address = site.move_address();
-    eventually("the new address", || {
-        site.get(KIND, TEMPLATE)
-            .is_some_and(|template| data_of(&template).contains(&address))
-    });
+    let new_address = site.move_address();
+    site.await_config(&new_address);
 }
 
 #[test]
 fn a_kubeconfig_that_runs_programs_or_reads_files_is_refused() {
-    let (site, tenant) = (STAND.site(), Proxy::start(&STAND.server, |_| Fault::Status(401)));
-    let (marker, file) = (site.folder.join("ran"), site.write("own-file", "text"));
-    let cases = [
-        (
-            "user",
-            "exec",
-            json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "/usr/bin/touch", "args": [marker]}),
-        ),
+    let site = STAND.site();
+    let tenant = Proxy::start(&STAND.server, |_| Fault::Status(401));
+    let marker = site.folder.join("ran");
+    let file = site.write("own-file", "text");
+    let touch_marker = json!({
+        "apiVersion": "client.authentication.k8s.io/v1",
+        "command": "/usr/bin/touch",
+        "args": [marker],
+    });
+    let rows = [
+        ("user", "exec", touch_marker),
         ("user", "auth-provider", json!({"name": "oidc"})),
         ("user", "tokenFile", json!(file)),
         ("user", "client-certificate", json!(file)),
         ("user", "client-key", json!(file)),
         ("cluster", "certificate-authority", json!(file)),
     ];
-    for (section, field, value) in cases {
+
+    each_row(rows, |(section, field, value)| {
         let mut kubeconfig = STAND.server.kubeconfig(tenant.url(), PASSWORD, "default");
         kubeconfig[format!("{section}s")][0][section][field] = value;
-        publish(&site, &kubeconfig);
-        site.apply(TENANT)
-            .failed(5, "UnusableInput")
-            .says(&format!("it has {field},"));
-    }
-    assert_eq!(
-        (
-            marker.exists(),
-            tenant.calls().len(),
-            site.get(KIND, TEMPLATE).is_some()
-        ),
-        (false, 0, true)
-    );
+        put_kubeconfig(&site, &kubeconfig);
+
+        let refused = site.apply(TENANT).failed(5, "UnusableInput");
+        refused.says(&format!("it has {field},"));
+    });
+
+    assert!(!marker.exists(), "the kubeconfig's program ran");
+    assert_eq!(tenant.calls().len(), 0);
+    assert!(site.get(KIND, TEMPLATE).is_some());
 }

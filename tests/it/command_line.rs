@@ -1,56 +1,68 @@
 //! Flags, credentials and the commands that need no cluster.
 
+use std::process::Command;
+
 use crate::harness::*;
+
+/// Runs the binary with these words, and with no cluster.
+fn run_words(words: &str) -> Finished {
+    run(binary().args(words.split(' ')))
+}
 
 #[test]
 fn bad_flags_exit_2_and_still_give_json() {
-    for flags in ["--timeout soon", "--timeout 0", "--exit-code", "--pool A", "--unknown"] {
-        run(binary().args(["apply", "-f", "x", "-o", "json"]).args(flags.split(' '))).failed(2, "BadUsage");
-    }
-    run(binary().args(["apply", "-f", "absent.yaml", "-o", "json"]))
-        .failed(2, "InvalidPool")
-        .says("absent.yaml: cannot be read");
-    run(binary().args(["apply", "-f"]).arg(project("examples/minimal.yaml")))
-        .exits(2)
-        .says("found no kubeconfig");
+    let bad_flags = ["--timeout soon", "--timeout 0", "--exit-code", "--pool A", "--unknown"];
+    each_row(bad_flags, |flags| {
+        run_words(&format!("apply -f x -o json {flags}")).failed(2, "BadUsage");
+    });
+
+    let without_file = run_words("apply -f absent.yaml -o json").failed(2, "InvalidPool");
+    without_file.says("absent.yaml: cannot be read");
+
+    let without_kubeconfig = run(binary().args(["apply", "-f"]).arg(project("examples/minimal.yaml")));
+    without_kubeconfig.exits(2).says("found no kubeconfig");
 }
 
 #[test]
 fn credentials_are_found_as_kubectl_finds_them() {
     let site = STAND.site();
     let good = site.folder.join("kubeconfig");
-    let elsewhere = json!({"current-context": "elsewhere", "contexts": [{"name": "elsewhere", "context": {"cluster": "stand", "user": "stand", "namespace": "elsewhere"}}]});
-    let list = format!(
-        "/absent:{}:{}",
-        site.write("elsewhere", &elsewhere.to_string()).display(),
-        good.display()
-    );
-    std::fs::create_dir(site.folder.join(".kube")).unwrap();
-    std::fs::copy(&good, site.folder.join(".kube/config")).unwrap();
-    let with = |kubeconfig: &str, flags: &str| {
-        let mut invocation = site.agent(format!("apply --dry-run {flags}").trim(), "").json();
-        invocation
-            .command
-            .env("KUBECONFIG", kubeconfig)
-            .env("HOME", &site.folder);
+    let dry_run = |kubeconfig: &str, flags: &str| {
+        let mut invocation = site.agent(&format!("apply --dry-run {flags}"), "").json();
+        invocation.command.env("KUBECONFIG", kubeconfig);
+        invocation.command.env("HOME", &site.folder);
         invocation.run()
     };
-    with("", "").did("created");
-    with(&list, "").failed(4, "Waiting").says("elsewhere/kubernetes-demo");
-    with(&list, "--context stand").did("created");
-    with(&list, &format!("-n {}", site.namespace)).did("created");
-    with(&list, &format!("--kubeconfig {}", good.display())).did("created");
-    with(&list, "--context absent").failed(2, "BadUsage");
-    site.agent("apply --dry-run", "")
-        .connect(&site.admin.url, "wrong")
-        .json()
-        .run()
-        .failed(5, "Unauthorized");
-    let untrusting = std::fs::read_to_string(&good).unwrap().replace(
-        &encode(&STAND.server.ca.certificate),
-        &encode(&site.talos_ca.certificate),
-    );
-    with(site.write("untrusting", &untrusting).to_str().unwrap(), "")
+
+    // Without KUBECONFIG, the file in the home folder counts.
+    std::fs::create_dir(site.folder.join(".kube")).unwrap();
+    std::fs::copy(&good, site.folder.join(".kube/config")).unwrap();
+    dry_run("", "").did("created");
+
+    // In a list, the first current context counts, unless a flag says otherwise.
+    let elsewhere = json!({
+        "current-context": "elsewhere",
+        "contexts": [{
+            "name": "elsewhere",
+            "context": {"cluster": "stand", "user": "stand", "namespace": "elsewhere"},
+        }],
+    });
+    let elsewhere = site.write("elsewhere", &elsewhere.to_string());
+    let list = format!("/absent:{}:{}", elsewhere.display(), good.display());
+    let misdirected = dry_run(&list, "").failed(4, "Waiting");
+    misdirected.says("elsewhere/kubernetes-demo");
+    dry_run(&list, "--context stand").did("created");
+    dry_run(&list, &format!("-n {}", site.namespace)).did("created");
+    dry_run(&list, &format!("--kubeconfig {}", good.display())).did("created");
+    dry_run(&list, "--context absent").failed(2, "BadUsage");
+
+    let wrong_token = site.dry_run("").connect(&site.admin.url, "wrong");
+    wrong_token.json().run().failed(5, "Unauthorized");
+
+    let right_ca = encode(&STAND.server.ca.certificate);
+    let wrong_ca = encode(&site.talos_ca.certificate);
+    let untrusting = site.write("untrusting", &read(&good).replace(&right_ca, &wrong_ca));
+    dry_run(untrusting.to_str().unwrap(), "")
         .failed(1, "Unavailable")
         .says("correct the kubeconfig's server or CA");
 }
@@ -58,54 +70,56 @@ fn credentials_are_found_as_kubectl_finds_them() {
 #[test]
 fn logs_are_json_on_request_and_obey_rust_log() {
     let site = STAND.site();
+
     let finished = site.agent("apply --log-format json", "").run().exits(0);
-    assert_eq!(
-        finished.stdout,
-        format!("TalosConfigTemplate {}/{TEMPLATE} created\n", site.namespace)
-    );
-    let levels: Vec<Value> = finished
-        .stderr
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(line).unwrap()["level"].take())
-        .collect();
-    assert!(levels.contains(&json!("DEBUG")) && levels.contains(&json!("INFO")));
+
+    let result = format!("TalosConfigTemplate {}/{TEMPLATE} created\n", site.namespace);
+    assert_eq!(finished.stdout, result);
+    let mut levels = Vec::new();
+    for line in finished.stderr.lines() {
+        let entry: Value = serde_json::from_str(line).unwrap();
+        levels.push(entry["level"].clone());
+    }
+    assert!(levels.contains(&json!("DEBUG")), "{levels:?}");
+    assert!(levels.contains(&json!("INFO")), "{levels:?}");
+
     let mut quiet = site.agent("apply", CHANGED);
     quiet.command.env("RUST_LOG", "warn");
     assert_eq!(quiet.run().exits(0).stderr, "");
 }
 
+/// The name of every property in a JSON Schema, at any depth.
+fn keys_of(schema: &Value) -> Vec<String> {
+    let mut keys = Vec::new();
+    if let Some(properties) = schema["properties"].as_object() {
+        for (key, property) in properties {
+            keys.push(key.clone());
+            keys.extend(keys_of(property));
+        }
+    }
+    for nested in [&schema["items"], &schema["additionalProperties"]] {
+        if nested.is_object() {
+            keys.extend(keys_of(nested));
+        }
+    }
+    keys
+}
+
 #[test]
 fn the_reference_names_every_key_of_the_schema() {
-    fn keys(schema: &Value) -> Vec<String> {
-        let own = schema["properties"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .flat_map(|(key, child)| [vec![key.clone()], keys(child)].concat());
-        own.chain(
-            ["items", "additionalProperties"]
-                .iter()
-                .filter(|key| schema[key].is_object())
-                .flat_map(|key| keys(&schema[key])),
-        )
-        .collect()
-    }
-    let (keys, reference) = (
-        keys(&run(binary().arg("schema")).exits(0).json()),
-        std::fs::read_to_string(project("docs/pool-file.md")).unwrap(),
-    );
-    assert!(keys.contains(&"skipFallback".to_owned()));
-    assert_eq!(
-        keys.iter().filter(|key| !reference.contains(*key)).collect::<Vec<_>>(),
-        [""; 0]
-    );
+    let reference = read(project("docs/pool-file.md"));
+
+    let keys = keys_of(&run_words("schema").exits(0).json());
+
+    assert!(keys.iter().any(|key| key == "skipFallback"), "nested keys are found");
+    let undocumented: Vec<&String> = keys.iter().filter(|key| !reference.contains(*key)).collect();
+    assert!(undocumented.is_empty(), "the reference lacks {undocumented:?}");
 }
 
 #[test]
 fn bash_can_load_the_completions() {
-    let script = run(binary().args(["completions", "bash"]))
-        .exits(0)
-        .says("--dry-run")
-        .stdout;
-    run(std::process::Command::new("bash").args(["-c", &format!("{script}\ncomplete -p talos-reconcile")])).exits(0);
+    let completions = run_words("completions bash").exits(0).says("--dry-run");
+
+    let script = format!("{}\ncomplete -p talos-reconcile", completions.stdout);
+    run(Command::new("bash").args(["-c", &script])).exits(0);
 }

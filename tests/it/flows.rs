@@ -2,78 +2,75 @@
 
 use crate::harness::*;
 
+/// Uses each kind whose API version differs between the generations.
+const VALUES: &str = "
+rollout: onChange
+template: {prune: true}
+talos: {patches: [{machine: {sysctls: {a.b: c}}}]}";
+
 fn main_flows(stand: &Stand) {
-    let (site, values) = (
-        stand.site(),
-        "rollout: onChange\ntemplate: {prune: true}\ntalos: {patches: [{machine: {sysctls: {a.b: c}}}]}",
-    );
-    let apply = || site.agent("apply", values).by_account("least").json().run();
-    site.account("least", "", values, |_| {});
-    site.put_machine_group("MachineDeployment", TEMPLATE, TEMPLATE);
+    let site = stand.site();
+    site.least_account("least", VALUES);
+    site.put_deployment(TEMPLATE);
 
-    apply().did("created");
-    let (first, control_plane) = (site.template(), site.get(CONTROL_PLANE, RELEASE).unwrap());
-    let owner = &first["metadata"]["ownerReferences"][0];
-    assert_eq!(
-        (&owner["apiVersion"], &owner["uid"]),
-        (&control_plane["apiVersion"], &control_plane["metadata"]["uid"])
-    );
-    assert_eq!(first["spec"]["template"]["spec"]["talosVersion"], "v1.13.6");
-    assert_eq!(
-        site.agent("render", values).json().start().finish().json()["apiVersion"],
-        stand.crds.api_version(KIND)
-    );
-    assert_eq!(site.writes_of(|| drop(apply().did("unchanged"))), [""; 0]);
+    it_creates(&site);
+    it_replaces_and_rolls(&site);
+    it_waits_for_an_input(&site);
+    it_finds_the_pool_healthy(&site);
+    it_adopts(&stand.site());
+}
 
-    let address = site.move_address();
-    assert_eq!(
-        site.writes_of(|| drop(
-            site.agent("apply --dry-run", values)
-                .by_account("least")
-                .json()
-                .run()
-                .did("replaced")
-        )),
-        [""; 0]
-    );
-    assert_eq!(apply().did("replaced").json()["rollout"], true);
-    assert_ne!(site.uid(), first["metadata"]["uid"]);
-    assert_eq!(
-        site.config()["machine"]["network"]["extraHostEntries"][0]["ip"],
-        address
-    );
-    assert_eq!(site.cert_sans()[2..], [address]);
-    let trigger = if stand.crds.next {
-        "/spec/rollout/after"
-    } else {
-        "/spec/rolloutAfter"
-    };
-    assert!(
-        site.get("MachineDeployment", TEMPLATE)
-            .unwrap()
-            .pointer(trigger)
-            .is_some()
-    );
+fn it_creates(site: &Site) {
+    site.apply_as("least", VALUES).did("created");
 
+    let template = site.template();
+    let owner = &template["metadata"]["ownerReferences"][0];
+    let control_plane = site.object(CONTROL_PLANE, RELEASE);
+    assert_eq!(owner["apiVersion"], control_plane["apiVersion"]);
+    assert_eq!(owner["uid"], control_plane["metadata"]["uid"]);
+    assert_eq!(template["spec"]["template"]["spec"]["talosVersion"], "v1.13.6");
+
+    let printed = site.render("-o json", VALUES).json();
+    assert_eq!(printed["apiVersion"], site.stand.crds.api_version(KIND));
+    site.assert_no_writes(|| site.apply_as("least", VALUES).did("unchanged"));
+}
+
+fn it_replaces_and_rolls(site: &Site) {
+    let old_uid = site.uid();
+    let new_address = site.move_address();
+
+    site.assert_no_writes(|| site.dry_run(VALUES).by_account("least").json().run().did("replaced"));
+    let report = site.apply_as("least", VALUES).did("replaced").json();
+
+    assert_eq!(report["rollout"], true);
+    assert_ne!(site.uid(), old_uid);
+    assert_eq!(site.address_in_config(), new_address);
+    assert_eq!(site.cert_sans()[2..], [new_address]);
+    assert!(site.rollout_trigger().is_string());
+}
+
+fn it_waits_for_an_input(site: &Site) {
     site.delete("Service", RELEASE);
-    let mut waiting = site.agent("apply", values).by_account("least").json().start();
-    waiting.await_log("waiting: Service");
-    site.put_service(RELEASE, json!({}));
-    waiting.finish().exits(0);
-    site.put_secret(
-        TRUSTD,
-        &[("tls.crt", &site.talos_ca.issue(&[&site.host()]).certificate)],
-    );
-    site.agent("check", values)
-        .run()
-        .exits(0)
-        .says("is up to date")
-        .omits("warning crds");
+    let mut agent = site.agent("apply", VALUES).by_account("least").json().start();
+    agent.await_log("waiting: Service");
 
-    let other = stand.site();
-    let uid = other.shell_template(|_| {})["metadata"]["uid"].clone();
-    other.apply("").did("configured");
-    assert_eq!(other.uid(), uid);
+    site.put_service(RELEASE, json!({}));
+
+    agent.finish().exits(0);
+}
+
+fn it_finds_the_pool_healthy(site: &Site) {
+    site.put_good_trustd();
+
+    site.check(VALUES).exits(0).says("is up to date").omits("warning crds");
+}
+
+fn it_adopts(site: &Site) {
+    let theirs = site.shell_template(|_| {});
+
+    site.apply("").did("configured");
+
+    assert_eq!(site.uid(), theirs["metadata"]["uid"]);
 }
 
 #[test]
@@ -89,56 +86,61 @@ fn on_the_coming_api_versions() {
 #[test]
 #[ignore = "needs the published CRDs in $TALOS_RECONCILE_SHARED/crds"]
 fn on_the_published_crds() {
-    main_flows(&Stand::start(Crds {
+    let crds = Crds {
         next: false,
         published: Some(shared("crds")),
-    }));
+    };
+    main_flows(&Stand::start(crds));
 }
 
 #[test]
 #[ignore = "needs the published CRDs in $TALOS_RECONCILE_SHARED/crds/next"]
 fn on_the_coming_published_crds() {
-    main_flows(&Stand::start(Crds {
+    let crds = Crds {
         next: true,
         published: Some(shared("crds/next")),
-    }));
+    };
+    main_flows(&Stand::start(crds));
+}
+
+fn remove_crd(site: &Site, name: &str) {
+    let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}");
+    site.admin.delete(&path);
+    eventually("the CRD to go", || site.admin.get(&path).is_none());
 }
 
 #[test]
 fn missing_crds_are_named_with_their_provider_and_unknown_versions_are_discovered() {
+    const GROUP: &str = "bootstrap.cluster.x-k8s.io";
+    const TEMPLATE_CRD: &str = "talosconfigtemplates.bootstrap.cluster.x-k8s.io";
+    const WEBHOOKS: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/stand";
+    // This test takes away what every other needs, so it has a stand of its own.
     let stand = Stand::start(Crds::default());
     let site = stand.site();
-    let remove = |name: &str| {
-        let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}");
-        site.admin.delete(&path);
-        eventually("the CRD to go", || site.admin.get(&path).is_none());
-    };
-    let (group, sized) = ("bootstrap.cluster.x-k8s.io", "resources: {cpu: 2, memory: 4Gi}");
-    remove("talosconfigtemplates.bootstrap.cluster.x-k8s.io");
-    remove("virtualmachineclusterinstancetypes.instancetype.kubevirt.io");
+    let without_kubevirt = "resources: {cpu: 2, memory: 4Gi}";
+
+    remove_crd(&site, TEMPLATE_CRD);
+    remove_crd(&site, "virtualmachineclusterinstancetypes.instancetype.kubevirt.io");
     site.apply("")
         .failed(5, "MissingCrd")
         .says("install the Cluster API bootstrap provider for Talos")
         .says("install KubeVirt");
-    site.agent("check", sized)
-        .run()
-        .exits(1)
-        .says("CRD talosconfigtemplates.bootstrap.cluster.x-k8s.io; fix: install");
+    let report = site.check(without_kubevirt).exits(1);
+    report.says(&format!("CRD {TEMPLATE_CRD}; fix: install"));
 
-    stand.install(&[stand::crds::schemaless(group, KIND, &["v1alpha2"])]);
-    site.apply(sized).failed(5, "MissingCrd");
+    // A version that is too old is as good as none.
+    stand.install(&[stand::crds::schemaless(GROUP, KIND, &["v1alpha2"])]);
+    site.apply(without_kubevirt).failed(5, "MissingCrd");
 
-    remove("talosconfigtemplates.bootstrap.cluster.x-k8s.io");
-    stand.install(&[stand::crds::schemaless(group, KIND, &["v1"])]);
-    eventually("discovery", || site.admin.get(&format!("/apis/{group}/v1")).is_some());
-    site.apply(sized).did("created");
-    site.agent("check", sized)
-        .run()
-        .says("is served at v1, which this agent was not tested with");
+    // A version that is newer than the agent is used, with a warning.
+    remove_crd(&site, TEMPLATE_CRD);
+    stand.install(&[stand::crds::schemaless(GROUP, KIND, &["v1"])]);
+    until("discovery", || site.admin.get(&format!("/apis/{GROUP}/v1")));
+    site.apply(without_kubevirt).did("created");
+    let report = site.check(without_kubevirt);
+    report.says("is served at v1, which this agent was not tested with");
 
-    site.admin
-        .delete("/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/stand");
-    site.agent("check", sized)
-        .run()
-        .says("vtalosconfigtemplate.cluster.x-k8s.io is not registered");
+    site.admin.delete(WEBHOOKS);
+    let report = site.check(without_kubevirt);
+    report.says("vtalosconfigtemplate.cluster.x-k8s.io is not registered");
 }

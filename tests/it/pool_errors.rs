@@ -2,12 +2,19 @@
 
 use crate::harness::*;
 
+/// Asserts that each pool file is refused with exactly one error, which holds these words, and prints no render.
+#[track_caller]
+fn assert_one_error_each(rows: &[(&str, &str)]) {
+    each_row(rows, |(values, words)| {
+        let refused = offline(values, &[]).says(words).exits(2);
+        assert_eq!(refused.stderr.matches("ERROR").count(), 1, "{}", refused.stderr);
+        assert_eq!(refused.stdout, "");
+    });
+}
+
 #[test]
-fn each_mistake_is_one_error_with_its_key() {
-    let patch = |text: &str| format!("talos: {{patches: [{text}]}}");
-    let kind = |kind: &str| patch(&format!("{{apiVersion: v1alpha1, kind: {kind}}}"));
-    let proxmox = "substrate: proxmox\nresources: {cpu: 2, memory: 4Gi}\n";
-    let cases: &[(&str, &str)] = &[
+fn each_mistake_in_names_and_versions_is_one_error() {
+    assert_one_error_each(&[
         ("cluster: null", "cluster: is required"),
         ("cluster: Demo", "cluster: \"Demo\" is not a DNS label"),
         ("pool: ''", "pool: is required; pass --pool"),
@@ -32,6 +39,14 @@ fn each_mistake_is_one_error_with_its_key() {
             "is not an image repository",
         ),
         ("osImage: {builtin: {}, factory: {}}", "osImage: has both"),
+    ]);
+}
+
+#[test]
+fn each_mistake_in_the_substrate_and_the_network_is_one_error() {
+    let proxmox = "substrate: proxmox\nresources: {cpu: 2, memory: 4Gi}\n";
+
+    assert_one_error_each(&[
         ("substrate: vmware", "is not one of kubevirt, proxmox"),
         (proxmox, "proxmox.dnsServers: is required"),
         (
@@ -56,6 +71,12 @@ fn each_mistake_is_one_error_with_its_key() {
             "network: {nameservers: 192.0.2.1}",
             "network.nameservers: must be a list",
         ),
+    ]);
+}
+
+#[test]
+fn each_mistake_in_resources_and_the_kubelet_is_one_error() {
+    assert_one_error_each(&[
         ("resources: {cpu: 2}", "resources: needs both"),
         (
             "resources: {cpu: 2, memory: 4GB}",
@@ -86,6 +107,12 @@ fn each_mistake_is_one_error_with_its_key() {
         ("kubelet: {evictionSoftMemory: 101%}", "is not a percentage"),
         ("kubelet: {extraArgs: {--v: 2}}", "without leading dashes"),
         ("kubelet: {extraArgs: {kubeconfig: x}}", "is set by Talos"),
+    ]);
+}
+
+#[test]
+fn each_mistake_in_keys_and_node_settings_is_one_error() {
+    assert_one_error_each(&[
         ("gpus: [{}]", "gpus[0].name: is required"),
         (
             "instancetype: x",
@@ -116,6 +143,15 @@ fn each_mistake_is_one_error_with_its_key() {
         ("time: {bootTimeout: 2 minutes}", "is not a duration"),
         ("time: {servers: ['ntp://a']}", "is not a host name"),
         ("proxy: {http: 'proxy:3128'}", "is not a proxy URL"),
+    ]);
+}
+
+#[test]
+fn each_mistake_in_patches_is_one_error() {
+    let patch = |text: &str| format!("talos: {{patches: [{text}]}}");
+    let kind = |kind: &str| patch(&format!("{{apiVersion: v1alpha1, kind: {kind}}}"));
+
+    assert_one_error_each(&[
         (&patch("'a: ['"), "talos.patches[0]: is not valid YAML"),
         (
             &patch("null, [{op: add, path: /a}]"),
@@ -154,6 +190,12 @@ fn each_mistake_is_one_error_with_its_key() {
             &format!("osImage: {{builtin: {{version: v1.12.0}}}}\n{}", kind("VRFConfig")),
             "VRFConfig needs Talos 1.13",
         ),
+    ]);
+}
+
+#[test]
+fn each_mistake_in_the_file_as_a_whole_is_one_error() {
+    assert_one_error_each(&[
         ("kind: Secret", "is a Secret; give chart values"),
         ("- a", "is not a map"),
         ("a:\u{a0}b\nc: d", "line 1 has a non-breaking space"),
@@ -163,21 +205,12 @@ fn each_mistake_is_one_error_with_its_key() {
         ),
         ("```yaml\na: b\n```", "line 1 has a Markdown fence"),
         ("version: !secret x", "cannot be read as YAML"),
-    ];
-    for (values, words) in cases {
-        let finished = offline(values, &[]).says(words).exits(2);
-        assert_eq!(
-            (finished.stderr.matches("ERROR").count(), finished.stdout.as_str()),
-            (1, ""),
-            "{}",
-            finished.stderr
-        );
-    }
+    ]);
 }
 
 #[test]
 fn doubtful_values_are_warnings() {
-    let cases = [
+    let rows = [
         ("brandNewChartKey: 1", "brandNewChartKey: unknown key, ignored"),
         (
             "talos: {version: v1.15.0}",
@@ -189,82 +222,97 @@ fn doubtful_values_are_warnings() {
             "not an http or https URL",
         ),
     ];
-    for (values, words) in cases {
+    each_row(rows, |(values, words)| {
         offline(values, &[]).exits(0).says(words);
-    }
-    let quiet = "nodeLabels: {a.node.kubernetes.io/b: c, topology.kubernetes.io/zone: d}\nproxmox: {storage: x}\n_cluster: {a: b}\n_namespace: {}\nimages: {}";
-    assert_eq!(offline(quiet, &[]).exits(0).stderr, "");
+    });
+}
+
+#[test]
+fn allowed_labels_and_the_charts_other_keys_draw_no_warning() {
+    let values = "
+nodeLabels: {a.node.kubernetes.io/b: c, topology.kubernetes.io/zone: d}
+proxmox: {storage: x}
+_cluster: {a: b}
+_namespace: {}
+images: {}";
+
+    assert_eq!(offline(values, &[]).exits(0).stderr, "");
 }
 
 #[test]
 fn all_errors_come_at_once_with_file_and_line() {
+    let a_yaml = "\
+cluster: demo
+verison: v1.35
+resources:
+  cpu: 2
+cluster: demo
+";
+    let b_yaml = "\
+# comment
+network:
+  nameservers:
+    - 192.0.2.1
+    - dns
+";
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(
-        folder.path().join("a.yaml"),
-        "cluster: demo\nverison: v1.35\nresources:\n  cpu: 2\ncluster: demo\n",
-    )
-    .unwrap();
-    std::fs::write(
-        folder.path().join("b.yaml"),
-        "# comment\nnetwork:\n  nameservers:\n    - 192.0.2.1\n    - dns\n",
-    )
-    .unwrap();
-    let report = run(binary()
-        .args(["apply", "-f", "a.yaml", "-f", "b.yaml", "--pool", "md0", "-o", "json"])
-        .current_dir(&folder))
-    .failed(2, "InvalidPool")
-    .json();
+    std::fs::write(folder.path().join("a.yaml"), a_yaml).unwrap();
+    std::fs::write(folder.path().join("b.yaml"), b_yaml).unwrap();
+    let mut command = binary();
+    command.args(["apply", "-f", "a.yaml", "-f", "b.yaml", "--pool", "md0", "-o", "json"]);
+    command.current_dir(&folder);
+
+    let report = run(&mut command).failed(2, "InvalidPool").json();
+
+    let errors: Vec<&str> = report["message"].text().lines().collect();
     let expected = [
         "a.yaml:5: cluster: duplicate key, first set at a.yaml:1; keep one of them",
         "a.yaml:2: verison: unknown key; did you mean version?",
-        "b.yaml:5: network.nameservers[1]: \"dns\" is not a host's IP address; write it like 10.0.0.53 or fd00::53, without a port",
+        "b.yaml:5: network.nameservers[1]: \"dns\" is not a host's IP address; \
+         write it like 10.0.0.53 or fd00::53, without a port",
         "a.yaml:3: resources: needs both cpu and memory, or neither",
     ];
-    assert_eq!(
-        report["message"].as_str().unwrap().lines().collect::<Vec<_>>(),
-        expected
-    );
+    assert_eq!(errors, expected);
+}
+
+/// A small file whose aliases, nine to a level, expand to billions of values.
+fn billion_laughs() -> String {
+    let mut text = String::from("a0: &a0 x\n");
+    for level in 1..12 {
+        let aliases = format!("*a{}, ", level - 1).repeat(9);
+        text += &format!("a{level}: &a{level} [{aliases}]\n");
+    }
+    text
 }
 
 #[test]
 fn files_past_the_limits_are_refused() {
-    let laughs: String = (1..12)
-        .map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9)))
-        .collect();
-    offline(&format!("a0: &a0 x\n{laughs}"), &[]).exits(2).says("limit");
-    offline(
-        &format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a, ".repeat(5000)),
-        &[],
-    )
-    .exits(2)
-    .says("limit");
-    offline(&format!("a: {}{}", "[".repeat(100), "]".repeat(100)), &[])
-        .exits(2)
-        .says("limit of 64 levels");
-    offline(&format!("a: {}", "[".repeat(100_000)), &[])
-        .exits(2)
-        .says("limit");
-    offline(&"# padding\n".repeat(500_000), &[])
-        .exits(2)
-        .says("limit of 4 MiB");
-    offline("", &["--objects", "/dev/zero"])
-        .exits(2)
-        .says("limit of 32 MiB");
+    let repeated_megabyte = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a, ".repeat(5000));
+    let deep = format!("a: {}{}", "[".repeat(100), "]".repeat(100));
+    let never_closed = format!("a: {}", "[".repeat(100_000));
+    let long = "# padding\n".repeat(500_000);
+    let rows = [
+        ("nested aliases", "limit", billion_laughs()),
+        ("aliases of a megabyte", "limit", repeated_megabyte),
+        ("deep lists", "limit of 64 levels", deep),
+        ("lists that never close", "limit", never_closed),
+        ("a long file", "limit of 4 MiB", long),
+    ];
+    each_row(rows, |(_, words, values)| {
+        offline(&values, &[]).exits(2).says(words);
+    });
+
+    let endless_objects = offline("", &["--objects", "/dev/zero"]);
+    endless_objects.exits(2).says("limit of 32 MiB");
 }
 
 #[test]
 fn a_render_too_large_for_the_apiserver_writes_nothing() {
     let site = STAND.site();
-    let values = format!(
-        "talos: {{registryMirrors: {{a.io: {{endpoints: [https://{}]}}}}}}",
-        "x".repeat(1_100_000)
-    );
-    assert_eq!(
-        site.writes_of(|| drop(
-            site.apply(&values)
-                .failed(2, "InvalidPool")
-                .says("the rendered template has")
-        )),
-        [""; 0]
-    );
+    let long_host = "x".repeat(1_100_000);
+    let values = format!("talos: {{registryMirrors: {{a.io: {{endpoints: [https://{long_host}]}}}}}}");
+
+    let refused = site.assert_no_writes(|| site.apply(&values));
+
+    refused.failed(2, "InvalidPool").says("the rendered template has");
 }

@@ -2,163 +2,172 @@
 
 use crate::harness::*;
 
-const ON: &str = "rollout: onChange\n";
+/// `values`, with rollouts turned on.
+fn rolling(values: &str) -> String {
+    format!("rollout: onChange\n{values}")
+}
 
-fn trigger(site: &Site) -> Value {
-    let spec = site.get("MachineDeployment", TEMPLATE).unwrap()["spec"].take();
-    if site.stand.crds.next {
-        spec["rollout"]["after"].clone()
-    } else {
-        spec["rolloutAfter"].clone()
-    }
+fn site_with_deployment(stand: &Stand) -> Site<'_> {
+    let site = stand.site();
+    site.put_deployment(TEMPLATE);
+    site
+}
+
+/// Runs `test` on a site of each stand, since the trigger's field differs between them.
+#[track_caller]
+fn on_either_api_version(test: impl Fn(&Site)) {
+    each_row(["today's", "coming"], |versions| {
+        let stand = if versions == "coming" { &NEXT_STAND } else { &STAND };
+        test(&site_with_deployment(stand));
+    });
+}
+
+fn triggers_rollout(call: &Call) -> bool {
+    call.body.contains("rolloutAfter")
+}
+
+#[track_caller]
+fn assert_rolls(site: &Site, values: &str, action: &str) {
+    assert_rollout(site, values, action, true);
+}
+
+#[track_caller]
+fn assert_does_not_roll(site: &Site, values: &str, action: &str) {
+    assert_rollout(site, values, action, false);
 }
 
 /// Applies, and asserts whether that moved the trigger, that the dry run said so, and that a rerun is quiet.
 #[track_caller]
-fn rolls(site: &Site, values: &str, action: &str, expected: bool) {
-    let (values, before) = (format!("{ON}{values}"), trigger(site));
-    assert_eq!(
-        site.agent("apply --dry-run", &values).json().run().did(action).json()["rollout"],
-        expected
-    );
-    assert_eq!(site.apply(&values).did(action).json()["rollout"], expected);
-    assert_eq!(trigger(site) != before, expected);
-    assert_eq!(site.writes_of(|| drop(site.apply(&values).did("unchanged"))), [""; 0]);
-}
+fn assert_rollout(site: &Site, values: &str, action: &str, should_roll: bool) {
+    let values = rolling(values);
+    let trigger_before = site.rollout_trigger();
 
-fn pool(stand: &Stand) -> Site<'_> {
-    let site = stand.site();
-    site.put_machine_group("MachineDeployment", TEMPLATE, TEMPLATE);
-    site
+    let predicted = site.dry_run(&values).json().run().did(action).json();
+    let done = site.apply(&values).did(action).json();
+
+    let has_rolled = site.rollout_trigger() != trigger_before;
+    assert_eq!(predicted["rollout"], should_roll, "in the dry run's report");
+    assert_eq!(done["rollout"], should_roll, "in the report");
+    assert_eq!(has_rolled, should_roll, "on the MachineDeployment");
+    site.assert_no_writes(|| site.apply(&values).did("unchanged"));
 }
 
 #[test]
 fn only_a_real_change_rolls_on_either_api_version() {
-    for site in [pool(&STAND), pool(&NEXT_STAND)] {
-        rolls(&site, "", "created", false);
-        rolls(&site, CHANGED, "replaced", true);
-        rolls(&site, "", "replaced", true);
+    on_either_api_version(|site| {
+        assert_does_not_roll(site, "", "created");
+        assert_rolls(site, CHANGED, "replaced");
+        assert_rolls(site, "", "replaced");
+
         site.delete(KIND, TEMPLATE);
-        rolls(&site, "", "created", false);
+        assert_does_not_roll(site, "", "created");
+
         site.delete(KIND, TEMPLATE);
-        rolls(&site, CHANGED, "created", true);
-    }
+        assert_rolls(site, CHANGED, "created");
+    });
 }
 
 #[test]
-fn adoption_does_not_roll_but_a_change_to_the_shell_jobs_template_does() {
-    for (values, action, expected) in [("", "configured", false), (CHANGED, "replaced", true)] {
-        let site = pool(&STAND);
-        site.shell_template(|_| {});
-        rolls(&site, values, action, expected);
-    }
+fn adoption_does_not_roll() {
+    let site = site_with_deployment(&STAND);
+    site.shell_template(|_| {});
+
+    assert_does_not_roll(&site, "", "configured");
+}
+
+#[test]
+fn a_change_to_the_shell_jobs_template_rolls() {
+    let site = site_with_deployment(&STAND);
+    site.shell_template(|_| {});
+
+    assert_rolls(&site, CHANGED, "replaced");
 }
 
 #[test]
 fn a_change_of_name_leaves_the_rollout_to_cluster_api() {
-    for is_deployment_first in [true, false] {
-        let (site, renamed) = (pool(&STAND), format!("{CHANGED}\ntemplate: {{name: hashed}}"));
-        rolls(&site, "", "created", false);
-        if !is_deployment_first {
-            rolls(&site, &renamed, "created", false);
+    let renamed = format!("{CHANGED}\ntemplate: {{name: hashed}}");
+
+    each_row(["deployment", "template"], |renamed_first| {
+        let site = site_with_deployment(&STAND);
+        assert_does_not_roll(&site, "", "created");
+
+        if renamed_first == "deployment" {
+            site.put_deployment("hashed");
+            assert_does_not_roll(&site, &renamed, "created");
+        } else {
+            assert_does_not_roll(&site, &renamed, "created");
+            site.put_deployment("hashed");
+            assert_does_not_roll(&site, &renamed, "configured");
         }
-        site.put_machine_group("MachineDeployment", TEMPLATE, "hashed");
-        rolls(
-            &site,
-            &renamed,
-            if is_deployment_first { "created" } else { "configured" },
-            false,
-        );
+
         site.move_address();
-        rolls(&site, &renamed, "replaced", true);
-    }
+        assert_rolls(&site, &renamed, "replaced");
+    });
 }
 
 #[test]
 fn a_run_killed_before_the_trigger_is_finished_by_the_next() {
-    let is_trigger: fn(&Call) -> bool = |call| call.body.contains("rolloutAfter");
-    for (moment, action) in [(is_trigger, "configured"), (Call::creates_template, "created")] {
-        let site = pool(&STAND);
+    type Moment = fn(&Call) -> bool;
+    let rows: [(&str, Moment, &str); 2] = [
+        ("at the trigger", triggers_rollout, "configured"),
+        ("at the create", Call::creates_template, "created"),
+    ];
+
+    each_row(rows, |(_, moment, next_action)| {
+        let site = site_with_deployment(&STAND);
         site.shell_template(|_| {});
-        let (killed, _) = run_intercepted(&site, site.agent("apply", &format!("{ON}{CHANGED}")), kill_at(moment));
-        assert_eq!((killed.code, trigger(&site)), (None, Value::Null));
-        rolls(&site, CHANGED, action, true);
-    }
+
+        let killed = apply_intercepted(&site, &rolling(CHANGED), kill_at(moment));
+
+        assert_eq!(killed.code, None);
+        assert_eq!(site.rollout_trigger(), Value::Null);
+        assert_rolls(&site, CHANGED, next_action);
+    });
 }
 
 #[test]
 fn a_trigger_whose_reply_is_lost_is_not_repeated() {
-    let site = pool(&STAND);
-    rolls(&site, "", "created", false);
-    let first = once();
-    let rule = move |call: &Call, _| {
-        if call.body.contains("rolloutAfter") && first() {
-            Fault::LoseReply
-        } else {
-            Fault::None
-        }
-    };
+    let site = site_with_deployment(&STAND);
+    assert_does_not_roll(&site, "", "created");
+    let is_first = once();
+    let rule = inject(Fault::LoseReply, move |call| triggers_rollout(call) && is_first());
+
     let writes = site.writes_of(|| {
-        drop(
-            run_intercepted(&site, site.agent("apply", &format!("{ON}{CHANGED}")).json(), rule)
-                .0
-                .did("replaced"),
-        )
+        apply_intercepted(&site, &rolling(CHANGED), rule).did("replaced");
     });
-    assert_eq!(
-        writes
-            .iter()
-            .filter(|write| write.contains("machinedeployments"))
-            .count(),
-        1
-    );
+
+    let triggers = writes.iter().filter(|write| write.contains("machinedeployments"));
+    assert_eq!(triggers.count(), 1, "{writes:?}");
 }
 
 #[test]
 fn a_paused_deployment_rolls_once_it_resumes() {
-    let site = pool(&STAND);
-    let pause = |value: Value| {
-        site.patch(
-            "MachineDeployment",
-            TEMPLATE,
-            json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": value}}}),
-        )
-    };
+    let site = site_with_deployment(&STAND);
     site.apply("").did("created");
-    pause(json!(""));
-    let paused = || {
-        drop(
-            site.agent("apply --timeout 3s", &format!("{ON}{CHANGED}"))
-                .json()
-                .run()
-                .failed(4, "Paused"),
-        )
-    };
-    assert_eq!(site.writes_of(paused), [""; 0]);
-    pause(Value::Null);
-    rolls(&site, CHANGED, "replaced", true);
+
+    site.set_pause_annotation("MachineDeployment", TEMPLATE, Some(""));
+    site.assert_no_writes(|| site.short_apply(&rolling(CHANGED)).json().run().failed(4, "Paused"));
+
+    site.set_pause_annotation("MachineDeployment", TEMPLATE, None);
+    assert_rolls(&site, CHANGED, "replaced");
 }
 
 #[test]
 fn by_default_nothing_rolls_and_the_printed_command_does() {
-    for site in [pool(&STAND), pool(&NEXT_STAND)] {
+    on_either_api_version(|site| {
         site.apply("").did("created");
-        let advice = site.apply(CHANGED).did("replaced").json()["workers"].take();
-        assert_eq!(trigger(&site), Value::Null);
-        let command = advice
-            .as_str()
-            .unwrap()
-            .split_once("To roll the pool: kubectl")
-            .unwrap()
-            .1;
+
+        let report = site.apply(CHANGED).did("replaced").json();
+        assert_eq!(site.rollout_trigger(), Value::Null);
+
+        let advice = report["workers"].text();
+        let (_, arguments) = advice.split_once("To roll the pool: kubectl").unwrap();
         let mut shell = std::process::Command::new("sh");
-        shell
-            .args(["-c", &format!("\"$0\" {command}")])
-            .arg(programs::path("kubectl"));
-        run(shell
-            .env("KUBECONFIG", site.folder.join("kubeconfig"))
-            .env("HOME", &site.folder))
-        .exits(0);
-        assert!(trigger(&site).is_string());
-    }
+        shell.arg("-c").arg(format!("\"$0\" {arguments}"));
+        shell.arg(programs::path("kubectl"));
+        shell.env("KUBECONFIG", site.folder.join("kubeconfig"));
+        shell.env("HOME", &site.folder);
+        run(&mut shell).exits(0);
+        assert!(site.rollout_trigger().is_string());
+    });
 }

@@ -4,99 +4,118 @@ use crate::harness::*;
 
 const OLD_TOKEN: &str = "0ldt0k.en0from0last0yea";
 
+/// How a webhook's refusal quotes the templates that it was shown.
+#[derive(Clone, Copy, Debug)]
+enum Quote {
+    BothObjects,
+    NewConfig,
+    BothConfigsEscaped,
+    BothTokensAlone,
+    ClusterSecretInBase64,
+}
+
+impl Quote {
+    fn message(self, new: &Value, old: &Value) -> String {
+        let setting = |template: &Value, section: &str, key: &str| {
+            let config = parse(data_of(template));
+            config[section][key].text().to_owned()
+        };
+        let token = |template: &Value| setting(template, "machine", "token");
+        match self {
+            Self::BothObjects => format!("refused {new} over {old}"),
+            Self::NewConfig => format!("refused {}", data_of(new)),
+            Self::BothConfigsEscaped => format!("refused {:?} and {:?}", data_of(old), data_of(new)),
+            Self::BothTokensAlone => format!("{} {}", token(new), token(old)),
+            Self::ClusterSecretInBase64 => format!("refused {}", encode(&setting(new, "cluster", "secret"))),
+        }
+    }
+}
+
 #[test]
 fn a_server_that_quotes_the_object_leaks_nothing() {
-    let quotes: [fn(&Value, &Value) -> String; 5] = [
-        |new, old| format!("refused {new} over {old}"),
-        |new, _| format!("refused {}", data_of(new)),
-        |new, old| format!("refused {:?} and {:?}", data_of(old), data_of(new)),
-        |new, old| {
-            [new, old]
-                .map(|template| {
-                    parse(data_of(template))["machine"]["token"]
-                        .as_str()
-                        .unwrap()
-                        .to_owned()
-                })
-                .join(" ")
-        },
-        |new, _| {
-            format!(
-                "refused {}",
-                encode(parse(data_of(new))["cluster"]["secret"].as_str().unwrap())
-            )
-        },
-    ];
     let site = STAND.site();
+    let (_, machine_token) = TOKENS[0];
     site.shell_template(|template| {
-        template["spec"]["template"]["spec"]["data"] = data_of(template).replace(TOKENS[0].1, OLD_TOKEN).into()
+        let config = data_of(template).replace(machine_token, OLD_TOKEN);
+        template["spec"]["template"]["spec"]["data"] = config.into();
     });
-    let log = site.folder.join("termination-log");
-    for (index, quote) in quotes.into_iter().enumerate() {
-        site.script_webhooks(move |review| Verdict::Deny(422, quote(&review.object, &review.old)));
-        let flags = format!(
-            "--termination-log {} --log-format {}",
-            log.display(),
-            ["text", "json"][index % 2]
-        );
-        site.agent("apply", "")
-            .args(&flags)
-            .json()
-            .run()
-            .failed(5, "Denied")
-            .omits(OLD_TOKEN);
+    let termination_log = site.folder.join("termination-log");
+    let rows = [
+        (Quote::BothObjects, "text"),
+        (Quote::NewConfig, "json"),
+        (Quote::BothConfigsEscaped, "text"),
+        (Quote::BothTokensAlone, "json"),
+        (Quote::ClusterSecretInBase64, "text"),
+    ];
+
+    each_row(rows, |(quote, log_format)| {
+        site.script_webhooks(move |review| Verdict::Deny(422, quote.message(&review.object, &review.old)));
+        let apply = site
+            .agent("apply", "")
+            .args(&format!("--termination-log {}", termination_log.display()))
+            .args(&format!("--log-format {log_format}"));
+
+        apply.json().run().failed(5, "Denied").omits(OLD_TOKEN);
+
         let stored = Finished {
             code: None,
             stdout: json!(site.list("Event")).to_string(),
-            stderr: std::fs::read_to_string(&log).unwrap(),
+            stderr: read(&termination_log),
         };
         keeps_secrets(&site, stored).omits(OLD_TOKEN).says("denied the request");
-    }
+    });
 }
 
 #[test]
 fn the_libraries_that_log_bodies_stay_silent_at_any_level() {
     let site = STAND.site();
     site.delete("Service", RELEASE);
-    let mut invocation = site.agent("apply --timeout 3s", "");
-    invocation
-        .command
-        .env("RUST_LOG", "trace,kube_client=trace,kube_runtime=trace,hyper=trace");
-    let log = invocation.run().exits(4).stderr;
-    let is_ours = |line: &str| ["GET /", "POST /", "waiting"].iter().any(|word| line.contains(word));
-    assert!(log.lines().all(is_ours), "{log}");
+    let mut apply = site.short_apply("");
+    let everything = "trace,kube_client=trace,kube_runtime=trace,hyper=trace";
+    apply.command.env("RUST_LOG", everything);
+
+    let log = apply.run().exits(4).stderr;
+
+    for line in log.lines() {
+        let is_ours = ["GET /", "POST /", "waiting"].iter().any(|words| line.contains(words));
+        assert!(is_ours, "{line}\nin\n{log}");
+    }
 }
 
 #[test]
 fn a_broken_file_is_not_quoted() {
     let site = STAND.site();
+
     let kubeconfig = site.write("broken", &format!("users:\n- user: {{token: {PASSWORD}}}\n  name: [\n"));
-    site.agent("apply", "")
-        .args(&format!("--kubeconfig {}", kubeconfig.display()))
-        .json()
-        .run()
-        .failed(2, "BadUsage");
-    site.apply(&format!("proxy: {{http: 'http://u:{PASSWORD}@proxy'\nx: ["))
-        .failed(2, "InvalidPool");
-    site.apply(&format!(
-        "proxy: {{http: 'u:{PASSWORD}@proxy', https: 'http://u:{PASSWORD}/#@proxy'}}"
-    ))
-    .failed(2, "InvalidPool");
-    site.apply(&format!("talos: {{patches: [{{password: !{PASSWORD} }}]}}"))
-        .failed(2, "InvalidPool")
-        .says("quote it");
-    for objects in [
+    let flag = format!("--kubeconfig {}", kubeconfig.display());
+    site.agent("apply", "").args(&flag).json().run().failed(2, "BadUsage");
+
+    let not_yaml = format!("proxy: {{http: 'http://u:{PASSWORD}@proxy'\nx: [");
+    site.apply(&not_yaml).failed(2, "InvalidPool");
+
+    let not_urls = format!("proxy: {{http: 'u:{PASSWORD}@proxy', https: 'http://u:{PASSWORD}/#@proxy'}}");
+    site.apply(&not_urls).failed(2, "InvalidPool");
+
+    let read_as_a_tag = format!("talos: {{patches: [{{password: !{PASSWORD} }}]}}");
+    site.apply(&read_as_a_tag).failed(2, "InvalidPool").says("quote it");
+
+    let broken_objects = [
         format!("kind: Secret\ndata: {{token: {PASSWORD}\nx: ["),
         format!("apiVersion: v1\nkind: Secret\nmetadata: {PASSWORD}"),
-    ] {
-        offline("", &["--objects", scratch(objects).path().to_str().unwrap()])
-            .exits(2)
-            .omits(PASSWORD);
-    }
+    ];
+    each_row(broken_objects, |objects| {
+        let file = scratch(objects);
+        let path = file.path().to_str().unwrap();
+        offline("", &["--objects", path]).exits(2).omits(PASSWORD);
+    });
 }
 
 #[test]
 fn a_users_text_cannot_forge_a_log_line() {
-    let log = offline("\"x\\n2026 ERROR forged\\e[2J\": 1", &[]).exits(0).stderr;
-    assert_eq!((log.lines().count(), log.contains('\x1b')), (1, false), "{log}");
+    let key_with_line_break_and_escape = r#""x\n2026 ERROR forged\e[2J": 1"#;
+
+    let log = offline(key_with_line_break_and_escape, &[]).exits(0).stderr;
+
+    assert_eq!(log.lines().count(), 1, "{log}");
+    assert!(!log.contains('\x1b'), "{log}");
 }

@@ -12,83 +12,93 @@ time: {servers: [ntp.example.com, 192.0.2.123], bootTimeout: 1m30s}
 installDisk: /dev/nvme0n1
 gpus: [{name: a}]
 kubelet: {imageRepository: r.example.com/kubelet, extraArgs: {max-pods: 250}}";
+
     let machine = &talos_reads(&rendered(values))[0]["machine"];
-    assert_eq!(
-        machine["nodeLabels"],
-        json!({"example.com/tier": "007", "flag": "", "gpu": "off"})
-    );
-    let taints = json!([{"key": "a", "effect": "NoSchedule"}, {"key": "example.com/b", "value": "1_0.5", "effect": "NoExecute"}]);
-    assert_eq!(
-        (
-            &machine["kubelet"]["extraConfig"]["registerWithTaints"],
-            &machine["nodeTaints"]
-        ),
-        (&taints, &Value::Null)
-    );
-    assert_eq!(
-        machine["sysctls"],
-        json!({"vm.max_map_count": "1048576", "net.ipv4.ip_local_port_range": "1024 65000"})
-    );
-    assert_eq!(
-        machine["time"],
-        json!({"servers": ["ntp.example.com", "192.0.2.123"], "bootTimeout": "1m30s"})
-    );
-    assert_eq!(
-        [&machine["install"]["disk"], &machine["kubelet"]["image"]],
-        ["/dev/nvme0n1", "r.example.com/kubelet:v1.35.6"]
-    );
+
+    let labels = json!({"example.com/tier": "007", "flag": "", "gpu": "off"});
+    let taints = json!([
+        {"key": "a", "effect": "NoSchedule"},
+        {"key": "example.com/b", "value": "1_0.5", "effect": "NoExecute"},
+    ]);
+    let sysctls = json!({"vm.max_map_count": "1048576", "net.ipv4.ip_local_port_range": "1024 65000"});
+    let time = json!({"servers": ["ntp.example.com", "192.0.2.123"], "bootTimeout": "1m30s"});
+    assert_eq!(machine["nodeLabels"], labels);
+    assert_eq!(machine["kubelet"]["extraConfig"]["registerWithTaints"], taints);
+    assert_eq!(machine["nodeTaints"], Value::Null);
+    assert_eq!(machine["sysctls"], sysctls);
+    assert_eq!(machine["time"], time);
+    assert_eq!(machine["install"]["disk"], "/dev/nvme0n1");
+    assert_eq!(machine["kubelet"]["image"], "r.example.com/kubelet:v1.35.6");
     assert_eq!(machine["kubelet"]["extraArgs"], json!({"max-pods": "250"}));
 }
 
 #[test]
 fn no_proxy_always_covers_the_apiserver_and_the_subnets() {
-    let always = "localhost,127.0.0.1,kubernetes-demo.tenant-demo.svc,kubernetes-demo.tenant-demo.svc.cluster.local,10.96.0.34,10.243.0.0/16,10.95.0.0/16";
-    assert_eq!(
-        machine("proxy: {https: 'http://p:3128'}")["env"],
-        json!({"https_proxy": "http://p:3128", "no_proxy": always})
-    );
-    for own in ["[.a.test, b.test]", "'.a.test, b.test'"] {
-        assert_eq!(
-            machine(&format!("proxy: {{http: 'http://p', noProxy: {own}}}"))["env"]["no_proxy"],
-            format!(".a.test,b.test,{always}")
-        );
-    }
+    let always = [
+        "localhost",
+        "127.0.0.1",
+        "kubernetes-demo.tenant-demo.svc",
+        "kubernetes-demo.tenant-demo.svc.cluster.local",
+        "10.96.0.34",
+        "10.243.0.0/16",
+        "10.95.0.0/16",
+    ];
+    let always = always.join(",");
+
+    let env = &machine("proxy: {https: 'http://p:3128'}")["env"];
+    assert_eq!(*env, json!({"https_proxy": "http://p:3128", "no_proxy": always}));
+
+    each_row(["[.a.test, b.test]", "'.a.test, b.test'"], |own_entries| {
+        let env = &machine(&format!("proxy: {{http: 'http://p', noProxy: {own_entries}}}"))["env"];
+        assert_eq!(env["no_proxy"], format!(".a.test,b.test,{always}"));
+    });
 }
 
 #[test]
 fn registry_cas_come_as_pem_or_base64_and_the_pools_win() {
     let pem = Identity::authority("registry").certificate;
+    let in_pem = json!({"tls": {"ca": pem}});
+    let in_base64 = json!({"tls": {"ca": encode(&pem)}});
+    let insecure = json!({"tls": {"insecureSkipVerify": true}});
     let values = json!({
-        "_cluster": {"kubernetes-registries": {"config": {"a.io": {"tls": {"ca": pem}}, "b.io": {"tls": {"insecureSkipVerify": true}}, "c.io": {"tls": {"insecureSkipVerify": true}}}}},
-        "talos": {"registryConfig": {"b.io": {"tls": {"ca": encode(&pem)}}}},
+        "_cluster": {"kubernetes-registries": {"config": {"a.io": in_pem, "b.io": insecure, "c.io": insecure}}},
+        "talos": {"registryConfig": {"b.io": in_base64}},
     });
-    let trusted = json!({"tls": {"ca": encode(&pem)}});
-    assert_eq!(
-        machine(&values.to_string())["registries"]["config"],
-        json!({"a.io": trusted, "b.io": trusted, "c.io": {"tls": {"insecureSkipVerify": true}}})
-    );
+
+    let registries = &machine(&values.to_string())["registries"];
+
+    let expected = json!({"a.io": in_base64, "b.io": in_base64, "c.io": insecure});
+    assert_eq!(registries["config"], expected);
 }
 
 #[test]
 fn registry_credentials_reach_the_template_and_nothing_else() {
     let site = STAND.site();
-    let auths = json!({"auths": {"https://index.docker.io/v1/": {"auth": encode(&format!("hub:{PASSWORD}"))}, "b.io": {"username": "b", "password": PASSWORD}}});
-    site.put_secret("docker", &[(".dockerconfigjson", &auths.to_string())]);
+    let docker_config = json!({
+        "auths": {
+            "https://index.docker.io/v1/": {"auth": encode(&format!("hub:{PASSWORD}"))},
+            "b.io": {"username": "b", "password": PASSWORD},
+        },
+    });
+    site.put_secret("docker", &[(".dockerconfigjson", &docker_config.to_string())]);
     site.put_secret("basic", &[("username", "a"), ("password", PASSWORD)]);
-    let values = "talos: {registryConfig: {a.io: {authSecretName: basic}, b.io: {authSecretName: docker}, docker.io: {authSecretName: docker}}}";
-    site.agent("apply --dry-run", values)
-        .run()
-        .exits(0)
-        .says("password: <secret");
-    site.apply(values)
-        .did("created")
-        .says("will be readable in the template");
+    let values = "
+talos:
+  registryConfig:
+    a.io: {authSecretName: basic}
+    b.io: {authSecretName: docker}
+    docker.io: {authSecretName: docker}";
+
+    site.dry_run(values).run().exits(0).says("password: <secret");
+    let created = site.apply(values).did("created");
+
+    created.says("will be readable in the template");
+    let registries = &site.config()["machine"]["registries"]["config"];
     for (host, username) in [("a.io", "a"), ("b.io", "b"), ("docker.io", "hub")] {
-        assert_eq!(
-            site.config()["machine"]["registries"]["config"][host],
-            json!({"auth": {"username": username, "password": PASSWORD}})
-        );
+        let expected = json!({"auth": {"username": username, "password": PASSWORD}});
+        assert_eq!(registries[host], expected, "{host}");
     }
+
     site.apply("talos: {registryConfig: {c.io: {authSecretName: docker}}}")
         .failed(5, "UnusableInput")
         .says("no username and password for c.io");
@@ -114,51 +124,48 @@ talos:
       ntp: {servers: [ntp.example.com]}
       ---
       machine: {sysctls: {a.b: 1.30}}"#;
+
     let template = rendered(values);
-    let patches = template["spec"]["template"]["spec"]["strategicPatches"]
-        .as_array()
-        .unwrap();
-    assert_eq!(
-        (
-            patches.len(),
-            patches[1].as_str().unwrap().starts_with("# kept as typed")
-        ),
-        (2, true)
-    );
-    assert_eq!(data_of(&template), data_of(&rendered("")), "merging is CABPT's");
+
+    let patches = template["spec"]["template"]["spec"]["strategicPatches"].items();
+    assert_eq!(patches.len(), 2);
+    assert!(patches[1].text().starts_with("# kept as typed"), "{}", patches[1]);
+    assert_eq!(data_of(&template), data_of(&DEFAULT_TEMPLATE), "merging is CABPT's");
+
     let documents = talos_reads(&template);
     let machine = &documents[0]["machine"];
     assert_eq!(machine["network"]["nameservers"], json!(["10.96.0.10", "192.0.2.53"]));
-    assert_eq!(
-        (&machine["files"][0]["permissions"], &machine["files"][0]["content"]),
-        (&json!(0o644), &json!("a\n\tb"))
-    );
-    assert_eq!(
-        (
-            &machine["kubelet"]["extraConfig"]["maxPods"],
-            &machine["sysctls"]["a.b"]
-        ),
-        (&json!(200), &json!("1.30"))
-    );
+    assert_eq!(machine["files"][0]["permissions"], 0o644);
+    assert_eq!(machine["files"][0]["content"], "a\n\tb");
+    assert_eq!(machine["kubelet"]["extraConfig"]["maxPods"], 200);
+    assert_eq!(machine["sysctls"]["a.b"], "1.30");
     assert_eq!(documents[1]["kind"], "TimeSyncConfig");
-    assert_eq!(rendered("talos: {patches: [{}, '']}"), rendered(""));
+}
+
+#[test]
+fn empty_patches_change_nothing() {
+    assert_eq!(rendered("talos: {patches: [{}, '']}"), *DEFAULT_TEMPLATE);
 }
 
 #[test]
 fn every_document_kind_that_is_listed_up_to_talos_1_12_is_one_that_talosctl_knows() {
-    let tables = parse(&std::fs::read_to_string(project("templates/versions.yaml")).unwrap());
-    let is_known = |kind: &Value| {
-        let document = scratch(format!("apiVersion: v1alpha1\nkind: {kind}\n"));
-        let verdict = run(programs::command("talosctl")
-            .args(["validate", "-m", "cloud", "-c"])
-            .arg(document.path()));
-        !verdict.stderr.contains("not registered")
-    };
-    for kind in ["10", "11", "12"]
-        .iter()
-        .flat_map(|minor| tables["documentKinds"][minor].as_array().unwrap())
-    {
-        assert!(is_known(kind), "{kind}");
+    let kinds_by_minor = &parse(&read(project("templates/versions.yaml")))["documentKinds"];
+    let too_new = &kinds_by_minor["13"][0];
+    let mut kinds = Vec::new();
+    for minor in ["10", "11", "12"] {
+        kinds.extend(kinds_by_minor[minor].items());
     }
-    assert!(!is_known(&tables["documentKinds"]["13"][0]));
+    kinds.push(too_new);
+    let as_document = |kind: &Value| format!("---\napiVersion: v1alpha1\nkind: {kind}\n");
+    let documents: String = kinds.into_iter().map(as_document).collect();
+    let file = scratch(documents);
+
+    let mut talosctl = programs::command("talosctl");
+    talosctl.args(["validate", "-m", "cloud", "-c"]).arg(file.path());
+    let verdict = run(&mut talosctl).stderr;
+
+    // talosctl stops at the first kind that it does not know, so naming the last one clears all before it.
+    let refusal = format!("{too_new} \"v1alpha1\": not registered");
+    assert!(verdict.contains(&refusal), "{verdict}");
+    assert_eq!(verdict.matches("not registered").count(), 1, "{verdict}");
 }
