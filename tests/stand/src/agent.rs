@@ -5,84 +5,78 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use serde_json::Value;
+use crate::eventually;
+pub use crate::finished::Finished;
 
-type Stream = (Arc<Mutex<Vec<u8>>>, Option<JoinHandle<()>>);
-
-pub struct Running {
-    child: Child,
-    streams: [Stream; 2],
+/// Runs a program to its end.
+pub fn run(command: &mut Command) -> Finished {
+    Running::start(command).finish()
 }
 
-#[derive(Debug)]
-pub struct Finished {
-    /// `None` if a signal killed it.
-    pub code: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
+/// Sends the signal `name`, such as `TERM`, to a process.
+pub fn signal(pid: u32, name: &str) {
+    let mut shell = Command::new("sh");
+    shell.arg("-c").arg(format!("kill -{name} {pid}"));
+    run(&mut shell).exits(0);
+}
+
+/// A program whose output can be read while it runs. Dropping this kills it.
+pub struct Running {
+    child: Child,
+    stdout: Capture,
+    stderr: Capture,
 }
 
 impl Running {
+    /// Starts the program. Panics if it cannot be started.
     pub fn start(command: &mut Command) -> Self {
-        let mut child = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap_or_else(|error| panic!("{command:?}: {error}"));
-        let sources: [Box<dyn Read + Send>; 2] = [
-            Box::new(child.stdout.take().unwrap()),
-            Box::new(child.stderr.take().unwrap()),
-        ];
-        let streams = sources.map(|mut source| {
-            let collected = Arc::<Mutex<Vec<u8>>>::default();
-            let (sink, mut buffer) = (Arc::clone(&collected), [0; 8192]);
-            let reader = std::thread::spawn(move || {
-                while let Ok(count @ 1..) = source.read(&mut buffer) {
-                    sink.lock().unwrap().extend(&buffer[..count]);
-                }
-            });
-            (collected, Some(reader))
-        });
-        Self { child, streams }
+        command.stdout(Stdio::piped());
+        command.stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let stdout = Capture::start(child.stdout.take().unwrap());
+        let stderr = Capture::start(child.stderr.take().unwrap());
+        Self { child, stdout, stderr }
     }
 
+    /// The process to name in [`signal`].
     pub fn pid(&self) -> u32 {
         self.child.id()
     }
 
+    /// Whether the program has yet to end.
     pub fn is_alive(&mut self) -> bool {
         self.child.try_wait().unwrap().is_none()
     }
 
+    /// What it has printed on stdout so far.
     pub fn stdout(&self) -> String {
-        String::from_utf8_lossy(&self.streams[0].0.lock().unwrap()).into_owned()
+        self.stdout.text()
     }
 
+    /// What it has printed on stderr so far.
     pub fn log(&self) -> String {
-        String::from_utf8_lossy(&self.streams[1].0.lock().unwrap()).into_owned()
+        self.stderr.text()
     }
 
+    /// Waits until the log contains `text`. Panics if the program ends without saying it.
     #[track_caller]
     pub fn await_log(&mut self, text: &str) {
-        crate::eventually(&format!("the log to say {text:?}"), || {
-            let was_alive = self.is_alive();
-            assert!(
-                was_alive || self.finish().stderr.contains(text),
-                "it ended without saying {text:?}:\n{}",
-                self.log()
-            );
+        eventually(&format!("the log to say {text:?}"), || {
+            if !self.is_alive() {
+                let log = self.finish().stderr;
+                assert!(log.contains(text), "it ended without saying {text:?}:\n{log}");
+            }
             self.log().contains(text)
         });
     }
 
+    /// Waits for the program to end, and for the last of its output.
     pub fn finish(&mut self) -> Finished {
-        let code = self.child.wait().unwrap().code();
-        self.streams
-            .iter_mut()
-            .filter_map(|(_, reader)| reader.take())
-            .for_each(|reader| reader.join().unwrap());
+        let status = self.child.wait().unwrap();
+        self.stdout.await_end();
+        self.stderr.await_end();
         Finished {
-            code,
+            code: status.code(),
             stdout: self.stdout(),
             stderr: self.log(),
         }
@@ -96,72 +90,36 @@ impl Drop for Running {
     }
 }
 
-pub fn run(command: &mut Command) -> Finished {
-    Running::start(command).finish()
+/// One output stream, which a thread of its own drains so that the program never blocks on it.
+struct Capture {
+    bytes: Arc<Mutex<Vec<u8>>>,
+    reader: Option<JoinHandle<()>>,
 }
 
-pub fn signal(pid: u32, name: &str) {
-    run(Command::new("sh").args(["-c", &format!("kill -{name} {pid}")])).exits(0);
-}
-
-impl Finished {
-    #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
-        assert_eq!(
-            self.code,
-            Some(code),
-            "\nstdout:\n{}\nstderr:\n{}",
-            self.stdout,
-            self.stderr
-        );
-        self
+impl Capture {
+    fn start(mut pipe: impl Read + Send + 'static) -> Self {
+        let bytes = Arc::new(Mutex::new(Vec::new()));
+        let collected = Arc::clone(&bytes);
+        let reader = std::thread::spawn(move || {
+            let mut buffer = [0; 8192];
+            while let Ok(count @ 1..) = pipe.read(&mut buffer) {
+                collected.lock().unwrap().extend_from_slice(&buffer[..count]);
+            }
+        });
+        Self {
+            bytes,
+            reader: Some(reader),
+        }
     }
 
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
-            "no {text:?} in\n{}\n{}",
-            self.stdout,
-            self.stderr
-        );
-        self
+    fn text(&self) -> String {
+        let bytes = self.bytes.lock().unwrap();
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
-    #[track_caller]
-    pub fn omits(self, text: &str) -> Self {
-        assert!(
-            !self.stdout.contains(text) && !self.stderr.contains(text),
-            "{text:?} is in\n{}\n{}",
-            self.stdout,
-            self.stderr
-        );
-        self
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout)
-            .unwrap_or_else(|error| panic!("{error} in\n{}\n{}", self.stdout, self.stderr))
-    }
-
-    /// Asserts that `apply -o json` succeeded with this action.
-    #[track_caller]
-    pub fn did(self, action: &str) -> Self {
-        assert_eq!(self.json()["action"], action, "\n{}\n{}", self.stdout, self.stderr);
-        self.exits(0)
-    }
-
-    /// Asserts that `apply -o json` failed with this exit code and reason.
-    #[track_caller]
-    pub fn failed(self, code: i32, reason: &str) -> Self {
-        let report = self.json();
-        assert_eq!(
-            (&report["action"], &report["reason"]),
-            (&"failed".into(), &reason.into()),
-            "\n{report}\n{}",
-            self.stderr
-        );
-        self.exits(code)
+    fn await_end(&mut self) {
+        if let Some(reader) = self.reader.take() {
+            reader.join().unwrap();
+        }
     }
 }

@@ -1,10 +1,13 @@
 //! Downloads a program from its makers, and checks it against their published SHA-256.
 
+use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
+/// Where a program's makers publish it.
 pub struct Release {
+    /// The program itself, or a gzipped tar archive that holds it.
     pub url: String,
     /// One bare digest, or lines of `digest  file`.
     pub checksums_url: String,
@@ -13,53 +16,67 @@ pub struct Release {
 }
 
 impl Release {
+    /// Stores the program at `destination`, as an executable.
+    ///
+    /// Fails if a download does, if the checksum differs, or if the archive lacks the program.
     pub fn fetch(&self, destination: &Path) -> Result<(), String> {
-        let curl =
-            |url: &str| output(Command::new("curl").args(["--fail", "--silent", "--show-error", "--location", url]));
-        let (checksums, mut bytes) = (curl(&self.checksums_url)?, curl(&self.url)?);
-        let file = self.url.rsplit('/').next().unwrap_or_default();
-        let is_listed = |line: &str| {
-            let mut words = line.split_whitespace();
-            words.next() == Some(&sha256(&bytes))
-                && words
-                    .next()
-                    .is_none_or(|name| name.rsplit(['/', '*']).next() == Some(file))
-        };
+        let checksums = download(&self.checksums_url)?;
         let checksums = String::from_utf8_lossy(&checksums);
-        if !checksums
-            .lines()
-            .filter(|line| line.contains(file) || !line.trim().contains(' '))
-            .any(is_listed)
-        {
+        let downloaded = download(&self.url)?;
+        if !is_listed(&checksums, file_name(&self.url), &sha256(&downloaded)) {
             return Err(format!(
                 "{} does not match the checksum in {}",
                 self.url, self.checksums_url
             ));
         }
-        if let Some(member) = &self.member {
-            let archive = tempfile::NamedTempFile::new().unwrap();
-            std::fs::write(&archive, bytes).unwrap();
-            bytes = output(Command::new("tar").arg("-xzOf").arg(archive.path()).arg(member))?;
-        }
+        let program = match &self.member {
+            Some(member) => extract(&downloaded, member)?,
+            None => downloaded,
+        };
         std::fs::create_dir_all(destination.parent().unwrap()).unwrap();
-        std::fs::write(destination, bytes).unwrap();
-        std::fs::set_permissions(destination, std::fs::Permissions::from_mode(0o755)).map_err(|error| error.to_string())
+        std::fs::write(destination, program).unwrap();
+        std::fs::set_permissions(destination, Permissions::from_mode(0o755)).map_err(|error| error.to_string())
     }
 }
 
+/// The digest in lower-case hexadecimal, as `sha256sum` prints it.
 pub fn sha256(bytes: &[u8]) -> String {
-    ring::digest::digest(&ring::digest::SHA256, bytes)
-        .as_ref()
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
+    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn output(command: &mut Command) -> Result<Vec<u8>, String> {
-    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
-    if output.status.success() {
-        Ok(output.stdout)
-    } else {
-        Err(format!("{command:?}: {}", String::from_utf8_lossy(&output.stderr)))
+/// Whether `checksums` gives `digest`, either bare or for `file`.
+fn is_listed(checksums: &str, file: &str, digest: &str) -> bool {
+    for line in checksums.lines() {
+        let mut words = line.split_whitespace();
+        let listed_digest = words.next();
+        let listed_file = words.next().map_or(file, file_name);
+        if listed_digest == Some(digest) && listed_file == file {
+            return true;
+        }
     }
+    false
+}
+
+/// The last part of a URL or a path, without the `*` by which `sha256sum` marks a binary file.
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '*']).next().unwrap_or_default()
+}
+
+fn download(url: &str) -> Result<Vec<u8>, String> {
+    stdout_of(Command::new("curl").args(["--fail", "--silent", "--show-error", "--location", url]))
+}
+
+fn extract(archive: &[u8], member: &str) -> Result<Vec<u8>, String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, archive).unwrap();
+    stdout_of(Command::new("tar").arg("-xzOf").arg(file.path()).arg(member))
+}
+
+fn stdout_of(command: &mut Command) -> Result<Vec<u8>, String> {
+    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("{command:?}: {}", String::from_utf8_lossy(&output.stderr)));
+    }
+    Ok(output.stdout)
 }

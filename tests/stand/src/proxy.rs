@@ -11,13 +11,16 @@ use crate::Server;
 use crate::client::Client;
 use crate::serve::{Listener, Reply, json_reply};
 
+/// One request that reached the proxy.
 #[derive(Clone, Debug)]
 pub struct Call {
+    /// The HTTP method, in capitals.
     pub method: String,
-    /// With its query.
+    /// The path, with its query.
     pub path: String,
+    /// The request's body.
     pub body: String,
-    /// The apiserver's status, once it has answered.
+    /// The status, once there is an answer. It is 0 if the connection was dropped before one came.
     pub status: Option<u16>,
 }
 
@@ -27,82 +30,119 @@ impl Call {
         self.method == method && self.path.contains(part) && !self.path.contains("dryRun")
     }
 
+    /// Whether this is the agent's create of a template: an apply with a resourceVersion that no object has.
     pub fn creates_template(&self) -> bool {
         self.writes("PATCH", "talosconfigtemplates") && self.body.contains(r#""resourceVersion":"1""#)
     }
+
+    fn from_request(request: &Request<Bytes>) -> Self {
+        Self {
+            method: request.method().to_string(),
+            path: request.uri().path_and_query().unwrap().to_string(),
+            body: String::from_utf8_lossy(request.body()).into_owned(),
+            status: None,
+        }
+    }
 }
 
+/// What the proxy does with one request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
+    /// Passes it on, and the answer back.
     None,
+    /// Answers with this status, without passing it on.
     Status(u16),
+    /// Neither passes it on nor answers.
     Hang,
+    /// Drops the connection without passing it on.
     DropBefore,
+    /// Passes it on, and drops the connection once it has taken effect.
     LoseReply,
 }
 
+/// A running proxy, which stops when it is dropped.
 pub struct Proxy {
     listener: Listener,
-    calls: Arc<Mutex<Vec<Call>>>,
+    relay: Arc<Relay>,
 }
 
 impl Proxy {
-    /// `rule` sees each request before the apiserver does, and may block.
+    /// Starts a proxy to `server`. `rule` sees each request before the apiserver does, and may block.
     pub fn start(server: &Server, rule: impl Fn(&Call) -> Fault + Send + Sync + 'static) -> Self {
-        let (rule, calls, upstream) = (Arc::new(rule), Arc::<Mutex<Vec<Call>>>::default(), server.client(""));
-        let log = Arc::clone(&calls);
-        let listener = Listener::start(&server.ca, move |request: Request<Bytes>| {
-            let (rule, log, upstream) = (Arc::clone(&rule), Arc::clone(&log), upstream.clone());
-            let call = Call {
-                method: request.method().to_string(),
-                path: request.uri().path_and_query().unwrap().to_string(),
-                body: String::from_utf8_lossy(request.body()).into_owned(),
-                status: None,
-            };
-            // A task of its own, so that the request goes through even if its sender is killed.
-            let relayed = tokio::spawn(async move {
-                let index = {
-                    let mut log = log.lock().unwrap();
-                    log.push(call.clone());
-                    log.len() - 1
-                };
-                let fault = tokio::task::spawn_blocking(move || rule(&call)).await.ok()?;
-                let reply = relay(&upstream, request, fault).await;
-                log.lock().unwrap()[index].status = Some(reply.as_ref().map_or(0, |reply| reply.status().as_u16()));
-                reply.filter(|_| fault != Fault::LoseReply)
-            });
-            async { relayed.await.ok().flatten() }
+        let relay = Arc::new(Relay {
+            rule: Box::new(rule),
+            // Each request brings its own token.
+            upstream: server.client(""),
+            calls: Mutex::default(),
         });
-        Self { listener, calls }
+        let shared = Arc::clone(&relay);
+        let listener = Listener::start(&server.ca, move |request| {
+            // A task of its own, so that the request goes through even if its sender is killed.
+            let task = tokio::spawn(Arc::clone(&shared).handle(request));
+            async { task.await.ok()? }
+        });
+        Self { listener, relay }
     }
 
+    /// What a kubeconfig names as its server to go through this proxy.
     pub fn url(&self) -> &str {
         &self.listener.url
     }
 
+    /// Every request so far, in the order of arrival.
     pub fn calls(&self) -> Vec<Call> {
-        self.calls.lock().unwrap().clone()
+        self.relay.calls.lock().unwrap().clone()
     }
 }
 
-async fn relay(upstream: &Client, request: Request<Bytes>, fault: Fault) -> Option<Reply> {
-    match fault {
-        Fault::Status(code) => Some(json_reply(
-            code,
-            &json!({"kind": "Status", "apiVersion": "v1", "code": code, "message": "injected"}),
-        )),
-        Fault::Hang => std::future::pending().await,
-        Fault::DropBefore => None,
-        Fault::None | Fault::LoseReply => {
-            let (mut head, body) = request.into_parts();
-            head.uri = format!("{}{}", upstream.url, head.uri.path_and_query()?).parse().ok()?;
-            head.version = http::Version::HTTP_11;
-            let reply = upstream
-                .http
-                .request(Request::from_parts(head, Full::new(body)))
-                .await
-                .ok()?;
-            Some(reply.map(BodyExt::boxed))
+/// What all the connections of one proxy share.
+struct Relay {
+    rule: Box<dyn Fn(&Call) -> Fault + Send + Sync>,
+    upstream: Client,
+    calls: Mutex<Vec<Call>>,
+}
+
+impl Relay {
+    /// `None` drops the connection.
+    async fn handle(self: Arc<Self>, request: Request<Bytes>) -> Option<Reply> {
+        let call = Call::from_request(&request);
+        let index = self.record(call.clone());
+
+        let relay = Arc::clone(&self);
+        let fault = tokio::task::spawn_blocking(move || (relay.rule)(&call)).await.ok()?;
+        let reply = match fault {
+            Fault::None | Fault::LoseReply => self.forward(request).await,
+            Fault::Status(code) => Some(injected_status(code)),
+            Fault::Hang => std::future::pending().await,
+            Fault::DropBefore => None,
+        };
+
+        let status = reply.as_ref().map_or(0, |reply| reply.status().as_u16());
+        self.calls.lock().unwrap()[index].status = Some(status);
+        if fault == Fault::LoseReply {
+            return None;
         }
+        reply
     }
+
+    /// Returns the call's place in the list.
+    fn record(&self, call: Call) -> usize {
+        let mut calls = self.calls.lock().unwrap();
+        calls.push(call);
+        calls.len() - 1
+    }
+
+    async fn forward(&self, request: Request<Bytes>) -> Option<Reply> {
+        let mut request = request.map(Full::new);
+        let url = format!("{}{}", self.upstream.url, request.uri().path_and_query()?);
+        *request.uri_mut() = url.parse().ok()?;
+        *request.version_mut() = http::Version::HTTP_11;
+        let reply = self.upstream.http.request(request).await.ok()?;
+        Some(reply.map(BodyExt::boxed))
+    }
+}
+
+fn injected_status(code: u16) -> Reply {
+    let status = json!({"kind": "Status", "apiVersion": "v1", "code": code, "message": "injected"});
+    json_reply(code, &status)
 }

@@ -2,96 +2,69 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::net::TcpListener;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use rcgen::KeyPair;
 use serde_json::{Value, json};
 
+use crate::audit::{self, AuditLog};
 use crate::client::Client;
+use crate::download::sha256;
 use crate::pki::{self, Identity};
 use crate::process::Guard;
 use crate::{eventually, programs};
 
-/// Fields are dropped in order, so the apiserver ends before etcd, and the folder goes last.
+const LOOPBACK: &str = "127.0.0.1";
+const AUDIT_LOG: &str = "audit.log";
+
+/// Tests trade the servers' durability and memory for speed. The benchmarks, which are optimised builds, must not.
+const TUNED_FOR_TESTS: bool = cfg!(debug_assertions);
+
+/// A running apiserver. Dropping this ends it and removes its folder.
+// Fields are dropped in order, so the apiserver ends before etcd, and the folder goes last.
 pub struct Server {
+    /// A client that may do anything.
     pub admin: Client,
+    /// That client's token.
     pub admin_token: String,
+    /// Signed the serving certificate.
     pub ca: Identity,
+    /// Holds the servers' data and logs.
     pub folder: PathBuf,
-    arguments: Vec<String>,
+    audit_log: AuditLog,
+    apiserver_arguments: Vec<String>,
     apiserver: Mutex<Option<Guard>>,
     _etcd: Guard,
     _folder: Guard,
 }
 
 impl Server {
-    /// `names` are further names for the serving certificate.
+    /// Starts both servers, and waits until they are ready. `names` are further names for the serving certificate.
     pub fn start(names: &[&str]) -> Self {
         let (folder, folder_guard) = Guard::folder();
-        let write = |name: &str, text: &str| {
-            std::fs::write(folder.join(name), text).unwrap();
-            folder.join(name).display().to_string()
-        };
-        let (ca, signer) = (Identity::authority("stand"), rcgen::KeyPair::generate().unwrap());
-        let serving = ca.issue(&[&["127.0.0.1"], names].concat());
-        let admin_token = crate::download::sha256(&rcgen::KeyPair::generate().unwrap().serialize_der());
-        let [port, etcd, peer] = [free_port(), free_port(), free_port()];
-        let (etcd, peer) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{peer}"));
-        let etcd_arguments = [
-            format!("--data-dir={}/etcd", folder.display()),
-            format!("--listen-client-urls={etcd}"),
-            format!("--advertise-client-urls={etcd}"),
-            format!("--listen-peer-urls={peer}"),
-            format!("--initial-advertise-peer-urls={peer}"),
-            format!("--initial-cluster=default={peer}"),
-        ];
-        let audit_policy = json!({
-            "apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"],
-            "rules": [{"level": "Metadata", "userGroups": ["system:serviceaccounts"]}, {"level": "Metadata", "nonResourceURLs": ["/mark/*"]}],
-        });
-        let arguments = vec![
-            format!("--etcd-servers={etcd}"),
-            format!("--secure-port={port}"),
-            "--bind-address=127.0.0.1".into(),
-            "--advertise-address=127.0.0.1".into(),
-            "--endpoint-reconciler-type=none".into(),
-            "--service-cluster-ip-range=10.96.0.0/16,fd00:96::/112".into(),
-            "--authorization-mode=RBAC".into(),
-            "--enable-bootstrap-token-auth".into(),
-            "--enable-admission-plugins=OwnerReferencesPermissionEnforcement".into(),
-            format!("--tls-cert-file={}", write("serving.crt", &serving.certificate)),
-            format!("--tls-private-key-file={}", write("serving.key", &serving.key)),
-            format!(
-                "--token-auth-file={}",
-                write("tokens.csv", &format!("{admin_token},admin,admin,system:masters\n"))
-            ),
-            "--service-account-issuer=stand".into(),
-            format!(
-                "--service-account-key-file={}",
-                write("signer.pub", &signer.public_key_pem())
-            ),
-            format!(
-                "--service-account-signing-key-file={}",
-                write("signer.key", &signer.serialize_pem())
-            ),
-            format!("--audit-policy-file={}", write("audit.json", &audit_policy.to_string())),
-            format!("--audit-log-path={}/audit.log", folder.display()),
-            "--audit-log-maxsize=4096".into(),
-        ];
-        let etcd_program = programs::path("etcd");
+        let ca = Identity::authority("stand");
+        let serving = ca.issue(&[&[LOOPBACK], names].concat());
+        let admin_token = random_token();
+
+        let etcd_url = format!("http://{LOOPBACK}:{}", free_port());
+        let etcd = start_etcd(&folder, &etcd_url);
+
+        let port = free_port();
+        let mut apiserver_arguments = network_arguments(&etcd_url, port);
+        apiserver_arguments.extend(security_arguments(&folder, &serving, &admin_token));
+        apiserver_arguments.extend(audit_arguments(&folder));
+
+        let url = format!("https://{LOOPBACK}:{port}");
         let server = Self {
-            admin: Client::new(
-                &format!("https://127.0.0.1:{port}"),
-                "127.0.0.1",
-                &ca.certificate,
-                &admin_token,
-            ),
-            _etcd: Guard::run(&etcd_program, &etcd_arguments, &folder.join("etcd.log")),
-            apiserver: Mutex::default(),
+            admin: Client::new(&url, LOOPBACK, &ca.certificate, &admin_token),
             admin_token,
             ca,
+            audit_log: AuditLog::new(folder.join(AUDIT_LOG)),
             folder,
-            arguments,
+            apiserver_arguments,
+            apiserver: Mutex::default(),
+            _etcd: etcd,
             _folder: folder_guard,
         };
         server.resume();
@@ -103,57 +76,135 @@ impl Server {
         self.apiserver.lock().unwrap().take();
     }
 
+    /// Starts the apiserver on its old port, and waits until it is ready. Panics with its log if it fails.
     pub fn resume(&self) {
-        let log = self.folder.join("apiserver.log");
-        *self.apiserver.lock().unwrap() = Some(Guard::run(&programs::path("kube-apiserver"), &self.arguments, &log));
+        let program = programs::path("kube-apiserver");
+        // Collecting garbage less often saves much of the apiserver's processor time.
+        let environment: &[_] = if TUNED_FOR_TESTS { &[("GOGC", "400")] } else { &[] };
+        let log_file = self.folder.join("apiserver.log");
+        let apiserver = Guard::run(&program, &self.apiserver_arguments, environment, &log_file);
+        *self.apiserver.lock().unwrap() = Some(apiserver);
+
         eventually("the apiserver to be ready", || {
-            let log = std::fs::read_to_string(&log).unwrap_or_default();
-            assert!(
-                !log.contains("command failed") && !log.contains("\nError: "),
-                "the apiserver did not start:\n{log}"
-            );
-            self.admin.try_get("/readyz").0 == 200 && self.admin.try_get("/api/v1/namespaces/default").0 == 200
+            let log = std::fs::read_to_string(&log_file).unwrap_or_default();
+            let has_failed = log.contains("command failed") || log.contains("\nError: ");
+            assert!(!has_failed, "the apiserver did not start:\n{log}");
+            self.admin.can_get("/readyz") && self.admin.can_get("/api/v1/namespaces/default")
         });
     }
 
+    /// A client with this token, and connections of its own.
     pub fn client(&self, token: &str) -> Client {
-        Client::new(&self.admin.url, "127.0.0.1", &self.ca.certificate, token)
+        Client::new(&self.admin.url, LOOPBACK, &self.ca.certificate, token)
     }
 
+    /// A kubeconfig that trusts this server's CA. `url` is the apiserver's, or a proxy's.
     pub fn kubeconfig(&self, url: &str, token: &str, namespace: &str) -> Value {
         json!({
-            "apiVersion": "v1", "kind": "Config", "current-context": "stand",
-            "clusters": [{"name": "stand", "cluster": {"server": url, "certificate-authority-data": pki::encode(&self.ca.certificate)}}],
-            "users": [{"name": "stand", "user": {"token": token}}],
-            "contexts": [{"name": "stand", "context": {"cluster": "stand", "user": "stand", "namespace": namespace}}],
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "stand",
+            "clusters": [{
+                "name": "stand",
+                "cluster": {"server": url, "certificate-authority-data": pki::encode(&self.ca.certificate)},
+            }],
+            "users": [{
+                "name": "stand",
+                "user": {"token": token},
+            }],
+            "contexts": [{
+                "name": "stand",
+                "context": {"cluster": "stand", "user": "stand", "namespace": namespace},
+            }],
         })
     }
 
     /// Every audit entry so far of the users whose name starts with `user`.
     pub fn audit(&self, user: &str) -> Vec<Value> {
-        // An entry is written just after its answer, so a later request of ours marks the end.
-        let mark = format!("/mark/{}", random());
-        self.admin.try_get(&mark);
-        let read = || Some(String::from_utf8_lossy(&std::fs::read(self.folder.join("audit.log")).ok()?).into_owned());
-        let (log, user) = (
-            crate::until("the audit log", || read().filter(|log| log.contains(&mark))),
-            format!("\"username\":\"{user}"),
-        );
-        log.lines()
-            .filter(|line| line.contains(&user))
-            .filter_map(|line| serde_json::from_str(line).ok())
-            .collect()
+        self.audit_log.entries_of(user, &self.admin)
     }
 }
 
-fn random() -> u64 {
-    RandomState::new().hash_one(0)
+fn start_etcd(folder: &Path, client_url: &str) -> Guard {
+    let program = programs::path("etcd");
+    let peer_url = format!("http://{LOOPBACK}:{}", free_port());
+    let arguments = [
+        format!("--data-dir={}", folder.join("etcd").display()),
+        format!("--listen-client-urls={client_url}"),
+        format!("--advertise-client-urls={client_url}"),
+        format!("--listen-peer-urls={peer_url}"),
+        format!("--initial-advertise-peer-urls={peer_url}"),
+        format!("--initial-cluster=default={peer_url}"),
+        format!("--unsafe-no-fsync={TUNED_FOR_TESTS}"),
+    ];
+    // Without this, etcd 3.4 refuses to start on Arm.
+    let environment = [("ETCD_UNSUPPORTED_ARCH", "arm64")];
+    Guard::run(&program, &arguments, &environment, &folder.join("etcd.log"))
+}
+
+fn network_arguments(etcd_url: &str, port: u16) -> Vec<String> {
+    vec![
+        format!("--etcd-servers={etcd_url}"),
+        format!("--secure-port={port}"),
+        format!("--bind-address={LOOPBACK}"),
+        format!("--advertise-address={LOOPBACK}"),
+        "--endpoint-reconciler-type=none".into(),
+        "--service-cluster-ip-range=10.96.0.0/16,fd00:96::/112".into(),
+    ]
+}
+
+/// Writes the keys and the token into `folder`, and returns the flags that name them.
+fn security_arguments(folder: &Path, serving: &Identity, admin_token: &str) -> Vec<String> {
+    let certificate_file = write_file(folder, "serving.crt", &serving.certificate);
+    let key_file = write_file(folder, "serving.key", &serving.key);
+    let admin_entry = format!("{admin_token},admin,admin,system:masters\n");
+    let token_file = write_file(folder, "tokens.csv", &admin_entry);
+    let signer = KeyPair::generate().unwrap();
+    let signer_public_file = write_file(folder, "signer.pub", &signer.public_key_pem());
+    let signer_private_file = write_file(folder, "signer.key", &signer.serialize_pem());
+    vec![
+        "--authorization-mode=RBAC".into(),
+        "--enable-bootstrap-token-auth".into(),
+        "--enable-admission-plugins=OwnerReferencesPermissionEnforcement".into(),
+        format!("--tls-cert-file={certificate_file}"),
+        format!("--tls-private-key-file={key_file}"),
+        format!("--token-auth-file={token_file}"),
+        "--service-account-issuer=stand".into(),
+        format!("--service-account-key-file={signer_public_file}"),
+        format!("--service-account-signing-key-file={signer_private_file}"),
+    ]
+}
+
+/// Writes the audit policy into `folder`, and returns the flags that turn the log on.
+fn audit_arguments(folder: &Path) -> Vec<String> {
+    let policy_file = write_file(folder, "audit.json", &audit::policy().to_string());
+    vec![
+        format!("--audit-policy-file={policy_file}"),
+        format!("--audit-log-path={}", folder.join(AUDIT_LOG).display()),
+        // In megabytes: so large that the log is never rotated.
+        "--audit-log-maxsize=4096".into(),
+    ]
+}
+
+/// Returns the file's path.
+fn write_file(folder: &Path, name: &str, text: &str) -> String {
+    let file = folder.join(name);
+    std::fs::write(&file, text).unwrap();
+    file.display().to_string()
+}
+
+fn random_token() -> String {
+    let random_key = KeyPair::generate().unwrap();
+    sha256(&random_key.serialize_der())
 }
 
 /// Below the ephemeral range, so that no outgoing connection takes the port during a restart.
-fn free_port() -> u64 {
-    let is_free = |port: &u64| TcpListener::bind(format!("127.0.0.1:{port}")).is_ok();
-    std::iter::repeat_with(|| 10_000 + random() % 22_000)
-        .find(is_free)
-        .unwrap()
+fn free_port() -> u16 {
+    loop {
+        let random = RandomState::new().hash_one(0);
+        let port = 10_000 + (random % 22_000) as u16;
+        if TcpListener::bind((LOOPBACK, port)).is_ok() {
+            return port;
+        }
+    }
 }
