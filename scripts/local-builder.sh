@@ -21,7 +21,8 @@ cp -a "$sysroot/bin" "$root/rust"
 cp -a "$sysroot"/lib/*.so* "$root/rust/lib"
 cp -a "$sysroot/lib/rustlib/$(rustc --print host-tuple)" "$root/rust/lib/rustlib"
 cargo vendor --quiet --locked "$root/cargo/vendor"
-printf '[source.crates-io]\nreplace-with = "local"\n[source.local]\ndirectory = "/cargo/vendor"\n' >"$root/cargo/config.toml"
+printf '[source.crates-io]\nreplace-with = "local"\n[source.local]\ndirectory = "/cargo/vendor"\n' \
+    >"$root/cargo/config.toml"
 
 buildah config --env PATH=/rust/bin:/usr/bin --env CARGO_HOME=/cargo "$container"
 buildah commit --quiet "$container" local-builder

@@ -7,7 +7,8 @@ work=$(mktemp -d)
 # The demo stays up until its stdin closes.
 start_stand() {
     mkfifo "$work/stdin"
-    cargo run --quiet --manifest-path "$project/Cargo.toml" --example demo -- --stay <"$work/stdin" >"$work/demo.log" 2>&1 &
+    cargo run --quiet --manifest-path "$project/Cargo.toml" --example demo -- --stay \
+        <"$work/stdin" >"$work/demo.log" 2>&1 &
     local demo=$!
     exec 9>"$work/stdin"
     until grep -qs 'Press Enter' "$work/demo.log"; do
