@@ -60,6 +60,11 @@ impl Deadline {
         self.restarted(duration).at_least(duration)
     }
 
+    /// Whether the time and signals are being held off just now.
+    pub(super) fn is_shielded(&self) -> bool {
+        self.not_before.is_some_and(|not_before| Instant::now() < not_before)
+    }
+
     /// Whether a signal has come.
     pub fn is_signalled(&self) -> bool {
         *self.signalled.borrow()

@@ -12,8 +12,8 @@ const FIRST_ATTEMPT_TIMEOUT: Duration = Duration::from_secs(3);
 const LONGEST_ATTEMPT_TIMEOUT: Duration = Duration::from_secs(48);
 /// However long a server asks us to stay away.
 const LONGEST_PAUSE: Duration = Duration::from_secs(48);
-/// The grace for RBAC is short, so it must hold several attempts.
-const LONGEST_PAUSE_IN_GRACE: Duration = Duration::from_millis(500);
+/// The grace for RBAC and each phase of a replace are short, and must still hold many attempts.
+const LONGEST_URGENT_PAUSE: Duration = Duration::from_millis(500);
 
 /// Endless jittered pauses, from 50 ms up to between 5 and 10 s.
 pub fn backoff() -> ExponentialBackoff {
@@ -50,6 +50,14 @@ impl Deadline {
         matches!(error, ApiError::Unavailable(_))
     }
 
+    fn longest_pause_after(&self, error: &ApiError) -> Duration {
+        if error.deserves_grace() || self.is_shielded() {
+            LONGEST_URGENT_PAUSE
+        } else {
+            LONGEST_PAUSE
+        }
+    }
+
     /// Repeats `attempt` until it succeeds or fails for good. At the deadline, its last error stands.
     pub(super) async fn retry<T>(
         &self,
@@ -80,7 +88,7 @@ impl Deadline {
                     tracing::warn!("{error}; retrying");
                 }
                 let wanted_pause = pauses.next().unwrap_or_default() + retry_after;
-                let pause = wanted_pause.min(longest_pause_after(&error));
+                let pause = wanted_pause.min(self.longest_pause_after(&error));
                 last_error = Some(error);
                 sleep(pause).await;
             }
@@ -89,14 +97,6 @@ impl Deadline {
             Some(outcome) => outcome,
             None => Err(last_error.unwrap_or_else(no_answer)),
         }
-    }
-}
-
-fn longest_pause_after(error: &ApiError) -> Duration {
-    if error.deserves_grace() {
-        LONGEST_PAUSE_IN_GRACE
-    } else {
-        LONGEST_PAUSE
     }
 }
 
@@ -140,6 +140,20 @@ mod tests {
 
         let (_, seconds) = keep_failing(&signalled.exactly(MINUTE), &down).await;
         assert_eq!(seconds, 60);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_shielded_step_does_not_sleep_through_the_servers_return() {
+        let back_at = Instant::now() + Duration::from_secs(9);
+        let attempt = async || {
+            if Instant::now() < back_at {
+                return Err(ApiError::Unavailable("503".into()).into());
+            }
+            Ok(back_at.elapsed())
+        };
+        let phase = in_a_minute().exactly(Duration::from_secs(10));
+        let delay = phase.retry("test", attempt, || ()).await.unwrap();
+        assert!(delay <= LONGEST_URGENT_PAUSE, "{delay:?}");
     }
 
     #[tokio::test(start_paused = true)]
