@@ -88,6 +88,26 @@ fn logs_are_json_on_request_and_obey_rust_log() {
     assert_eq!(quiet.run().exits(0).stderr, "");
 }
 
+#[test]
+fn every_log_line_names_its_pool() {
+    let site = STAND.site();
+    let pool = format!("{}/{TEMPLATE}", site.namespace);
+    let warns = "brandNewChartKey: 1";
+
+    let json_log = site.agent("apply --log-format json", warns).run().exits(0).stderr;
+    for line in json_log.lines() {
+        let entry: Value = serde_json::from_str(line).unwrap();
+        assert_eq!(entry["span"]["pool"], pool, "{line}");
+        assert!(entry["time"].is_string(), "{line}");
+        assert!(entry["message"].is_string(), "{line}");
+    }
+
+    let mut quiet = site.agent("apply", warns);
+    quiet.command.env("RUST_LOG", "warn");
+    let warning = format!(" WARN run{{pool={pool}}}: ");
+    quiet.run().exits(0).says(&warning);
+}
+
 /// The name of every property in a JSON Schema, at any depth.
 fn keys_of(schema: &Value) -> Vec<String> {
     let mut keys = Vec::new();

@@ -67,6 +67,18 @@ fn a_server_that_quotes_the_object_leaks_nothing() {
 }
 
 #[test]
+fn what_only_looks_like_a_secret_is_masked_in_the_diff_and_nowhere_else() {
+    let site = STAND.site();
+    let values = "nodeLabels: {vault-secrets: demo}";
+    site.apply(values).did("created");
+    let changed = format!("{values}\n{CHANGED}");
+
+    let relabelled = site.dry_run("nodeLabels: {vault-secrets: other}").run().exits(0);
+    relabelled.says("vault-secrets: <secret").says(TEMPLATE).omits("***");
+    site.apply(&changed).did("replaced").says(TEMPLATE).omits("***");
+}
+
+#[test]
 fn the_libraries_that_log_bodies_stay_silent_at_any_level() {
     let site = STAND.site();
     site.delete("Service", RELEASE);

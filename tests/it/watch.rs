@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::os::unix::fs::symlink;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -323,4 +323,34 @@ fn a_pipe_is_read_only_once() {
 
     assert_eq!(watcher.passes(), 1);
     assert_eq!(site.install_disk(), "/dev/sdb");
+}
+
+#[test]
+fn a_change_that_comes_with_a_new_crd_version_is_not_missed() {
+    let stand = Stand::start(Crds::default());
+    let both_versions = ["v1beta1", "v1beta2"];
+    stand.install(&[stand::crds::schemaless("cluster.x-k8s.io", "Cluster", &both_versions)]);
+    let site = stand.site();
+
+    // The watch on the old version delivers nothing, and then finds that version gone.
+    let upgraded = Arc::new(OnceLock::new());
+    let upgraded_for_rule = Arc::clone(&upgraded);
+    let proxy = Proxy::start(&stand.server, move |call| {
+        let is_old_version = call.path.contains("/v1beta1/") && call.path.contains("/clusters");
+        if is_old_version && call.path.contains("watch=true") {
+            upgraded_for_rule.wait();
+        }
+        match upgraded_for_rule.get() {
+            Some(()) if is_old_version => Fault::Status(404),
+            _ => Fault::None,
+        }
+    });
+    let _watcher = Watcher::ready(&site, site.agent("watch", "").via(&proxy));
+    give_it_time_to_react();
+
+    let new_domain = json!({"spec": {"clusterNetwork": {"serviceDomain": "upgraded.test"}}});
+    site.patch("Cluster", RELEASE, new_domain);
+    upgraded.set(()).unwrap();
+
+    site.await_config("upgraded.test");
 }

@@ -8,7 +8,7 @@ podFailurePolicy:
     - action: Ignore
       onPodConditions:
         - {type: DisruptionTarget, status: "True"}
-    # Retrying cannot mend a bad pool file.
+    # Retrying cannot fix a bad pool file.
     - action: FailJob
       onExitCodes: {containerName: agent, operator: In, values: [2]}
 template:
