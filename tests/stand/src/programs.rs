@@ -45,10 +45,12 @@ pub struct Program {
 }
 
 impl Program {
-    /// One of etcd, kube-apiserver, kubectl, talosctl and helm. Panics on any other name.
+    /// One of etcd, kube-apiserver, kube-controller-manager, kubectl, talosctl and helm. Panics on any other name.
     pub fn named(name: &'static str) -> Self {
         let (conda_package, release) = match name {
-            "kube-apiserver" => (format!("kubernetes-server={KUBERNETES}"), kubernetes_release(name)),
+            "kube-apiserver" | "kube-controller-manager" => {
+                (format!("kubernetes-server={KUBERNETES}"), kubernetes_release(name))
+            }
             "kubectl" => (format!("kubernetes-client={KUBERNETES}"), kubernetes_release(name)),
             "etcd" => (format!("etcd={ETCD}"), etcd_release()),
             "talosctl" => (format!("talosctl={TALOS}"), talosctl_release()),
