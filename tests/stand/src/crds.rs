@@ -9,6 +9,7 @@ use crate::client::plural;
 const CORE: &str = "cluster.x-k8s.io";
 const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io";
 const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io";
+const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
 const KUBEVIRT: &str = "instancetype.kubevirt.io";
 
 /// Which CRDs a stand serves. The default is the stand's own, at today's versions.
@@ -34,6 +35,7 @@ impl Crds {
         let api_version = match kind {
             "HelmRelease" => "helm.toolkit.fluxcd.io/v2",
             "Role" | "RoleBinding" | "ClusterRole" | "ClusterRoleBinding" => "rbac.authorization.k8s.io/v1",
+            "StandCluster" | "StandMachine" | "StandMachineTemplate" => "infrastructure.cluster.x-k8s.io/v1alpha1",
             "Job" => "batch/v1",
             "Deployment" => "apps/v1",
             _ => "v1",
@@ -84,6 +86,24 @@ impl Crds {
             (CORE, "Machine", core),
         ]
     }
+}
+
+/// What a cluster needs beside the CRDs that the real Cluster API and CABPT bring.
+pub(crate) fn of_played_providers() -> Vec<Value> {
+    let kinds = [
+        (CONTROL_PLANE, "KamajiControlPlane"),
+        (INFRASTRUCTURE, "StandCluster"),
+        (INFRASTRUCTURE, "StandMachine"),
+        (INFRASTRUCTURE, "StandMachineTemplate"),
+    ];
+    let mut definitions = vec![schemaless(KUBEVIRT, "VirtualMachineClusterInstancetype", &["v1beta1"])];
+    for (group, kind) in kinds {
+        let mut definition = schemaless(group, kind, &["v1alpha1"]);
+        // Tells Cluster API which version of a provider's kind it may use.
+        definition["metadata"]["labels"] = json!({"cluster.x-k8s.io/v1beta1": "v1alpha1"});
+        definitions.push(definition);
+    }
+    definitions
 }
 
 /// A CRD that accepts any fields. The first of `versions` is the stored one.

@@ -7,12 +7,14 @@
 pub mod agent;
 mod audit;
 pub mod client;
+pub mod controllers;
 pub mod crds;
 pub mod download;
 mod finished;
 mod fixtures;
 mod parallel;
 pub mod pki;
+mod played;
 mod process;
 pub mod programs;
 pub mod proxy;

@@ -21,16 +21,22 @@ pub struct Stand {
 impl Stand {
     /// Starts a cluster with `crds`, both webhooks, a DNS Service and the instance type `u1.medium`.
     pub fn start(crds: Crds) -> Self {
-        let server = Server::start(&[]);
-        let webhooks = Webhooks::start(&server.ca);
-        server.admin.apply(&webhooks.configuration(&server.ca));
+        let definitions = crds.definitions();
+        let stand = Self::on(Server::start(&[]), crds, &definitions);
+        let server = &stand.server;
+        server.admin.apply(&stand.webhooks.configuration(&server.ca));
+        stand
+    }
+
+    /// Gives a running server these CRDs, the DNS Service and the instance type, but registers no webhook.
+    pub(crate) fn on(server: Server, crds: Crds, definitions: &[Value]) -> Self {
         let stand = Self {
+            webhooks: Webhooks::start(&server.ca),
             server,
             crds,
-            webhooks,
             next_site: AtomicUsize::new(0),
         };
-        stand.install(&stand.crds.definitions());
+        stand.install(definitions);
         stand.put_dns_service();
         stand.put_instance_type();
         stand

@@ -1,0 +1,94 @@
+//! The management cluster that the tests share, and a pool on it whose Nodes are played.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use stand::Server;
+use stand::controllers::Management;
+
+use crate::harness::*;
+
+/// The version of the control plane and of the agent's default kubelet.
+pub const VERSION: &str = "v1.35.6";
+/// Longer than any pause between two steps of a controller that has work to do.
+const REST: Duration = Duration::from_secs(3);
+
+/// Its certificate also covers the address at which Pods reach it.
+pub static MANAGEMENT: LazyLock<Management> = LazyLock::new(|| Management::start(Server::start(&["10.96.0.1"])));
+/// Holds the played Nodes of every pool.
+static TENANT: LazyLock<Server> = LazyLock::new(|| Server::start(&[]));
+
+/// A provisioned cluster, with no pool yet.
+pub fn cluster() -> Site<'static> {
+    let site = MANAGEMENT.stand.site();
+    site.provision_cluster(&TENANT, VERSION);
+    site
+}
+
+/// A pool that the agent has served with `values`, whose Machines are all Running.
+pub fn running_pool(values: &str, replicas: u32) -> Site<'static> {
+    let site = cluster();
+    site.put_pool(TEMPLATE, VERSION, replicas);
+    site.apply(values).did("created");
+    site.await_running(replicas, "");
+    site.let_rest();
+    site
+}
+
+/// Looks at a pool as Cluster API keeps it.
+pub trait Pool {
+    /// The pool's MachineDeployment.
+    fn deployment(&self) -> Value;
+    /// What CABPT made for each Machine that has its bootstrap data.
+    fn machine_configs(&self) -> Vec<String>;
+    /// Boots new Machines until there are just `replicas`, all Running, up to date, and with `text` in their config.
+    fn await_running(&self, replicas: u32, text: &str);
+    /// Returns once the pool's objects have stopped changing. A stray event would wake a controller and hide a stall.
+    fn let_rest(&self);
+    /// Sets the number of Machines, as the autoscaler does.
+    fn scale(&self, replicas: u32);
+}
+
+impl Pool for Site<'_> {
+    fn deployment(&self) -> Value {
+        self.object("MachineDeployment", TEMPLATE)
+    }
+
+    fn machine_configs(&self) -> Vec<String> {
+        let machines = self.list("Machine");
+        machines
+            .iter()
+            .filter_map(|machine| self.bootstrap_data(machine))
+            .collect()
+    }
+
+    #[track_caller]
+    fn await_running(&self, replicas: u32, text: &str) {
+        let is_done = |machine: &Value| {
+            let has_text = self.bootstrap_data(machine).is_some_and(|config| config.contains(text));
+            has_text && machine["status"]["phase"] == "Running"
+        };
+        eventually(&format!("{replicas} Machines to run with {text:?}"), || {
+            std::thread::sleep(Duration::from_millis(200));
+            self.boot_machines(&TENANT);
+            let machines = self.list("Machine");
+            let deployment = self.deployment();
+            let is_observed = deployment["status"]["observedGeneration"] == deployment["metadata"]["generation"];
+            let is_up_to_date = deployment["status"]["v1beta2"]["upToDateReplicas"] == replicas;
+            is_observed && is_up_to_date && machines.len() == replicas as usize && machines.iter().all(is_done)
+        });
+    }
+
+    fn let_rest(&self) {
+        let state = || ["MachineDeployment", "MachineSet", "Machine"].map(|kind| self.list(kind));
+        eventually("the pool to rest", || {
+            let before = state();
+            std::thread::sleep(REST);
+            state() == before
+        });
+    }
+
+    fn scale(&self, replicas: u32) {
+        self.patch("MachineDeployment", TEMPLATE, json!({"spec": {"replicas": replicas}}));
+    }
+}

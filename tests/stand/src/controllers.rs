@@ -1,0 +1,102 @@
+//! A management cluster with the real Cluster API, CABPT and kube-controller-manager. Needs Go.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::agent::run;
+use crate::process::Guard;
+use crate::{Crds, Server, Stand, crds, eventually, programs};
+
+const MODULES: [&str; 2] = [
+    "sigs.k8s.io/cluster-api",
+    "github.com/siderolabs/cluster-api-bootstrap-provider-talos",
+];
+/// Those that delete what has lost its owner, and those that a chart's Pods need.
+const BUILT_IN_CONTROLLERS: [&str; 6] = [
+    "garbage-collector-controller",
+    "job-controller",
+    "deployment-controller",
+    "replicaset-controller",
+    "serviceaccount-controller",
+    "root-ca-certificate-publisher-controller",
+];
+
+/// A stand on which controllers act. Tests play Kamaji and the infrastructure provider.
+// Fields are dropped in order, so the controllers end before their apiserver.
+pub struct Management {
+    _providers: Guard,
+    _controller_manager: Guard,
+    /// The cluster, whose only webhooks are the providers' own.
+    pub stand: Stand,
+}
+
+impl Management {
+    /// Starts the controllers beside `server`, and waits until they run. Panics with their log if they fail.
+    pub fn start(server: Server) -> Self {
+        let kubeconfig = server.folder.join("controllers.kubeconfig");
+        let credentials = server.kubeconfig(&server.admin.url, &server.admin_token, "default");
+        std::fs::write(&kubeconfig, credentials.to_string()).unwrap();
+
+        let stand = Stand::on(server, Crds::default(), &crds::of_played_providers());
+        let providers = start_providers(&stand.server, &kubeconfig);
+        // Last, because the garbage collector looks for new kinds only twice a minute.
+        let controller_manager = start_controller_manager(&stand.server, &kubeconfig);
+        Self {
+            _providers: providers,
+            _controller_manager: controller_manager,
+            stand,
+        }
+    }
+}
+
+/// Builds `tests/controllers` if it has changed, and returns the program. Only a first build needs the network.
+pub fn build() -> PathBuf {
+    let program = project().join("target/controllers/controllers");
+    run(go().args(["build", "-o"]).arg(&program)).exits(0);
+    program
+}
+
+fn project() -> &'static Path {
+    let this_crate = Path::new(env!("CARGO_MANIFEST_DIR"));
+    this_crate.ancestors().nth(2).unwrap()
+}
+
+fn go() -> Command {
+    let mut go = Command::new("go");
+    go.current_dir(project().join("tests/controllers"));
+    go.env("CGO_ENABLED", "0");
+    go
+}
+
+fn start_providers(server: &Server, kubeconfig: &Path) -> Guard {
+    let program = build();
+    let listed = run(go().args(["list", "-m", "-f", "{{.Dir}}"]).args(MODULES)).exits(0);
+    let mut arguments = vec![format!("-kubeconfig={}", kubeconfig.display())];
+    arguments.extend(listed.stdout.lines().map(str::to_owned));
+
+    // The webhooks' certificates then go with the server's folder.
+    let environment = [("TMPDIR", server.folder.to_str().unwrap())];
+    let log_file = server.folder.join("controllers.log");
+    let providers = Guard::run(&program, &arguments, &environment, &log_file);
+    eventually("Cluster API and CABPT", || {
+        let log = std::fs::read_to_string(&log_file).unwrap_or_default();
+        assert!(!log.contains("controllers failed") && !log.contains("panic:"), "{log}");
+        log.contains("controllers are ready")
+    });
+    providers
+}
+
+fn start_controller_manager(server: &Server, kubeconfig: &Path) -> Guard {
+    let root_ca = server.folder.join("root-ca.crt");
+    std::fs::write(&root_ca, &server.ca.certificate).unwrap();
+    let arguments = [
+        format!("--kubeconfig={}", kubeconfig.display()),
+        format!("--root-ca-file={}", root_ca.display()),
+        format!("--controllers={}", BUILT_IN_CONTROLLERS.join(",")),
+        "--leader-elect=false".to_owned(),
+        // It then listens nowhere.
+        "--secure-port=0".to_owned(),
+    ];
+    let program = programs::path("kube-controller-manager");
+    Guard::run(&program, &arguments, &[], &server.folder.join("controller-manager.log"))
+}

@@ -1,0 +1,124 @@
+//! Plays Kamaji, the infrastructure provider and the parent chart, on a site where the real controllers run.
+
+use serde_json::{Value, json};
+
+use crate::client::text;
+use crate::{RELEASE, Server, Site, TEMPLATE, pki};
+
+const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
+
+impl Site<'_> {
+    /// Makes the parent cluster one that Cluster API counts as provisioned, with `tenant` as its apiserver.
+    pub fn provision_cluster(&self, tenant: &Server, version: &str) {
+        let endpoint = json!({"host": format!("{RELEASE}.{}.svc", self.namespace), "port": 6443});
+        let infrastructure = json!({"spec": {"controlPlaneEndpoint": endpoint}});
+        self.put("StandCluster", RELEASE, infrastructure);
+        self.patch_status("StandCluster", RELEASE, json!({"ready": true}));
+        self.run_control_plane_at(version);
+
+        let kubeconfig = tenant.kubeconfig(&tenant.admin.url, &tenant.admin_token, "default");
+        let secret = json!({
+            "metadata": {"labels": {CLUSTER_LABEL: RELEASE}},
+            "data": {"value": pki::encode(&kubeconfig.to_string())},
+        });
+        self.put("Secret", &format!("{RELEASE}-kubeconfig"), secret);
+
+        let references = json!({
+            "controlPlaneRef": self.local_reference("KamajiControlPlane", RELEASE),
+            "infrastructureRef": self.local_reference("StandCluster", RELEASE),
+        });
+        self.patch("Cluster", RELEASE, json!({"spec": references}));
+    }
+
+    /// Sets the control plane's version, as after an upgrade that Kamaji has finished.
+    pub fn run_control_plane_at(&self, version: &str) {
+        let spec = json!({"version": version, "replicas": 1});
+        self.patch("KamajiControlPlane", RELEASE, json!({"spec": spec}));
+        let status = json!({
+            "version": version,
+            "ready": true,
+            "initialized": true,
+            "externalManagedControlPlane": true,
+            "replicas": 1,
+            "readyReplicas": 1,
+            "updatedReplicas": 1,
+            "unavailableReplicas": 0,
+        });
+        self.patch_status("KamajiControlPlane", RELEASE, status);
+    }
+
+    /// Creates or updates the pool's `MachineDeployment`, as its chart would.
+    pub fn put_pool(&self, template: &str, version: &str, replicas: u32) {
+        let machine_template = json!({"spec": {"template": {"spec": {"size": "small"}}}});
+        self.put("StandMachineTemplate", TEMPLATE, machine_template);
+        let spec = json!({
+            "clusterName": RELEASE,
+            "replicas": replicas,
+            "template": {
+                "spec": {
+                    "clusterName": RELEASE,
+                    "version": version,
+                    "bootstrap": {"configRef": self.local_reference("TalosConfigTemplate", template)},
+                    "infrastructureRef": self.local_reference("StandMachineTemplate", TEMPLATE),
+                },
+            },
+        });
+        self.put("MachineDeployment", TEMPLATE, json!({"spec": spec}));
+    }
+
+    /// The machineconfig that CABPT made for a Machine, once it has.
+    pub fn bootstrap_data(&self, machine: &Value) -> Option<String> {
+        let secret_name = machine["spec"]["bootstrap"]["dataSecretName"].as_str()?;
+        let secret = self.get("Secret", secret_name)?;
+        Some(pki::decode(&secret["data"]["value"]))
+    }
+
+    /// Reports that a Machine's virtual machine is up. Returns the provider ID by which its Node will be found.
+    pub fn provision_machine(&self, machine: &Value) -> String {
+        let name = text(&machine["spec"]["infrastructureRef"]["name"]);
+        let provider_id = format!("stand://{}/{name}", self.namespace);
+        self.patch("StandMachine", name, json!({"spec": {"providerID": provider_id}}));
+        self.patch_status("StandMachine", name, json!({"ready": true}));
+        provider_id
+    }
+
+    /// Gives each Machine that has its bootstrap data a virtual machine, and a Ready Node with no kubelet behind it.
+    pub fn boot_machines(&self, tenant: &Server) {
+        for machine in self.list("Machine") {
+            let is_new = machine["spec"]["providerID"].is_null() && machine["metadata"]["deletionTimestamp"].is_null();
+            let has_data = machine["spec"]["bootstrap"]["dataSecretName"].is_string();
+            if is_new && has_data {
+                let provider_id = self.provision_machine(&machine);
+                put_ready_node(tenant, text(&machine["metadata"]["name"]), &provider_id);
+            }
+        }
+    }
+
+    fn patch_status(&self, kind: &str, name: &str, status: Value) {
+        self.patch(kind, &format!("{name}/status"), json!({"status": status}));
+    }
+
+    fn local_reference(&self, kind: &str, name: &str) -> Value {
+        json!({
+            "apiVersion": self.stand.crds.api_version(kind),
+            "kind": kind,
+            "name": name,
+            "namespace": self.namespace,
+        })
+    }
+}
+
+fn put_ready_node(tenant: &Server, name: &str, provider_id: &str) {
+    tenant.admin.apply(&json!({
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": name},
+        "spec": {"providerID": provider_id},
+    }));
+    let mut conditions = vec![json!({"type": "Ready", "status": "True"})];
+    for pressure in ["MemoryPressure", "DiskPressure", "PIDPressure"] {
+        conditions.push(json!({"type": pressure, "status": "False"}));
+    }
+    let status = json!({"status": {"conditions": conditions}});
+    tenant.admin.patch(&format!("/api/v1/nodes/{name}/status"), &status);
+}
