@@ -9,7 +9,7 @@ use crate::pool::{Overrides, Pool, Source};
 
 /// A moment at which the fixtures' CAs are in date.
 pub fn now() -> Timestamp {
-    "2030-01-01T00:00:00.5Z".parse().unwrap()
+    "2030-01-01T00:00:00Z".parse().unwrap()
 }
 
 /// The pool `md0` of the cluster `demo` in `tenant-demo`, unless `values` says otherwise.

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::certificate::sha256_hex;
+use crate::pool::version::Version;
 use crate::yaml;
 
 /// Where a template holds the spec that each Machine's `TalosConfig` copies.
@@ -44,6 +45,14 @@ impl ParsedSpec {
         &self.0
     }
 
+    /// The release in the tag of the kubelet's image. The last patch that names an image wins.
+    pub fn kubelet_version(&self) -> Option<Version> {
+        let image = kubelet_image(&self.0["strategicPatches"]).or(kubelet_image(&self.0["data"]))?;
+        let without_digest = image.split('@').next()?;
+        let (_, tag) = without_digest.rsplit_once(':')?;
+        Version::release_of(tag)
+    }
+
     /// Stored on `MachineDeployments`, so it must never change for the same content.
     pub fn digest(&self) -> String {
         sha256_hex(self.0.to_string().as_bytes())
@@ -58,6 +67,13 @@ pub fn is_blank(value: &Value) -> bool {
         Value::Array(items) => items.is_empty(),
         Value::Object(fields) => fields.is_empty(),
         Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+fn kubelet_image(documents: &Value) -> Option<&str> {
+    match documents {
+        Value::Array(documents) => documents.iter().rev().find_map(kubelet_image),
+        document => document["machine"]["kubelet"]["image"].as_str(),
     }
 }
 

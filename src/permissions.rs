@@ -101,6 +101,9 @@ pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
     if pool.file.rollout == Rollout::OnChange {
         rules.allow(&names.machine_deployment, &["patch"]);
     }
+    if pool.file.wakes_deployment() {
+        rules.allow(&names.machine_deployment, &["get", "patch"]);
+    }
     if pool.file.template.prune {
         rules.allow(&kinds::TEMPLATE.all_in(namespace), &["list", "delete"]);
         rules.allow(&kinds::MACHINE_DEPLOYMENT.all_in(namespace), &["list"]);

@@ -1,12 +1,13 @@
 //! One reconcile of one pool: the driver behind `apply`, its dry run and each pass of `watch`.
 
 use jiff::Timestamp;
+use tokio::time::sleep;
 use tracing::Instrument;
 
 use crate::api::{Api, backoff, kinds};
 use crate::bootstrap::{pki, tenant};
-use crate::execute::Executor;
-use crate::failure::{Failure, Reason};
+use crate::execute::{Executor, Next};
+use crate::failure::{Advice, Failure, Reason};
 use crate::gather::{self, IfMissing, Inputs, Live, Objects, Survey};
 use crate::plan::{self, diff, rollout};
 use crate::pool::Pool;
@@ -52,12 +53,13 @@ pub async fn reconcile(api: &Api, pool: &Pool, if_missing: IfMissing) -> Run {
         objects: Objects::default(),
         rendered: None,
         template_diff: String::new(),
+        digest_in_place: None,
     };
     for warning in &pool.warnings {
         reconciler.executor.warn(warning.clone());
     }
     let span = logging::pool_span(&pool.names);
-    let result = reconciler.until_no_conflict().instrument(span).await;
+    let result = reconciler.until_done().instrument(span).await;
 
     // Cluster API serves the same versions of all its kinds.
     let cluster_api_version = api.version(&kinds::CLUSTER);
@@ -83,6 +85,8 @@ struct Reconciler<'a> {
     objects: Objects,
     rendered: Option<Rendered>,
     template_diff: String,
+    /// The config that this run had in the template when it began to wait for the rollout.
+    digest_in_place: Option<String>,
 }
 
 /// What [`Reconciler::gather`] came back with.
@@ -93,25 +97,36 @@ struct Gathered {
 }
 
 impl Reconciler<'_> {
-    /// Every write states what it expects, so a lost race means: read and decide again.
-    async fn until_no_conflict(&mut self) -> Result<(), Failure> {
+    /// Reads and decides again after a lost race, and after the wait before a rollout.
+    async fn until_done(&mut self) -> Result<(), Failure> {
+        let deadline = &self.api.deadline;
         let mut pauses = backoff();
         loop {
             let result = Box::pin(self.once()).await;
             self.note_own_writes();
-            let conflict = match result {
-                Err(failure) if failure.reason == Reason::Conflict => failure,
-                other => return other,
-            };
-            tracing::info!("{}; starting over", conflict.advice.problem);
-            self.executor.start_over();
-            if !self.api.deadline.pause(&mut pauses).await? {
-                return Err(conflict);
+            match result {
+                Ok(Next::Done) => return Ok(()),
+                Ok(Next::PlanAgainAfter(wait)) => {
+                    self.digest_in_place = self.rendered.as_ref().map(|rendered| rendered.digest.clone());
+                    if deadline.run(sleep(wait)).await?.is_none() {
+                        let problem = "the deadline passed before the rollout was decided";
+                        return Err(Reason::Unavailable.because(problem, "run again, or raise --timeout"));
+                    }
+                }
+                // Every write states what it expects, so this is how a lost race shows.
+                Err(conflict) if conflict.reason == Reason::Conflict => {
+                    tracing::info!("{}; starting over", conflict.advice.problem);
+                    self.executor.start_over();
+                    if !deadline.pause(&mut pauses).await? {
+                        return Err(conflict);
+                    }
+                }
+                Err(failure) => return Err(failure),
             }
         }
     }
 
-    async fn once(&mut self) -> Result<(), Failure> {
+    async fn once(&mut self) -> Result<Next, Failure> {
         let pool = self.pool;
         let Gathered { inputs, trustd } = self.gather().await?;
 
@@ -123,21 +138,38 @@ impl Reconciler<'_> {
         });
 
         let live = Live::of(&pool.names, &self.objects, &inputs)?;
-        let plan = plan::plan(&desired, &live, Timestamp::now());
+        let plan = plan::plan(&desired, &live, self.api.server_time());
+        if plan.changes_config && self.was_overtaken(&live) {
+            let problem = format!("another writer changed {} just after this run had", desired.target);
+            let fix = "the rollout is left to it; make sure that only one pool file is in use";
+            self.executor.warn(Advice::new(problem, fix));
+            return Ok(Next::Done);
+        }
         if self.api.dry_run && plan.template.is_ok() {
             self.template_diff = diff::template(&desired, &live);
         }
 
-        self.executor.execute(&desired, plan).await?;
+        let next = self.executor.execute(&desired, plan).await?;
         if pool.file.template.prune {
             self.executor.prune(&desired, &live).await;
         }
-        // Last, so that a tenant which is down holds nothing back.
+        // After the template, so that a tenant which is down cannot hold that back.
         if pool.file.bootstrap.tenant {
             let api = tenant::await_kubeconfig(self.api, pool, &mut self.objects, self.if_missing).await?;
             tenant::ensure(&api, &mut self.executor, pool, &self.objects, &inputs.tokens).await?;
         }
-        trustd
+        if next == Next::Done {
+            trustd?;
+        }
+        Ok(next)
+    }
+
+    /// Whether somebody replaced this run's template while it waited to roll. Replacing that back would never end.
+    fn was_overtaken(&self, live: &Live<'_>) -> bool {
+        match (&self.digest_in_place, &live.template) {
+            (Some(ours), Some(template)) => template.spec.digest() != *ours,
+            _ => false,
+        }
     }
 
     /// Reads the pool's objects, and again after each wait, until they hold every input.

@@ -17,6 +17,7 @@ use std::time::Duration;
 
 pub use deadline::Deadline;
 pub use error::{ApiError, CABPT_WEBHOOK, describe_rule};
+use jiff::Timestamp;
 pub use kinds::{Kind, Target};
 use kube::api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::core::ObjectList;
@@ -90,6 +91,11 @@ impl Api {
         self.transport.opened().await;
     }
 
+    /// The whole second in which the apiserver last answered, by its own clock. Ours may be off.
+    pub fn server_time(&self) -> Timestamp {
+        self.transport.last_date().unwrap_or_else(Timestamp::now)
+    }
+
     /// The version that last served this kind, or else the first that will be tried.
     pub fn version(&self, kind: &'static Kind) -> String {
         match self.versions.borrow().get(kind) {
@@ -155,6 +161,17 @@ impl Api {
     pub async fn merge(&self, target: &Target, body: &Value, live: &Object) -> Result<Object, ApiError> {
         let mut body = body.clone();
         body["metadata"]["resourceVersion"] = json!(live.metadata.resource_version);
+        self.send_merge(target, body).await
+    }
+
+    /// A merge patch that is right whatever else has changed in `live`. Fails only if the object is another one.
+    pub async fn merge_any_version(&self, target: &Target, body: &Value, live: &Object) -> Result<Object, ApiError> {
+        let mut body = body.clone();
+        body["metadata"]["uid"] = json!(live.metadata.uid);
+        self.send_merge(target, body).await
+    }
+
+    async fn send_merge(&self, target: &Target, body: Value) -> Result<Object, ApiError> {
         let patch = Patch::Merge(body);
         let params = self.patch_params();
         let build = |endpoint: &Endpoint| endpoint.requests.patch(&target.name, &params, &patch);

@@ -7,6 +7,8 @@ use http::HeaderValue;
 use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
 use hyper_util::client::legacy::{self, connect::HttpConnector};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
 use kube::client::{Body, ConfigExt};
 use kube::{Client, Config};
 use tokio::sync::SetOnce;
@@ -26,6 +28,7 @@ pub struct Transport {
     plain: Client,
     has_hung: Cell<bool>,
     is_open: SetOnce<()>,
+    last_date: Cell<Option<Timestamp>>,
 }
 
 impl Transport {
@@ -48,6 +51,7 @@ impl Transport {
             plain: Client::try_from(config)?,
             has_hung: Cell::new(false),
             is_open: SetOnce::new(),
+            last_date: Cell::new(None),
         })
     }
 
@@ -63,7 +67,15 @@ impl Transport {
     pub async fn send(&self, request: http::Request<Body>) -> kube::Result<http::Response<Body>> {
         let response = self.client().send(request).await;
         let _ = self.is_open.set(());
+        if let Ok(response) = &response {
+            self.last_date.set(date_of(response));
+        }
         response
+    }
+
+    /// The `Date` of the last answer, if it had one.
+    pub fn last_date(&self) -> Option<Timestamp> {
+        self.last_date.get()
     }
 
     /// Returns when a first request has ended, or has had its head start.
@@ -75,6 +87,11 @@ impl Transport {
     pub fn stop_multiplexing(&self) {
         self.has_hung.set(true);
     }
+}
+
+fn date_of(response: &http::Response<Body>) -> Option<Timestamp> {
+    let header = response.headers().get(http::header::DATE)?;
+    DateTimeParser::new().parse_timestamp(header.as_bytes()).ok()
 }
 
 fn multiplexed_client(config: &Config) -> Result<Client, BoxError> {

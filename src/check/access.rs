@@ -28,13 +28,19 @@ pub async fn permissions(api: &Api, pool: &Pool, account: Option<&str>, found: &
         };
         if denied.verbs.is_empty() {
             found.ok(format!("{who} may {rule}"));
-        } else if *rule.target.kind == kinds::EVENT {
-            // A lost Event never fails a run.
+        } else if is_optional(pool, &rule) {
             found.warning(format!("{who} may not {denied}"), fix);
         } else {
             found.fault(format!("{who} may not {denied}"), fix);
         }
     }
+}
+
+/// A run succeeds without its Event and without waking the deployment.
+fn is_optional(pool: &Pool, rule: &Rule) -> bool {
+    let deployment = &pool.names.machine_deployment;
+    let is_only_woken = rule.target == *deployment && !pool.targets().contains(&deployment);
+    is_only_woken || *rule.target.kind == kinds::EVENT
 }
 
 /// The rule with only the verbs that the account lacks.

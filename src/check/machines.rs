@@ -8,7 +8,8 @@ use super::Findings;
 use crate::api::{Api, ApiError, Fields, Object, kinds};
 use crate::gather::{Objects, read_stored_spec};
 use crate::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
-use crate::plan::rollout;
+use crate::plan::{rollout, upgrade};
+use crate::pool::version::Version;
 use crate::pool::{Names, Pool};
 use crate::secrets;
 
@@ -47,6 +48,14 @@ struct Machine {
     name: String,
     /// The name of its `TalosConfig`.
     config: String,
+    /// The Kubernetes version that it says it has.
+    version: Option<Version>,
+}
+
+/// What matters of one `TalosConfig`.
+struct Config {
+    state: ConfigState,
+    kubelet: Option<Version>,
 }
 
 enum ConfigState {
@@ -69,36 +78,70 @@ pub async fn configs(api: &Api, pool: &Pool, objects: &Objects, found: &mut Find
     }
     let template = objects.present(&names.template);
     let template = template.map(|template| read_stored_spec(template.at(TEMPLATE_SPEC)));
-    let Some(states) = found.or_report(config_states(api, names, &machines, template.as_ref()).await) else {
+    let Some(configs) = found.or_report(list_configs(api, names, &machines, template.as_ref()).await) else {
         return;
     };
+    let roll_command = rollout::command(&names.machine_deployment, &api.version(&kinds::MACHINE));
+    let template_kubelet = template.as_ref().and_then(ParsedSpec::kubelet_version);
 
     let mut outdated = Vec::new();
     let mut current = 0;
-    for Machine { name, config } in &machines {
-        match states.get(config) {
-            None => found.fault(
-                format!("Machine {name} has lost its TalosConfig {config}"),
+    for machine in &machines {
+        let name = &machine.name;
+        let Some(config) = configs.get(&machine.config) else {
+            found.fault(
+                format!("Machine {name} has lost its TalosConfig {}", machine.config),
                 "delete the Machine, so that it is recreated",
-            ),
-            Some(ConfigState::Failed(message)) => found.fault(
+            );
+            continue;
+        };
+        check_version(machine, config, template_kubelet.as_ref(), &roll_command, found);
+        match &config.state {
+            ConfigState::Failed(message) => found.fault(
                 format!("CABPT could not generate the config of Machine {name}: {message}"),
                 "correct the pool file, run apply, and delete the Machine",
             ),
-            Some(ConfigState::Outdated) => outdated.push(name.as_str()),
-            Some(ConfigState::Current) => current += 1,
+            ConfigState::Outdated => outdated.push(name.as_str()),
+            ConfigState::Current => current += 1,
         }
     }
     if !outdated.is_empty() {
         let outdated = outdated.join(", ");
-        let command = rollout::command(&names.machine_deployment, &api.version(&kinds::MACHINE));
         found.warning(
             format!("these Machines have a config that differs from today's template: {outdated}"),
-            format!("roll the pool: {command}"),
+            format!("roll the pool: {roll_command}"),
         );
     }
     if current > 0 && template.is_some() {
         found.ok(format!("{current} of {} Machines have today's config", machines.len()));
+    }
+}
+
+/// Cluster API believes a Machine's `version`, but only its config decides which kubelet runs.
+fn check_version(
+    machine: &Machine,
+    config: &Config,
+    template_kubelet: Option<&Version>,
+    roll_command: &str,
+    found: &mut Findings,
+) {
+    let (Some(claimed), Some(kubelet)) = (&machine.version, &config.kubelet) else {
+        return;
+    };
+    if !upgrade::is_misstated(claimed, kubelet, template_kubelet) {
+        return;
+    }
+    let problem = format!(
+        "Machine {} says {claimed}, but its config runs kubelet {kubelet}",
+        machine.name
+    );
+    if template_kubelet.is_some_and(|wanted| wanted.minor == claimed.minor) {
+        found.fault(problem, format!("roll the pool: {roll_command}"));
+    } else {
+        found.fault(
+            problem,
+            "give the pool file and the deployment the same version, run apply, and roll the pool",
+        );
     }
 }
 
@@ -108,39 +151,42 @@ async fn list_machines(api: &Api, names: &Names) -> Result<Vec<Machine>, ApiErro
         Some(Machine {
             name: machine.name_any(),
             config: machine.text("/spec/bootstrap/configRef/name")?.to_owned(),
+            version: machine.text("/spec/version").and_then(Version::release_of),
         })
     };
     api.list(&kinds::MACHINE.all_in(&names.namespace), &selector, summarise)
         .await
 }
 
-/// The state of each of these Machines' configs, by its name.
-async fn config_states(
+/// The configs of these Machines, by name.
+async fn list_configs(
     api: &Api,
     names: &Names,
     machines: &[Machine],
     template: Option<&ParsedSpec>,
-) -> Result<HashMap<String, ConfigState>, ApiError> {
+) -> Result<HashMap<String, Config>, ApiError> {
     let summarise = |config: Object| {
         let name = config.name_any();
         let is_this_pools = machines.iter().any(|machine| machine.config == name);
-        is_this_pools.then(|| (name, config_state(&config, template)))
+        is_this_pools.then(|| (name, read_config(&config, template)))
     };
-    let states = api
+    let configs = api
         .list(&kinds::TALOS_CONFIG.all_in(&names.namespace), "", summarise)
         .await?;
-    Ok(states.into_iter().collect())
+    Ok(configs.into_iter().collect())
 }
 
-fn config_state(config: &Object, template: Option<&ParsedSpec>) -> ConfigState {
+fn read_config(config: &Object, template: Option<&ParsedSpec>) -> Config {
     // This registers the config's credentials, so it comes before CABPT's message is read.
     let spec = read_stored_spec(config.at("/spec"));
-    if let Some(message) = generation_failure(config) {
-        return ConfigState::Failed(secrets::decoder_message(message));
-    }
-    match template {
-        Some(template) if *template != spec => ConfigState::Outdated,
-        _ => ConfigState::Current,
+    let state = match generation_failure(config) {
+        Some(message) => ConfigState::Failed(secrets::decoder_message(message)),
+        None if template.is_some_and(|template| *template != spec) => ConfigState::Outdated,
+        None => ConfigState::Current,
+    };
+    Config {
+        state,
+        kubelet: spec.kubelet_version(),
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Change {
     },
     /// To the control plane's certSANs, or to the claims on them.
     CertSans { control_plane: Target, edit: ListEdit },
+    /// The deployment was told that its missing template now exists.
+    Wake(Target),
     /// The deployment was told to replace every Machine.
     Roll(Target),
     /// The deployment now records which config its Machines have.
@@ -92,6 +94,7 @@ impl fmt::Display for Change {
                 TemplateChange::Replace => write!(f, "replace {target}"),
             },
             Self::CertSans { edit, .. } => word_cert_sans(edit, f),
+            Self::Wake(target) => write!(f, "wake {target}"),
             Self::Roll(target) => write!(f, "roll {target}"),
             Self::RecordConfig(target) => write!(f, "record the current config, without a rollout, on {target}"),
             Self::Prune(target) => write!(f, "prune {target}"),

@@ -4,10 +4,13 @@
 
 mod cert_sans;
 mod change;
+mod deployment;
 mod prune;
 mod replace;
 mod rollout;
 mod template;
+
+use std::time::Duration;
 
 pub use change::{Action, Change, TemplateChange};
 use serde_json::Value;
@@ -27,6 +30,16 @@ pub struct Outcome {
     pub warnings: Vec<Advice>,
     /// A dry run could not have the server check some write, so that part is the agent's own prediction.
     pub unchecked: bool,
+    /// Whether Cluster API acted on a rollout's trigger. `None` if no trigger was stored.
+    pub rollout_begun: Option<bool>,
+}
+
+/// Whether a plan was the run's last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Next {
+    Done,
+    /// The rollout must be decided on what is true after this long.
+    PlanAgainAfter(Duration),
 }
 
 /// Makes one pool's writes, and collects their [`Outcome`].
@@ -36,6 +49,8 @@ pub struct Executor<'a> {
     outcome: Outcome,
     /// The objects as our writes left them, oldest first.
     stored: Vec<(Target, Object)>,
+    /// Outlives its plan: after a create whose reply was lost, the next plan finds the template in place.
+    owes_wake: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -46,21 +61,32 @@ impl<'a> Executor<'a> {
             names,
             outcome: Outcome::default(),
             stored: Vec::new(),
+            owes_wake: false,
         }
     }
 
     /// Stops at the first write that fails. A conflict means that the plan is out of date.
     ///
     /// The template comes first: nothing else may hold it back, and a refusal then leaves all as it was.
-    pub async fn execute(&mut self, desired: &Desired, plan: Plan<'_>) -> Result<(), Failure> {
+    pub async fn execute(&mut self, desired: &Desired, plan: Plan<'_>) -> Result<Next, Failure> {
         let template = plan.template?;
         let rollout = plan.rollout?;
-        let recorded = self.record_old_config(&rollout).await?;
+        self.owes_wake |= plan.wakes_deployment;
+
+        self.record_old_config(&rollout).await?;
         self.write_template(template, plan.changes_config).await?;
+        let mut has_woken = false;
+        if self.owes_wake {
+            has_woken = self.wake_deployment().await;
+            self.owes_wake = false;
+        }
+        if let Some(change) = &plan.unrolled_kubelet_change {
+            self.warn_of_old_kubelets(change).await;
+        }
         if let Some(change) = plan.cert_sans {
             self.write_cert_sans(&desired.cert_sans, change).await?;
         }
-        self.write_rollout(rollout, recorded.as_ref()).await
+        self.write_rollout(rollout, has_woken).await
     }
 
     /// What was changed, from the first write to the last.

@@ -1,43 +1,103 @@
-//! Writes to the `MachineDeployment`, before and after a change of template.
+//! Tells the `MachineDeployment` to roll, and sees whether it does.
 
-use super::{Change, Executor};
-use crate::api::Object;
-use crate::failure::Failure;
-use crate::plan::rollout::RolloutStep;
+use std::time::Duration;
+
+use futures::StreamExt;
+use serde_json::Value;
+
+use super::{Change, Executor, Next};
+use crate::api::{Api, Fields, Object, Target};
+use crate::failure::{Advice, Failure};
+use crate::plan::rollout::{self, RolloutStep};
+
+/// A controller that is running acts within a fraction of this.
+const BEGIN_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Executor<'_> {
-    /// Once the template is replaced, only this record knows the old config. Returns the deployment with it.
-    pub(super) async fn record_old_config(&mut self, step: &RolloutStep<'_>) -> Result<Option<Object>, Failure> {
-        let RolloutStep::Roll {
+    /// Once the template is replaced, only this record knows the old config.
+    pub(super) async fn record_old_config(&mut self, step: &RolloutStep<'_>) -> Result<(), Failure> {
+        if let RolloutStep::Roll {
             deployment,
             record_first: Some(record),
             ..
         } = step
-        else {
-            return Ok(None);
-        };
-        Ok(self.merge(&self.names.machine_deployment, record, deployment).await?)
+        {
+            self.merge(&self.names.machine_deployment, record, deployment).await?;
+        }
+        Ok(())
     }
 
-    /// `recorded` is what [`Self::record_old_config`] returned.
-    pub(super) async fn write_rollout(
-        &mut self,
-        step: RolloutStep<'_>,
-        recorded: Option<&Object>,
-    ) -> Result<(), Failure> {
+    /// `has_woken` says that this run has written to the deployment since the plan read it.
+    pub(super) async fn write_rollout(&mut self, step: RolloutStep<'_>, has_woken: bool) -> Result<Next, Failure> {
         let target = &self.names.machine_deployment;
+        // A dry run stores nothing, so a later plan would be no different.
+        let is_real = !self.api.dry_run;
         match step {
             RolloutStep::Keep => {}
             RolloutStep::Skip(warning) => self.warn(warning),
+            RolloutStep::Record { .. } if is_real && has_woken => return Ok(Next::PlanAgainAfter(Duration::ZERO)),
             RolloutStep::Record { deployment, patch } => {
                 self.merge(target, &patch, deployment).await?;
                 self.record(Change::RecordConfig(target.clone()));
             }
-            RolloutStep::Roll { deployment, patch, .. } => {
-                self.merge(target, &patch, recorded.unwrap_or(deployment)).await?;
-                self.record(Change::Roll(target.clone()));
-            }
+            RolloutStep::Roll { wait, .. } if is_real && !wait.is_zero() => return Ok(Next::PlanAgainAfter(wait)),
+            RolloutStep::Roll { deployment, patch, .. } => self.roll(deployment, &patch).await?,
+        }
+        Ok(Next::Done)
+    }
+
+    async fn roll(&mut self, deployment: &Object, patch: &Value) -> Result<(), Failure> {
+        let target = &self.names.machine_deployment;
+        self.merge(target, patch, deployment).await?;
+        self.record(Change::Roll(target.clone()));
+        if self.api.dry_run {
+            return Ok(());
+        }
+        let begun = until_begun(self.api, target, deployment).await;
+        self.outcome.rollout_begun = Some(begun.is_ok());
+        if let Err(warning) = begun {
+            self.warn(warning);
         }
         Ok(())
+    }
+}
+
+/// Waits a moment for the new `MachineSet`. The trigger is stored, so the rollout is not lost if none comes.
+async fn until_begun(api: &Api, target: &Target, before: &Object) -> Result<(), Advice> {
+    let not_begun = |why: &str, fix: &str| {
+        Err(Advice::new(
+            format!("the rollout of {target} has not begun: {why}"),
+            fix,
+        ))
+    };
+    let check_controller = "check that Cluster API's controller runs, and the deployment's conditions";
+    if *before.at("/spec/paused") == true {
+        return not_begun("it is paused", "set its spec.paused to false, and it will");
+    }
+    let Some(old_revision) = rollout::revision(before) else {
+        return not_begun("Cluster API has never made a MachineSet for it", check_controller);
+    };
+
+    let api = api.with_timeout(BEGIN_TIMEOUT);
+    let mut updates = api.follow(target);
+    let new_revision = async {
+        while let Some(update) = updates.next().await {
+            if let Ok(Some(deployment)) = update
+                && rollout::revision(&deployment).is_some_and(|revision| revision != old_revision)
+            {
+                break;
+            }
+        }
+    };
+    match api.deadline.run(new_revision).await {
+        Ok(Some(())) => Ok(()),
+        Ok(None) => not_begun(
+            &format!("no new MachineSet appeared in {BEGIN_TIMEOUT:?}"),
+            check_controller,
+        ),
+        Err(_) => not_begun(
+            "a signal ended the wait for it",
+            "nothing is needed, since its trigger is stored",
+        ),
     }
 }

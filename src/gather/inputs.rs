@@ -229,8 +229,7 @@ impl Surveyor<'_> {
 
     fn check_skew(&mut self, target: &Target, control_plane: &Object) {
         let text = control_plane.text("/spec/version").unwrap_or_default();
-        let without_build = text.split('+').next().unwrap_or_default();
-        let Ok(server) = without_build.parse::<Version>() else {
+        let Some(server) = Version::release_of(text) else {
             let problem = format!("{target} has the version {text:?}, so the kubelet's skew is unchecked");
             let warning = Advice::new(problem, "set its spec.version like v1.35.6");
             self.survey.warnings.push(warning);

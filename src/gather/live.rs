@@ -36,6 +36,11 @@ impl<'a> Live<'a> {
             deployment: objects.optional(&names.machine_deployment),
         })
     }
+
+    /// Whether the template exists, and makes other nodes than `spec` would.
+    pub fn has_other_config_than(&self, spec: &ParsedSpec) -> bool {
+        self.template.as_ref().is_some_and(|template| template.spec != *spec)
+    }
 }
 
 /// Parses a stored spec, and registers its credentials: it may hold older ones, which a server could quote back.

@@ -7,12 +7,16 @@ pub mod rollout;
 pub mod template;
 #[cfg(test)]
 mod tests;
+pub mod upgrade;
+pub mod wake;
 
 use cert_sans::CertSansChange;
 use jiff::Timestamp;
 use rollout::RolloutStep;
 use template::TemplateStep;
+use upgrade::KubeletChange;
 
+use crate::api::Fields;
 use crate::failure::Failure;
 use crate::gather::Live;
 use crate::render::Desired;
@@ -25,19 +29,25 @@ pub struct Plan<'a> {
     pub template: Result<TemplateStep<'a>, Failure>,
     /// Whether the template exists with another config, which its running workers then keep.
     pub changes_config: bool,
+    /// Whether the template is missing or about to be, so that the deployment is to be woken once it exists.
+    pub wakes_deployment: bool,
+    /// A new kubelet version that the pool will not be rolled for.
+    pub unrolled_kubelet_change: Option<KubeletChange>,
     /// `None` if the control plane is as it should be.
     pub cert_sans: Option<CertSansChange<'a>>,
     /// Refused if a rollout could be lost, because the deployment could not be read.
     pub rollout: Result<RolloutStep<'a>, Failure>,
 }
 
-/// Decides every write to the template, the certSANs and the deployment.
+/// Decides every write to the template, the certSANs and the deployment. `now` is by the apiserver's clock.
 pub fn plan<'a>(desired: &Desired, live: &Live<'a>, now: Timestamp) -> Plan<'a> {
-    let live_template = live.template.as_ref();
-    let changes_config = live_template.is_some_and(|template| template.spec != desired.parsed_spec);
+    let live_template = live.template.as_ref().map(|template| template.object);
+    let changes_config = live.has_other_config_than(&desired.parsed_spec);
     Plan {
-        template: template::plan(desired, live_template.map(|template| template.object), changes_config),
+        template: template::plan(desired, live_template, changes_config),
         changes_config,
+        wakes_deployment: desired.wakes_deployment && live_template.is_none_or(Fields::is_terminating),
+        unrolled_kubelet_change: upgrade::unrolled_kubelet_change(desired, live),
         cert_sans: cert_sans::plan(&desired.cert_sans, live.control_plane),
         rollout: rollout::plan(desired, live, now),
     }

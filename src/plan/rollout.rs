@@ -2,20 +2,36 @@
 //!
 //! The deployment itself records which config its Machines were made from. The trigger and the
 //! new record are one write, so no kill can lose a rollout and no rerun can repeat one.
+//!
+//! The trigger is a time, in whole seconds by the apiserver's clock. It must lie:
+//!
+//! - after the creation of every `MachineSet` with the old config, or that set is kept;
+//! - before the creation of the new set, or its Machines count as out of date;
+//! - in the past when it is stored, because Cluster API 1.10 never comes back for it.
+//!
+//! So it is the second before now, once the template has been in place for two.
+
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use crate::api::{Fields, Object, Target, kinds};
 use crate::failure::{Advice, Failure};
 use crate::gather::Live;
-use crate::parsed_spec::ParsedSpec;
 use crate::pool::file::Rollout;
 use crate::render::Desired;
 
 /// `<template name>@<digest of its parsed spec>`.
 const RECORD_ANNOTATION: &str = "talos-reconcile/config";
+/// Cluster API raises it with each new `MachineSet`.
+const REVISION_ANNOTATION: &str = "machinedeployment.clusters.x-k8s.io/revision";
 const SECOND: SignedDuration = SignedDuration::from_secs(1);
+/// How long a template must have had its spec before the trigger.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+/// A template from further in the future shows a wrong clock, and is not waited for.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// What the deployment needs. Each patch is a merge patch.
 pub enum RolloutStep<'a> {
@@ -30,6 +46,8 @@ pub enum RolloutStep<'a> {
         deployment: &'a Object,
         /// Records the old config before the template is replaced, where nothing is recorded yet.
         record_first: Option<Value>,
+        /// If not zero, the template is too new, and the trigger is left to a plan made this much later.
+        wait: Duration,
         patch: Value,
     },
 }
@@ -38,20 +56,16 @@ pub(super) fn plan<'a>(desired: &Desired, live: &Live<'a>, now: Timestamp) -> Re
     if desired.rollout == Rollout::Never {
         return Ok(RolloutStep::Keep);
     }
-    let live_spec = live.template.as_ref().map(|template| &template.spec);
     match live.deployment.clone() {
-        Ok(Some(deployment)) => {
-            let live_digest = live_spec.map(ParsedSpec::digest);
-            Ok(plan_for(deployment, desired, live_digest.as_deref(), now))
-        }
-        Ok(None) if live_spec.is_some_and(|spec| *spec != desired.parsed_spec) => {
+        Ok(Some(deployment)) => Ok(plan_for(deployment, desired, live, now)),
+        Ok(None) if live.has_other_config_than(&desired.parsed_spec) => {
             let problem = format!("nothing was rolled, because {} does not exist", desired.deployment);
             let fix = "name the pool's deployment in sources.machineDeployment";
             Ok(RolloutStep::Skip(Advice::new(problem, fix)))
         }
         Ok(None) => Ok(RolloutStep::Keep),
         // Creating a missing template matters more, and loses no rollout.
-        Err(error) if live_spec.is_none() => {
+        Err(error) if live.template.is_none() => {
             let warning = Failure::from(error).context("the rollout is unchecked");
             Ok(RolloutStep::Skip(warning.advice))
         }
@@ -59,32 +73,58 @@ pub(super) fn plan<'a>(desired: &Desired, live: &Live<'a>, now: Timestamp) -> Re
     }
 }
 
-fn plan_for<'a>(
-    deployment: &'a Object,
-    desired: &Desired,
-    live_digest: Option<&str>,
-    now: Timestamp,
-) -> RolloutStep<'a> {
+fn plan_for<'a>(deployment: &'a Object, desired: &Desired, live: &Live<'_>, now: Timestamp) -> RolloutStep<'a> {
     let template = desired.target.name.as_str();
     // Cluster API rolls the pool by itself when the reference changes.
     if deployment.talos_template() != Some(template) {
         return RolloutStep::Keep;
     }
     let desired_digest = desired.parsed_spec.digest();
+    let live_digest = live.template.as_ref().map(|template| template.spec.digest());
     let mut patch = record(template, &desired_digest);
     let record_first = match (recorded_digest(deployment, template), live_digest) {
         (Some(recorded), _) if recorded == desired_digest => return RolloutStep::Keep,
         (Some(_), _) => None,
-        (None, Some(live)) if live != desired_digest => Some(record(template, live)),
+        (None, Some(live)) if live != desired_digest => Some(record(template, &live)),
         (None, _) => return RolloutStep::Record { deployment, patch },
     };
-    let time = trigger_time(deployment, now);
-    patch["spec"] = trigger(deployment.api_version(), &time.to_string());
+    patch["spec"] = trigger(deployment.api_version(), &format!("{:.0}", now - SECOND));
     RolloutStep::Roll {
         deployment,
         record_first,
+        wait: time_until_settled(desired, live, now),
         patch,
     }
+}
+
+fn time_until_settled(desired: &Desired, live: &Live<'_>, now: Timestamp) -> Duration {
+    let template = match &live.template {
+        Some(template) if template.spec == desired.parsed_spec && !template.object.is_terminating() => template,
+        // This very plan writes it.
+        _ => return SETTLING_TIME,
+    };
+    let Some(written) = spec_written_at(template.object) else {
+        return Duration::ZERO;
+    };
+    match Duration::try_from(now.duration_until(written + SETTLING_TIME)) {
+        Ok(wait) if wait <= LONGEST_WAIT => wait,
+        _ => Duration::ZERO,
+    }
+}
+
+/// Later than its creation only where no webhook keeps the spec from being edited.
+fn spec_written_at(template: &Object) -> Option<Timestamp> {
+    let mut latest = template.creation_timestamp().map(|time| time.0);
+    for entry in template.managed_fields() {
+        let manages_spec = entry
+            .fields_v1
+            .as_ref()
+            .is_some_and(|fields| fields.0.get("f:spec").is_some());
+        if manages_spec {
+            latest = latest.max(entry.time.as_ref().map(|time| time.0));
+        }
+    }
+    latest
 }
 
 fn record(template: &str, digest: &str) -> Value {
@@ -97,11 +137,17 @@ fn recorded_digest<'a>(deployment: &'a Object, template: &str) -> Option<&'a str
     (recorded_template == template).then_some(digest)
 }
 
+/// Changes when a rollout begins. `None` until Cluster API has made the deployment's first `MachineSet`.
+pub fn revision(deployment: &Object) -> Option<&str> {
+    deployment.annotation(REVISION_ANNOTATION)
+}
+
 /// The command with which an operator rolls the pool, for the `version` at which Cluster API is served.
 pub fn command(deployment: &Target, version: &str) -> String {
     let Target { namespace, name, .. } = deployment;
     let resource = format!("machinedeployments.{version}.{}", kinds::MACHINE_DEPLOYMENT.group);
-    let patch = json!({"spec": trigger(version, "'$(date -u +%FT%TZ)'")});
+    // The sleep makes it a second that has passed, in a way that every `date` understands.
+    let patch = json!({"spec": trigger(version, "'$(date -u +%FT%TZ; sleep 1)'")});
     format!("kubectl -n {namespace} patch {resource} {name} --type merge -p '{patch}'")
 }
 
@@ -111,20 +157,4 @@ fn trigger(version: &str, time: &str) -> Value {
     } else {
         json!({"rollout": {"after": time}})
     }
-}
-
-/// The next whole second, so that a `MachineSet` made in this one rolls too, and never the last trigger again.
-fn trigger_time(deployment: &Object, now: Timestamp) -> Timestamp {
-    let next_second = Timestamp::from_second(now.as_second()).unwrap_or(now) + SECOND;
-    let coming_minute = next_second..next_second + SECOND * 60;
-    match last_trigger(deployment) {
-        Some(last) if coming_minute.contains(&last) => last + SECOND,
-        _ => next_second,
-    }
-}
-
-fn last_trigger(deployment: &Object) -> Option<Timestamp> {
-    let v1beta1 = deployment.text("/spec/rolloutAfter");
-    let v1beta2 = deployment.text("/spec/rollout/after");
-    v1beta1.or(v1beta2)?.parse().ok()
 }

@@ -302,6 +302,51 @@ fn only_a_config_that_the_machines_do_not_have_rolls() {
 }
 
 #[test]
+fn the_trigger_waits_until_the_template_is_two_seconds_old() {
+    let created_at = |time: &str| template_with("/metadata/creationTimestamp", json!(time));
+    let mut edited = created_at("2029-01-01T00:00:00Z");
+    edited["metadata"]["managedFields"] = json!([{"time": "2030-01-01T00:00:00Z", "fieldsV1": {"f:spec": {}}}]);
+    let rows = [
+        ("missing", MISSING, 2),
+        ("about to be replaced", template(OLD_CONFIG), 2),
+        ("created in this second", created_at("2030-01-01T00:00:00Z"), 2),
+        ("created a second ago", created_at("2029-12-31T23:59:59Z"), 1),
+        ("created two seconds ago", created_at("2029-12-31T23:59:58Z"), 0),
+        ("edited in this second", edited, 2),
+        ("from a wrong clock", created_at("2031-01-01T00:00:00Z"), 0),
+    ];
+    assert_rows(rows.map(|(name, template, seconds)| {
+        let world = World::new(ON_CHANGE)
+            .with_template(template)
+            .with_deployment(deployment(TEMPLATE, Some(OLD_CONFIG)));
+        let Ok(RolloutStep::Roll { wait, patch, .. }) = world.plan().rollout else {
+            panic!("{name}: nothing rolls");
+        };
+        assert_eq!(patch["spec"]["rolloutAfter"], "2029-12-31T23:59:59Z");
+        (name, wait.as_secs(), seconds)
+    }));
+}
+
+#[test]
+fn a_kubelet_change_is_noted_only_where_no_rollout_follows() {
+    let patched = "talos: {patches: [{machine: {kubelet: {image: 'r.io:5000/kubelet:v1.35.1-slim@sha256:ab'}}}]}";
+    let rows = [
+        ("minor", "version: v1.34", "", Some("v1.34.9")),
+        ("by a patch", patched, "", Some("v1.35.1")),
+        ("rolled", "version: v1.34", ON_CHANGE, None),
+        ("another change", OLD_CONFIG, "", None),
+    ];
+    assert_rows(rows.map(|(name, stored_values, values, expected)| {
+        let world = World::new(values).with_template(template(stored_values));
+        let from = world
+            .plan()
+            .unrolled_kubelet_change
+            .map(|change| change.from.to_string());
+        (name, from, expected.map(str::to_owned))
+    }));
+}
+
+#[test]
 fn by_default_nothing_rolls() {
     let world = World::new("")
         .with_template(template(OLD_CONFIG))

@@ -142,6 +142,11 @@ impl PoolFile {
         own.map_or(DEFAULT_ADMIN_KUBECONFIG_KEY, Word::as_ref)
     }
 
+    /// Whether the deployment is woken when its missing template has been created.
+    pub fn wakes_deployment(&self) -> bool {
+        self.wake_deployment.unwrap_or(true)
+    }
+
     /// Whether either proxy URL is set.
     pub fn has_proxy(&self) -> bool {
         self.proxy.http.is_some() || self.proxy.https.is_some()

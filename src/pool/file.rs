@@ -56,6 +56,8 @@ pub struct PoolFile {
     pub template: Template,
     /// Whether a change of config rolls the pool's Machines.
     pub rollout: Rollout,
+    /// Whether creating a missing template ends the deployment's wait for it. Default: true.
+    pub wake_deployment: Option<bool>,
     /// Replaces what would be gathered or derived.
     pub network: Network,
     /// Labels for each Node.

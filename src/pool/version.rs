@@ -60,6 +60,11 @@ pub struct Version {
 }
 
 impl Version {
+    /// The release that another object names, without a suffix such as `-slim` or `+build`.
+    pub fn release_of(text: &str) -> Option<Self> {
+        text.split(['-', '+']).next()?.parse().ok()
+    }
+
     /// A kubelet image tag: a bare minor takes its patch release from the table.
     ///
     /// Fails if the text is not a version, or is a minor that the table lacks.

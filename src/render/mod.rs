@@ -43,6 +43,8 @@ pub struct Desired {
     pub deployment: Target,
     /// Whether that rolls when the config changes.
     pub rollout: Rollout,
+    /// Whether that is woken when its missing template has been created.
+    pub wakes_deployment: bool,
 }
 
 /// The names and the address by which one pool's workers dial the apiserver.
@@ -91,6 +93,7 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
         cert_sans: NeededSans::new(names, &inputs.network, inputs.address),
         deployment: names.machine_deployment.clone(),
         rollout: pool.file.rollout,
+        wakes_deployment: pool.file.wakes_deployment(),
     })
 }
 

@@ -74,9 +74,10 @@ impl Report {
     /// What the changes mean for running workers, if anything.
     pub fn effect_on_workers(&self) -> Option<String> {
         if let Some(deployment) = self.rolled() {
-            return Some(format!(
-                "Running workers are affected: {deployment} replaces every Machine."
-            ));
+            return Some(match self.outcome.rollout_begun {
+                Some(false) => format!("The rollout has not begun. Once it does, {deployment} replaces every Machine."),
+                _ => format!("Running workers are affected: {deployment} replaces every Machine."),
+            });
         }
         let changes_config = |change: &Change| {
             matches!(
@@ -123,6 +124,7 @@ impl Report {
             "dryRun": self.dry_run,
             "changes": scrubbed_texts(&self.outcome.changes),
             "rollout": self.rolled().is_some(),
+            "rolloutBegun": self.outcome.rollout_begun,
             "workers": self.effect_on_workers(),
             "warnings": scrubbed_texts(&self.outcome.warnings),
         });

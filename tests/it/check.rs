@@ -184,16 +184,52 @@ fn outdated_and_failed_machines_are_named_with_cabpts_message() {
 }
 
 #[test]
+fn a_machine_that_says_another_version_than_its_kubelet_is_a_fault() {
+    let outdated = "warning machines: differs from today's template";
+    let rows: [(&str, &str, &[&str]); 4] = [
+        (
+            "v1.34.9",
+            "v1.35.6",
+            &[
+                "fault machines: says v1.35.6, but its config runs kubelet v1.34.9",
+                outdated,
+            ],
+        ),
+        (
+            "v1.35.1",
+            "v1.35.6",
+            &[
+                "fault machines: says v1.35.6, but its config runs kubelet v1.35.1",
+                outdated,
+            ],
+        ),
+        ("v1.34.9", "v1.34.9", &[outdated]),
+        ("v1.35.6", "v1.35.0", &[]),
+    ];
+    each_row(rows, |(kubelet, claimed, expected)| {
+        let site = healthy_site();
+        site.apply(&format!("version: {kubelet}")).exits(0);
+        put_machine(&site, "worker", TEMPLATE);
+        site.patch("Machine", "worker", json!({"spec": {"version": claimed}}));
+        site.apply("").exits(0);
+
+        assert_finds(site.agent("check", ""), expected);
+    });
+}
+
+#[test]
 fn each_missing_permission_is_a_fault_and_what_cannot_be_read_a_warning() {
     let site = healthy_site();
-    site.account("job", "", "", without("delete", "talosconfigtemplates", TEMPLATE));
+    // Waking would let the account read the deployment.
+    let values = "wakeDeployment: false";
+    site.account("job", "", values, without("delete", "talosconfigtemplates", TEMPLATE));
     site.reader_account("reader", "");
 
-    let by_reader = site.agent("check --service-account job", "").by_account("reader");
+    let by_reader = site.agent("check --service-account job", values).by_account("reader");
     let expected = ["fault permissions: /job may not delete talosconfigtemplates"];
     assert_finds(by_reader, &expected);
 
-    let by_job = site.agent("check", "").by_account("job");
+    let by_job = site.agent("check", values).by_account("job");
     let expected = [
         "fault permissions: this account may not delete talosconfigtemplates",
         "warning crds: not checked: not permitted to get machinedeployments",

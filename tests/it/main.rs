@@ -23,4 +23,5 @@ mod rollout;
 mod secrets;
 mod settings;
 mod the_stand;
+mod wake;
 mod watch;

@@ -15,8 +15,8 @@ fn site_with_deployment(stand: &Stand) -> Site<'_> {
 
 /// Runs `test` on a site of each stand, since the trigger's field differs between them.
 #[track_caller]
-fn on_either_api_version(test: impl Fn(&Site)) {
-    each_row(["today's", "coming"], |versions| {
+fn on_either_api_version(test: impl Fn(&Site) + Sync) {
+    each_row_at_once(["today's", "coming"], |versions| {
         let stand = if versions == "coming" { &NEXT_STAND } else { &STAND };
         test(&site_with_deployment(stand));
     });
@@ -161,13 +161,118 @@ fn by_default_nothing_rolls_and_the_printed_command_does() {
         assert_eq!(site.rollout_trigger(), Value::Null);
 
         let advice = report["workers"].text();
-        let (_, arguments) = advice.split_once("To roll the pool: kubectl").unwrap();
-        let mut shell = std::process::Command::new("sh");
-        shell.arg("-c").arg(format!("\"$0\" {arguments}"));
-        shell.arg(programs::path("kubectl"));
-        shell.env("KUBECONFIG", site.folder.join("kubeconfig"));
-        shell.env("HOME", &site.folder);
-        run(&mut shell).exits(0);
+        assert!(advice.contains("To roll the pool: kubectl"), "{advice}");
+        site.run_kubectl_command_in(advice);
         assert!(site.rollout_trigger().is_string());
+    });
+}
+
+#[test]
+fn the_trigger_is_after_the_template_and_already_past_when_it_is_stored() {
+    let site = site_with_deployment(&STAND);
+    site.apply(&rolling("")).did("created");
+
+    site.apply(&rolling(CHANGED)).did("replaced");
+
+    let second = |time: &Value| time.text().parse::<jiff::Timestamp>().unwrap().as_second();
+    let trigger = second(&site.rollout_trigger());
+    let requests = site.requests();
+    let is_trigger =
+        |request: &&Value| request["verb"] == "patch" && request["objectRef"]["resource"] == "machinedeployments";
+    let stored = requests.iter().rfind(is_trigger).unwrap();
+    assert!(second(&site.template()["metadata"]["creationTimestamp"]) < trigger);
+    assert!(trigger < second(&stored["requestReceivedTimestamp"]));
+}
+
+#[test]
+fn without_a_controller_the_run_succeeds_and_says_that_the_rollout_has_not_begun() {
+    let rows = [
+        (Value::Null, "has never made a MachineSet"),
+        (json!("1"), "no new MachineSet appeared"),
+    ];
+    each_row_at_once(rows, |(revision, why)| {
+        let site = site_with_deployment(&STAND);
+        let annotations = json!({"machinedeployment.clusters.x-k8s.io/revision": revision});
+        site.patch(
+            "MachineDeployment",
+            TEMPLATE,
+            json!({"metadata": {"annotations": annotations}}),
+        );
+        site.apply(&rolling("")).did("created");
+
+        let finished = site.apply(&rolling(CHANGED)).did("replaced");
+
+        assert_eq!(finished.json()["rollout"], true);
+        assert_eq!(finished.json()["rolloutBegun"], false);
+        finished.says("The rollout has not begun").says(why);
+    });
+}
+
+/// Starts a change, and has `rival` act while the agent waits to roll.
+fn interrupt_the_wait(site: &Site<'static>, rival: impl Fn() + Send + Sync + 'static) -> Finished {
+    site.apply(&rolling("")).did("created");
+    let is_first = once();
+    let rule = move |call: &Call, _| {
+        if call.writes("PATCH", "kamajicontrolplanes") && is_first() {
+            rival();
+        }
+        Fault::None
+    };
+    // The new address gives the run a last write before its wait.
+    site.move_address();
+    let (finished, _) = run_intercepted(site, site.short_apply(&rolling("")).json(), rule);
+    finished
+}
+
+#[test]
+fn a_pause_that_begins_during_the_wait_holds_the_rollout_back() {
+    let site = site_with_deployment(&STAND);
+    let operator = site.clone();
+
+    let finished = interrupt_the_wait(&site, move || operator.set_cluster_paused(true));
+
+    finished.failed(4, "Paused");
+    assert_eq!(site.rollout_trigger(), Value::Null);
+    site.set_cluster_paused(false);
+    assert_rolls(&site, "", "configured");
+}
+
+#[test]
+fn a_run_that_is_overtaken_during_the_wait_does_not_replace_again() {
+    let site = site_with_deployment(&STAND);
+    let rival = site.clone();
+
+    let finished = interrupt_the_wait(&site, move || {
+        rival.apply(CHANGED).did("replaced");
+    });
+
+    finished.did("replaced").says("another writer changed");
+    assert_eq!(site.install_disk(), "/dev/sdb");
+}
+
+#[test]
+fn an_upgrade_that_may_have_reached_the_deployment_first_is_a_warning() {
+    let rows = [
+        (
+            "v1.35.6",
+            "",
+            Some("so its Machines since then run kubelet v1.34.9, not v1.35.6"),
+        ),
+        ("v1.34.9", "", None),
+        ("v1.34.9", "wakeDeployment: false", Some("if MachineDeployment")),
+    ];
+    each_row(rows, |(deployments_version, accounts_values, words)| {
+        let site = site_with_deployment(&STAND);
+        site.least_account("job", accounts_values);
+        site.apply("version: v1.34").did("created");
+        let version = json!({"spec": {"template": {"spec": {"version": deployments_version}}}});
+        site.patch("MachineDeployment", TEMPLATE, version);
+
+        let warnings = site.apply_as("job", "").did("replaced").json()["warnings"].take();
+
+        match words {
+            Some(words) => assert!(warnings[0].text().contains(words), "{warnings}"),
+            None => assert_eq!(warnings, json!([])),
+        }
     });
 }

@@ -34,6 +34,9 @@
 {{- if or .rollout .prune }}
 {{- include "talos-reconcile.rule" (merge (dict "names" (list .deployment) "verbs" (ternary (append $follow "patch") $follow .rollout)) $deployments) }}
 {{- end }}
+{{- if and .wake (not .rollout) }}
+{{- include "talos-reconcile.rule" (merge (dict "names" (list .deployment) "verbs" (list "get" "patch")) $deployments) }}
+{{- end }}
 {{- if .prune }}
 {{- include "talos-reconcile.rule" (merge (dict "verbs" (list "list" "delete")) $templates) }}
 {{- include "talos-reconcile.rule" (merge (dict "verbs" (list "list")) $deployments) }}

@@ -116,6 +116,8 @@ fn the_charts_rules_are_exactly_the_agents_own_list() {
     let site = STAND.empty_site(json!({}));
     let configs = [
         "{}",
+        "wakeDeployment: false",
+        "{wakeDeployment: 'No', template: {prune: true}}",
         "
 clusterReleaseName: own
 template: {name: hashed-a1b2c3, prune: 'yes'}

@@ -5,7 +5,7 @@ use super::*;
 /// The annotation with which Cluster API pauses one object.
 const PAUSED: &str = "cluster.x-k8s.io/paused";
 
-/// Sets up what a test needs on a site. None of it counts among the agent's writes.
+/// Sets up what a test needs on a site. Only the pasted command counts among the agent's writes.
 pub trait Arrange {
     /// Stores the template as kubectl in the shell Job would have: commented, unlabelled, under another manager.
     fn shell_template(&self, edit: impl FnOnce(&mut Value)) -> Value;
@@ -27,6 +27,8 @@ pub trait Arrange {
     fn add_finalizer(&self, kind: &str, name: &str);
     /// Removes every finalizer, which lets a delete finish.
     fn remove_finalizers(&self, kind: &str, name: &str);
+    /// Runs the kubectl command with which `advice` ends, as an operator who pastes it into a shell.
+    fn run_kubectl_command_in(&self, advice: &str);
 }
 
 impl Arrange for Site<'_> {
@@ -79,6 +81,16 @@ impl Arrange for Site<'_> {
 
     fn remove_finalizers(&self, kind: &str, name: &str) {
         self.patch(kind, name, json!({"metadata": {"finalizers": null}}));
+    }
+
+    fn run_kubectl_command_in(&self, advice: &str) {
+        let (_, arguments) = advice.split_once(": kubectl").unwrap();
+        let mut shell = std::process::Command::new("sh");
+        shell.arg("-c").arg(format!("\"$0\" {arguments}"));
+        shell.arg(programs::path("kubectl"));
+        shell.env("KUBECONFIG", self.folder.join("kubeconfig"));
+        shell.env("HOME", &self.folder);
+        run(&mut shell).exits(0);
     }
 }
 
