@@ -1,6 +1,7 @@
 //! `cargo bench` prints every figure of docs/performance.md. Name sections to run only those.
 
 mod latency;
+mod machines;
 mod measure;
 mod memory;
 mod scale;
@@ -12,9 +13,15 @@ use stand::{Crds, Stand};
 fn main() {
     // Cargo passes flags of its own, such as `--bench`.
     let chosen: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let is_chosen = |name: &str| chosen.is_empty() || chosen.iter().any(|word| word == name);
+    // On a cluster of its own, whose controllers would disturb the rest.
+    if is_chosen("machines") {
+        machines::on_the_real_controllers();
+    }
+
     let stand = Stand::start(Crds::default());
     let section = |name: &str, measure: fn(&Stand)| {
-        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+        if is_chosen(name) {
             measure(&stand);
         }
     };

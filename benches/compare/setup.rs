@@ -1,10 +1,11 @@
 //! The namespace and the commands that every section measures.
 
 use std::ffi::OsStr;
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
-use stand::{RELEASE, Site, Stand, webhook};
+use stand::{RELEASE, Site, Stand, programs, webhook};
 
 /// The kind that the agent writes.
 pub const KIND: &str = "TalosConfigTemplate";
@@ -30,6 +31,15 @@ pub fn agent(site: &Site, arguments: &str) -> Command {
     command.args(arguments.split(' '));
     command.args(["-f", "pool.yaml"]);
     command
+}
+
+/// The shell Job's kubectl calls, which apply `manifest`.
+pub fn baseline(site: &Site, manifest: &Path) -> Command {
+    let mut script = command_in(site, concat!(env!("CARGO_MANIFEST_DIR"), "/benches/baseline.sh"));
+    script.arg(programs::path("kubectl"));
+    script.args([RELEASE, &site.namespace]);
+    script.arg(manifest);
+    script
 }
 
 /// A program that runs in the site's folder, with its kubeconfig.

@@ -1,16 +1,13 @@
 //! One pool: the agent's whole process, beside the shell Job's kubectl calls and the bare requests.
 
-use std::path::Path;
-use std::process::Command;
-
 use serde_json::{Value, json};
 use stand::agent::run;
 use stand::client::Client;
 use stand::proxy::{Call, Fault, Proxy};
-use stand::{RELEASE, Site, Stand, TEMPLATE, programs};
+use stand::{RELEASE, Site, Stand, TEMPLATE};
 
 use crate::measure::{median, milliseconds, peak_megabytes, process_milliseconds};
-use crate::setup::{KIND, agent, command_in, new_site};
+use crate::setup::{KIND, agent, baseline, new_site};
 
 const ROUNDS: usize = 31;
 
@@ -101,14 +98,6 @@ fn undo_create(site: &Site) {
         "spec": {"network": {"certSANs": []}},
     });
     site.patch("KamajiControlPlane", RELEASE, without_sans);
-}
-
-fn baseline(site: &Site, manifest: &Path) -> Command {
-    let mut script = command_in(site, concat!(env!("CARGO_MANIFEST_DIR"), "/benches/baseline.sh"));
-    script.arg(programs::path("kubectl"));
-    script.args([RELEASE, &site.namespace]);
-    script.arg(manifest);
-    script
 }
 
 /// Sends `calls` one after another over one new connection, with no process to start and nothing to compute.

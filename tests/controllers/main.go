@@ -50,6 +50,8 @@ func run(ctx context.Context, moduleFolders []string) error {
 	if err != nil {
 		return err
 	}
+	// The default of 20 requests a second suits one provider, but would queue the pools of parallel tests.
+	config.QPS = -1
 	if err := installCRDs(config, moduleFolders); err != nil {
 		return fmt.Errorf("installing the CRDs: %w", err)
 	}

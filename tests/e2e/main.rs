@@ -5,4 +5,6 @@
 mod harness;
 mod kubelet;
 mod pool;
+mod rollouts;
 mod scaling;
+mod upgrades;

@@ -20,9 +20,7 @@ static TENANT: LazyLock<Server> = LazyLock::new(|| Server::start(&[]));
 
 /// A provisioned cluster, with no pool yet.
 pub fn cluster() -> Site<'static> {
-    let site = MANAGEMENT.stand.site();
-    site.provision_cluster(&TENANT, VERSION);
-    site
+    MANAGEMENT.site(&TENANT, VERSION)
 }
 
 /// A pool that the agent has served with `values`, whose Machines are all Running.
@@ -39,6 +37,8 @@ pub fn running_pool(values: &str, replicas: u32) -> Site<'static> {
 pub trait Pool {
     /// The pool's MachineDeployment.
     fn deployment(&self) -> Value;
+    /// How many MachineSets Cluster API has ever made for the pool: one, and another for each rollout.
+    fn revision(&self) -> usize;
     /// What CABPT made for each Machine that has its bootstrap data.
     fn machine_configs(&self) -> Vec<String>;
     /// Boots new Machines until there are just `replicas`, all Running, up to date, and with `text` in their config.
@@ -52,6 +52,12 @@ pub trait Pool {
 impl Pool for Site<'_> {
     fn deployment(&self) -> Value {
         self.object("MachineDeployment", TEMPLATE)
+    }
+
+    fn revision(&self) -> usize {
+        let deployment = self.deployment();
+        let revision = &deployment["metadata"]["annotations"]["machinedeployment.clusters.x-k8s.io/revision"];
+        revision.text().parse().unwrap()
     }
 
     fn machine_configs(&self) -> Vec<String> {

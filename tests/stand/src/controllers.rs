@@ -2,11 +2,15 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
 
 use crate::agent::run;
 use crate::process::Guard;
-use crate::{Crds, Server, Stand, crds, eventually, programs};
+use crate::{Crds, RELEASE, Server, Site, Stand, crds, eventually, programs};
 
+const PROVIDERS_LOG: &str = "controllers.log";
 const MODULES: [&str; 2] = [
     "sigs.k8s.io/cluster-api",
     "github.com/siderolabs/cluster-api-bootstrap-provider-talos",
@@ -47,6 +51,48 @@ impl Management {
             stand,
         }
     }
+
+    /// A new namespace with a provisioned cluster in it, whose apiserver is `tenant`.
+    pub fn site(&self, tenant: &Server, version: &str) -> Site<'_> {
+        let site = self.stand.empty_site(json!({}));
+        site.publish_kubeconfig(tenant);
+        site.install_parent(RELEASE);
+        site.provision_cluster(tenant, version);
+        site
+    }
+
+    /// Returns just after a retry of a pool that lacks its template, when the next one is 20 s away or more.
+    pub fn await_long_backoff(&self, site: &Site) {
+        // The pause starts at 5 ms, and doubles with each failure.
+        const FAILURES_FOR_20_S: usize = 13;
+        let mut failures = 0;
+        let mut last_failure = Instant::now();
+        eventually("a long backoff", || {
+            std::thread::sleep(Duration::from_millis(200));
+            let failures_before = std::mem::replace(&mut failures, self.missing_template_failures(site));
+            if failures == failures_before {
+                return false;
+            }
+            // A failure that an event caused leaves an earlier retry pending. Those come in bursts.
+            let was_a_retry = last_failure.elapsed() > Duration::from_secs(2);
+            last_failure = Instant::now();
+            was_a_retry && failures >= FAILURES_FOR_20_S
+        });
+    }
+
+    fn missing_template_failures(&self, site: &Site) -> usize {
+        let log = std::fs::read_to_string(self.stand.server.folder.join(PROVIDERS_LOG)).unwrap();
+        let in_namespace = format!("namespace=\"{}\"", site.namespace);
+        let mut failures = 0;
+        for line in log.lines() {
+            let lacks_template =
+                line.contains("templates do not exist") || line.contains("retrieve TalosConfigTemplate");
+            if line.contains("Reconciler error") && line.contains(&in_namespace) && lacks_template {
+                failures += 1;
+            }
+        }
+        failures
+    }
 }
 
 /// Builds `tests/controllers` if it has changed, and returns the program. Only a first build needs the network.
@@ -76,7 +122,7 @@ fn start_providers(server: &Server, kubeconfig: &Path) -> Guard {
 
     // The webhooks' certificates then go with the server's folder.
     let environment = [("TMPDIR", server.folder.to_str().unwrap())];
-    let log_file = server.folder.join("controllers.log");
+    let log_file = server.folder.join(PROVIDERS_LOG);
     let providers = Guard::run(&program, &arguments, &environment, &log_file);
     eventually("Cluster API and CABPT", || {
         let log = std::fs::read_to_string(&log_file).unwrap_or_default();

@@ -16,18 +16,23 @@ impl Site<'_> {
         self.patch_status("StandCluster", RELEASE, json!({"ready": true}));
         self.run_control_plane_at(version);
 
-        let kubeconfig = tenant.kubeconfig(&tenant.admin.url, &tenant.admin_token, "default");
-        let secret = json!({
-            "metadata": {"labels": {CLUSTER_LABEL: RELEASE}},
-            "data": {"value": pki::encode(&kubeconfig.to_string())},
-        });
-        self.put("Secret", &format!("{RELEASE}-kubeconfig"), secret);
+        self.publish_kubeconfig(tenant);
 
         let references = json!({
             "controlPlaneRef": self.local_reference("KamajiControlPlane", RELEASE),
             "infrastructureRef": self.local_reference("StandCluster", RELEASE),
         });
         self.patch("Cluster", RELEASE, json!({"spec": references}));
+    }
+
+    /// Tells Cluster API how to reach the tenant. Where the Cluster is older than this, it looks only 30 s later.
+    pub fn publish_kubeconfig(&self, tenant: &Server) {
+        let kubeconfig = tenant.kubeconfig(&tenant.admin.url, &tenant.admin_token, "default");
+        let secret = json!({
+            "metadata": {"labels": {CLUSTER_LABEL: RELEASE}},
+            "data": {"value": pki::encode(&kubeconfig.to_string())},
+        });
+        self.put("Secret", &format!("{RELEASE}-kubeconfig"), secret);
     }
 
     /// Sets the control plane's version, as after an upgrade that Kamaji has finished.

@@ -1,0 +1,96 @@
+//! A rollout that is reported has begun, happens once, and ends with every Machine up to date.
+
+use std::process::Command;
+
+use crate::harness::*;
+use crate::pool::*;
+
+const ON_CHANGE: &str = "rollout: onChange";
+
+fn with_disk(disk: &str) -> String {
+    format!("{ON_CHANGE}\ninstallDisk: {disk}")
+}
+
+#[track_caller]
+fn assert_begun(finished: Finished) {
+    let report = finished.did("replaced").json();
+    assert_eq!(report["rollout"], true, "{report}");
+    assert_eq!(report["rolloutBegun"], true, "{report}");
+    assert_eq!(report["warnings"], json!([]));
+}
+
+/// Waits for the pool to settle on `disk`, and asserts how often it has rolled since it was made.
+#[track_caller]
+fn assert_ends_on(site: &Site, disk: &str, rollouts: usize) {
+    site.await_running(2, disk);
+    site.assert_no_writes(|| site.apply(&with_disk(disk)).did("unchanged"));
+    site.let_rest();
+    assert_eq!(site.revision(), rollouts + 1);
+}
+
+/// Runs `apply` with the agent's clock off by `offset`, through the library that the `faketime` program preloads.
+fn apply_with_clock(site: &Site, offset: &str, values: &str) -> Finished {
+    let library = run(Command::new("faketime").args(["now", "printenv", "LD_PRELOAD"])).exits(0);
+    let mut apply = site.agent("apply", values).json();
+    apply.command.env("LD_PRELOAD", library.stdout.trim());
+    apply.command.env("FAKETIME", offset);
+    apply.command.env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+    let finished = apply.run();
+
+    // The log shows that the library had its effect.
+    let last_line = finished.stderr.lines().last().unwrap();
+    let agents_time: jiff::Timestamp = last_line.split(' ').next().unwrap().parse().unwrap();
+    let seconds_off = agents_time.duration_since(jiff::Timestamp::now()).as_secs();
+    let wanted: i64 = offset.parse().unwrap();
+    assert!((seconds_off - wanted).abs() < 5, "the clock is off by {seconds_off} s");
+    finished
+}
+
+#[test]
+fn two_changes_in_a_row_roll_once_each_whatever_the_agents_clock_says() {
+    each_row_at_once(["+0", "+10", "-10"], |offset| {
+        let site = running_pool(ON_CHANGE, 2);
+
+        assert_begun(apply_with_clock(&site, offset, &with_disk("/dev/first")));
+        assert_eq!(site.revision(), 2, "it was reported, so it has begun");
+        assert_begun(apply_with_clock(&site, offset, &with_disk("/dev/second")));
+        assert_eq!(site.revision(), 3);
+
+        assert_ends_on(&site, "/dev/second", 2);
+    });
+}
+
+#[test]
+fn a_paused_deployment_is_reported_and_rolls_when_it_resumes() {
+    let site = running_pool(ON_CHANGE, 2);
+    site.patch("MachineDeployment", TEMPLATE, json!({"spec": {"paused": true}}));
+
+    let finished = site.apply(&with_disk("/dev/sdb")).did("replaced");
+
+    assert_eq!(finished.json()["rolloutBegun"], false);
+    finished.says("has not begun: it is paused");
+    site.let_rest();
+    assert_eq!(site.revision(), 1);
+    site.patch("MachineDeployment", TEMPLATE, json!({"spec": {"paused": false}}));
+    assert_ends_on(&site, "/dev/sdb", 1);
+}
+
+#[test]
+fn a_kill_neither_loses_the_rollout_nor_repeats_it() {
+    type Moment = fn(&Call) -> bool;
+    let rows: [(&str, Moment); 3] = [
+        ("at the create", Call::creates_template),
+        ("at the trigger", |call| call.body.contains("rolloutAfter")),
+        ("after the trigger", |call| call.path.contains("machinedeployments?")),
+    ];
+
+    each_row_at_once(rows, |(_, moment)| {
+        let site = running_pool(ON_CHANGE, 2);
+        let values = with_disk("/dev/sdb");
+
+        assert_eq!(apply_intercepted(&site, &values, kill_at(moment)).code, None);
+        site.apply(&values).exits(0);
+
+        assert_ends_on(&site, "/dev/sdb", 1);
+    });
+}
