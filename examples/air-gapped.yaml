@@ -22,3 +22,5 @@ time:
 proxy:
   https: http://proxy.example.com:3128
   noProxy: [.example.com]
+# Rolls the workers when their config changes, so that an upgrade ends on the version that it names.
+rollout: onChange

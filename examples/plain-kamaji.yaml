@@ -8,3 +8,5 @@ network:
   nameservers: [192.0.2.53]
   searchDomains: []
 bootstrap: {pki: true, tenant: true}
+# Rolls the workers when their config changes, so that an upgrade ends on the version that it names.
+rollout: onChange

@@ -75,7 +75,7 @@ impl Pool for Site<'_> {
             has_text && machine["status"]["phase"] == "Running"
         };
         eventually(&format!("{replicas} Machines to run with {text:?}"), || {
-            std::thread::sleep(Duration::from_millis(200));
+            std::thread::sleep(Duration::from_millis(400));
             self.boot_machines(&TENANT);
             let machines = self.list("Machine");
             let deployment = self.deployment();

@@ -13,9 +13,10 @@ fn with_disk(disk: &str) -> String {
 
 #[track_caller]
 fn assert_begun(finished: Finished) {
-    let report = finished.did("replaced").json();
+    let finished = finished.did("replaced");
+    let report = finished.json();
     assert_eq!(report["rollout"], true, "{report}");
-    assert_eq!(report["rolloutBegun"], true, "{report}");
+    assert_eq!(report["rolloutBegun"], true, "{report}\n{}", finished.stderr);
     assert_eq!(report["warnings"], json!([]));
 }
 
