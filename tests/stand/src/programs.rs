@@ -45,10 +45,10 @@ pub struct Program {
 }
 
 impl Program {
-    /// One of etcd, kube-apiserver, kube-controller-manager, kubectl, talosctl and helm. Panics on any other name.
+    /// One of etcd, talosctl, helm and the programs of Kubernetes. Panics on any other name.
     pub fn named(name: &'static str) -> Self {
         let (conda_package, release) = match name {
-            "kube-apiserver" | "kube-controller-manager" => {
+            "kube-apiserver" | "kube-controller-manager" | "kube-scheduler" | "kubelet" => {
                 (format!("kubernetes-server={KUBERNETES}"), kubernetes_release(name))
             }
             "kubectl" => (format!("kubernetes-client={KUBERNETES}"), kubernetes_release(name)),
@@ -73,9 +73,9 @@ impl Program {
             }
         }
 
-        // Other tests, in this process or another, may be installing the same program.
+        // Other tests, in this process or another, may be installing a program of the same package.
         std::fs::create_dir_all(cache).unwrap();
-        let lock = File::create(cache.join(format!("{}.lock", self.name))).unwrap();
+        let lock = File::create(cache.join(format!("{}.lock", self.conda_package))).unwrap();
         lock.lock().unwrap();
 
         let prefix = cache.join(self.conda_package.replace('=', "-"));

@@ -42,8 +42,12 @@ pub struct Server {
 impl Server {
     /// Starts both servers, and waits until they are ready. `names` are further names for the serving certificate.
     pub fn start(names: &[&str]) -> Self {
+        Self::start_with(names, Identity::authority("stand"), &[])
+    }
+
+    /// As [`Server::start`], with a certificate that `ca` signs, and further flags for the apiserver.
+    pub fn start_with(names: &[&str], ca: Identity, flags: &[String]) -> Self {
         let (folder, folder_guard) = Guard::folder();
-        let ca = Identity::authority("stand");
         let serving = ca.issue(&[&[LOOPBACK], names].concat());
         let admin_token = random_token();
 
@@ -54,6 +58,7 @@ impl Server {
         let mut apiserver_arguments = network_arguments(&etcd_url, port);
         apiserver_arguments.extend(security_arguments(&folder, &serving, &admin_token));
         apiserver_arguments.extend(audit_arguments(&folder));
+        apiserver_arguments.extend_from_slice(flags);
 
         let url = format!("https://{LOOPBACK}:{port}");
         let server = Self {
