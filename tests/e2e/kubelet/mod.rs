@@ -1,1 +1,12 @@
-//! The tests that run a real kubelet.
+//! The tests that run a real kubelet, and the machines that they run it on.
+
+mod container;
+mod join;
+mod management;
+mod node;
+mod pods;
+mod release;
+mod sandbox;
+mod talos;
+mod tenant;
+mod worker;

@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Runs the end-to-end tests: real controllers, and real kubelets that run the chart's Pods.
+# Usage: scripts/e2e.sh [test filters]
+# Needs root, Rust, Go and micromamba on Debian, and installs the rest. The tests run in scripts/e2e-sandbox.sh.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# The tests look for the container runtime and the images here.
+assets=$PWD/target/e2e
+
+fail() {
+    echo "scripts/e2e.sh: $1" >&2
+    exit 1
+}
+
+check_requirements() {
+    ((EUID == 0)) || fail 'run this as root: a kubelet needs it, and so does the sandbox that keeps it off this machine'
+    local program
+    for program in cargo go apt-get; do
+        hash "$program" 2>/dev/null || fail "$program is not on the PATH"
+    done
+}
+
+install_tools() {
+    if ! hash faketime ip jq socat 2>/dev/null; then
+        apt-get update
+        apt-get install --yes --no-install-recommends faketime iproute2 jq socat
+    fi
+}
+
+# Unpacked and not installed, because installing containerd would start it as a service.
+unpack_container_runtime() {
+    local runtime=$assets/runtime
+    [[ -d $runtime ]] && return
+    local downloads=$assets/downloads
+    rm -rf "$downloads"
+    mkdir -p "$downloads"
+    apt-get update
+    env --chdir="$downloads" apt-get download catatonit containerd containernetworking-plugins runc
+    local package
+    for package in "$downloads"/*.deb; do
+        dpkg --extract "$package" "$downloads/root"
+    done
+    # Moved last, so that an interrupted run starts afresh.
+    mv "$downloads/root" "$runtime"
+    rm -rf "$downloads"
+}
+
+check_requirements
+install_tools
+unpack_container_runtime
+scripts/e2e-images.sh "$assets"
+
+# The sandbox has no network, so whatever the stand would fetch or build on demand must be there before.
+fetch_programs=kubelet::sandbox::fetch_programs
+cargo test --locked --test e2e -- --ignored --exact "$fetch_programs"
+exec scripts/e2e-sandbox.sh cargo test --frozen --test e2e -- --skip "$fetch_programs" "$@"

@@ -1,0 +1,100 @@
+//! The chart's Job and its Deployment, as real Pods.
+
+use super::container::{self, Process, assert_ended};
+use super::management::site_with_pods;
+use super::node::has_condition;
+use super::release::Release;
+use crate::harness::*;
+
+#[track_caller]
+fn assert_confined(pod: &Value) {
+    let process = Process::of(pod);
+    assert_eq!(process.user(), 65532);
+    assert!(process.has_read_only_root(), "the root is writable");
+    assert_eq!(process.memory_limit(), (32 * 1024 * 1024).to_string());
+}
+
+fn has_event(site: &Site, text: &str) -> bool {
+    let events = site.list("Event");
+    events.iter().any(|event| event["message"].text().contains(text))
+}
+
+#[test]
+fn the_job_creates_the_template_from_a_confined_container() {
+    let site = site_with_pods();
+    // The agent waits for this Secret, which leaves time to look at it.
+    site.delete("Secret", TALOS_SECRETS);
+
+    let release = Release::install(&site, "");
+    assert_confined(&release.await_pod("Running"));
+    site.put_secret(TALOS_SECRETS, &TOKENS);
+
+    assert_eq!(release.await_job_end(), "CompletionsReached");
+    assert_eq!(site.list("Pod").len(), 1);
+    assert_ended(
+        &release.await_pod("Succeeded"),
+        0,
+        "Created: create TalosConfigTemplate",
+    );
+    validate(data_of(&site.template()));
+}
+
+#[test]
+fn an_invalid_pool_file_fails_the_job_without_a_retry() {
+    let site = site_with_pods();
+
+    let release = Release::install(&site, "config: {instalDisk: /dev/sdb}");
+
+    assert_eq!(release.await_job_end(), "PodFailurePolicy");
+    assert_eq!(site.list("Pod").len(), 1);
+    let pod = release.await_pod("Failed");
+    assert_ended(&pod, 2, "InvalidPool");
+    assert_ended(&pod, 2, "instalDisk");
+    assert_eq!(site.get(KIND, TEMPLATE), None);
+}
+
+#[test]
+fn a_run_that_times_out_gets_another_pod() {
+    let site = site_with_pods();
+    site.delete("Secret", TALOS_SECRETS);
+
+    let release = Release::install(&site, &format!("job: {{timeout: {}s}}", SHORT_TIMEOUT.as_secs()));
+    assert_ended(&release.await_pod("Failed"), 4, TALOS_SECRETS);
+    site.put_secret(TALOS_SECRETS, &TOKENS);
+
+    assert_eq!(release.await_job_end(), "CompletionsReached");
+    assert_ended(&release.await_pod("Succeeded"), 0, "Created");
+}
+
+#[test]
+fn watch_passes_its_probes_restores_the_template_and_ends_cleanly() {
+    let site = site_with_pods();
+    site.delete("Secret", TALOS_SECRETS);
+    let release = Release::install(&site, "mode: watch");
+    let pod = release.await_pod("Running");
+    let name = pod["metadata"]["name"].text();
+    assert_confined(&pod);
+
+    // It is Ready only once the pool is reconciled.
+    eventually("the readiness probe to be refused", || {
+        has_event(&site, "Readiness probe failed: HTTP probe failed with statuscode: 503")
+    });
+    site.put_secret(TALOS_SECRETS, &TOKENS);
+    eventually("the Pod to be Ready", || {
+        has_condition(&site.object("Pod", name), "Ready")
+    });
+
+    let config = site.config();
+    site.delete(KIND, TEMPLATE);
+    until("the template to be restored", || site.get(KIND, TEMPLATE));
+    assert_eq!(site.config(), config);
+
+    // The finalizer keeps the Pod's last status.
+    site.add_finalizer("Pod", name);
+    release.uninstall();
+    let ended = release.await_pod("Succeeded");
+    let status = container::status(&ended);
+    assert_eq!(status["state"]["terminated"]["exitCode"], 0);
+    assert_eq!(status["restartCount"], 0);
+    assert!(!has_event(&site, "Liveness probe failed: HTTP probe failed"));
+}

@@ -1,0 +1,50 @@
+//! The namespaces in which `scripts/e2e.sh` runs these tests, and their network.
+
+use std::process::Command;
+
+use stand::Server;
+
+use crate::harness::*;
+
+const PROGRAMS: [&str; 8] = [
+    "etcd",
+    "helm",
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kubectl",
+    "kubelet",
+    "talosctl",
+];
+
+#[test]
+#[ignore = "no test: scripts/e2e.sh runs it first, while there is still a network"]
+fn fetch_programs() {
+    for program in PROGRAMS {
+        programs::path(program);
+    }
+    stand::controllers::build();
+}
+
+/// Panics outside the sandbox, where a test would change this machine's own network.
+pub fn require() {
+    let is_inside = std::env::var_os("TALOS_RECONCILE_SANDBOX").is_some();
+    assert!(is_inside, "this test needs a sandbox: run it with scripts/e2e.sh");
+}
+
+/// Plays kube-proxy: until the result is dropped, nodes and Pods reach `server` at this ClusterIP and port.
+pub fn expose(server: &Server, cluster_ip: &str, port: u16) -> Running {
+    require();
+    let mut ip = Command::new("ip");
+    ip.args(["address", "replace", cluster_ip, "dev", "lo"]);
+    run(&mut ip).exits(0);
+
+    let backend = server.admin.url.strip_prefix("https://").unwrap();
+    let mut socat = Command::new("socat");
+    socat.args(["-d", "-d"]);
+    socat.arg(format!("TCP-LISTEN:{port},bind={cluster_ip},reuseaddr,fork"));
+    socat.arg(format!("TCP:{backend}"));
+    let mut forwarder = Running::start(&mut socat);
+    forwarder.await_log("listening on");
+    forwarder
+}

@@ -1,0 +1,85 @@
+//! A tenant's control plane that workers can really join, set up as Kamaji would.
+
+use std::path::Path;
+
+use stand::Server;
+
+use super::sandbox;
+use crate::harness::*;
+
+const BOOTSTRAPPERS: &str = "system:bootstrappers:kubeadm:default-node-token";
+
+/// The roles with which a token's holder gets a node's certificate, and a node renews it.
+const BOOTSTRAP_ROLES: [(&str, &str); 3] = [
+    (BOOTSTRAPPERS, "system:node-bootstrapper"),
+    (
+        BOOTSTRAPPERS,
+        "system:certificates.k8s.io:certificatesigningrequests:nodeclient",
+    ),
+    (
+        "system:nodes",
+        "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient",
+    ),
+];
+
+/// An apiserver with NodeRestriction, and the controllers that admit a node. It has no bootstrap token.
+// Fields are dropped in order, so the apiserver ends last.
+pub struct Tenant {
+    _service: Running,
+    _controller_manager: Running,
+    /// The apiserver.
+    pub server: Server,
+}
+
+impl Tenant {
+    /// Starts the control plane behind the site's Service, with the site's Kubernetes CA, and stores its kubeconfig.
+    pub fn start(site: &Site) -> Self {
+        let address = site.address();
+        let ca_file = site.write("tenant-ca.crt", &site.kubernetes_ca.certificate);
+        // The first two add to the stand's own lists.
+        let flags = [
+            "--authorization-mode=Node".to_owned(),
+            "--enable-admission-plugins=NodeRestriction".to_owned(),
+            format!("--client-ca-file={}", ca_file.display()),
+        ];
+        let server = Server::start_with(&[&site.host(), &address], site.kubernetes_ca.clone(), &flags);
+        bind_bootstrap_roles(&server);
+
+        // Kamaji names the Service here, but Pods have no DNS in the sandbox.
+        let kubeconfig = server.kubeconfig(&format!("https://{address}:6443"), &server.admin_token, "default");
+        let secret_name = format!("{RELEASE}-admin-kubeconfig");
+        site.put_secret(&secret_name, &[("super-admin.svc", &kubeconfig.to_string())]);
+
+        Self {
+            _service: sandbox::expose(&server, &address, 6443),
+            _controller_manager: start_controller_manager(site, &server, &ca_file),
+            server,
+        }
+    }
+}
+
+fn bind_bootstrap_roles(server: &Server) {
+    for (group, role) in BOOTSTRAP_ROLES {
+        server.admin.apply(&json!({
+            "apiVersion": "rbac.authorization.k8s.io/v1",
+            "kind": "ClusterRoleBinding",
+            "metadata": {"name": format!("kamaji:{role}")},
+            "roleRef": {"kind": "ClusterRole", "name": role},
+            "subjects": [{"kind": "Group", "name": group}],
+        }));
+    }
+}
+
+fn start_controller_manager(site: &Site, server: &Server, ca_file: &Path) -> Running {
+    let kubeconfig = server.kubeconfig(&server.admin.url, &server.admin_token, "default");
+    let kubeconfig_file = site.write("tenant-kubeconfig", &kubeconfig.to_string());
+    let key_file = site.write("tenant-ca.key", &server.ca.key);
+
+    let mut manager = programs::command("kube-controller-manager");
+    manager.arg("--kubeconfig").arg(kubeconfig_file);
+    manager.arg("--cluster-signing-cert-file").arg(ca_file);
+    manager.arg("--cluster-signing-key-file").arg(key_file);
+    manager.arg("--controllers=csrapproving,csrsigning,nodelifecycle");
+    manager.args(["--leader-elect=false", "--secure-port=0"]);
+    Running::start(&mut manager)
+}
