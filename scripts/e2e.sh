@@ -54,4 +54,6 @@ scripts/e2e-images.sh "$assets"
 # The sandbox has no network, so whatever the stand would fetch or build on demand must be there before.
 fetch_programs=kubelet::sandbox::fetch_programs
 cargo test --locked --test e2e -- --ignored --exact "$fetch_programs"
+# With more at once, two cores starve the controllers, and the agent gives up waiting for a rollout to begin.
+export RUST_TEST_THREADS=${RUST_TEST_THREADS:-2}
 exec scripts/e2e-sandbox.sh cargo test --frozen --test e2e -- --skip "$fetch_programs" "$@"
