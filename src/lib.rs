@@ -18,6 +18,7 @@ mod failure;
 mod fixtures;
 mod gather;
 mod logging;
+mod node_rules;
 mod parsed_spec;
 mod permissions;
 mod plan;
@@ -26,6 +27,8 @@ mod reconcile;
 mod render;
 mod report;
 mod secrets;
+mod spelling;
+mod talos;
 mod watch;
 mod yaml;
 

@@ -48,9 +48,7 @@ impl ParsedSpec {
     /// The release in the tag of the kubelet's image. The last patch that names an image wins.
     pub fn kubelet_version(&self) -> Option<Version> {
         let image = kubelet_image(&self.0["strategicPatches"]).or(kubelet_image(&self.0["data"]))?;
-        let without_digest = image.split('@').next()?;
-        let (_, tag) = without_digest.rsplit_once(':')?;
-        Version::release_of(tag)
+        Version::of_image(image)
     }
 
     /// Stored on `MachineDeployments`, so it must never change for the same content.

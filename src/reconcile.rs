@@ -131,6 +131,9 @@ impl Reconciler<'_> {
         let Gathered { inputs, trustd } = self.gather().await?;
 
         let desired = render::render(pool, &inputs)?;
+        for warning in &desired.warnings {
+            self.executor.warn(warning.clone());
+        }
         self.rendered = Some(Rendered {
             digest: desired.parsed_spec.digest(),
             talos_ca_expires: inputs.talos_ca.expires,

@@ -1,9 +1,6 @@
 # What Talos and Kubernetes let a worker's config say. Pool files are checked against these lists,
 # and nothing here reaches the render.
 
-# The top-level keys of a patch that has no `kind`.
-legacyDocumentKeys: [version, debug, persist, machine, cluster]
-
 # Talos refuses these in `kubelet.extraConfig`.
 protectedKubeletFields:
   - apiVersion

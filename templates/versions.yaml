@@ -18,18 +18,5 @@ kubernetesWindow:
   13: [31, 36]
   14: [32, 37]
 
-# The Talos minor whose decoder CABPT embeds.
+# The Talos minor whose decoder CABPT embeds, unless talos.cabptVersion says otherwise.
 cabptTalosMinor: 13
-
-# Talos minor: the document kinds that it introduced (10 includes everything older).
-documentKinds:
-  10: [EthernetConfig, EventSinkConfig, ExtensionServiceConfig, KmsgLogConfig, KubeSpanEndpointsConfig,
-       NetworkDefaultActionConfig, NetworkRuleConfig, PCIDriverRebindConfig, SideroLinkConfig,
-       TrustedRootsConfig, UserVolumeConfig, VolumeConfig, WatchdogTimerConfig]
-  11: [ExistingVolumeConfig, RawVolumeConfig, SwapVolumeConfig, ZswapConfig]
-  12: [BondConfig, BridgeConfig, DHCPv4Config, DHCPv6Config, DummyLinkConfig, HCloudVIPConfig,
-       HostnameConfig, Layer2VIPConfig, LinkAliasConfig, LinkConfig, OOMConfig, RegistryAuthConfig,
-       RegistryMirrorConfig, RegistryTLSConfig, ResolverConfig, StaticHostConfig, TimeSyncConfig,
-       VLANConfig, WireguardConfig]
-  13: [BlackholeRouteConfig, EnvironmentConfig, ExternalVolumeConfig, ImageVerificationConfig,
-       KubeSpanConfig, RoutingRuleConfig, TCPProbeConfig, VRFConfig]

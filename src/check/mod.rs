@@ -13,11 +13,10 @@ use jiff::Timestamp;
 use tracing::Instrument;
 
 use crate::api::{Api, ApiError, Target};
-use crate::failure::Failure;
 use crate::gather::{self, Inputs, Live, Objects, Survey};
-use crate::plan::{self, Plan};
 use crate::pool::Pool;
-use crate::{bootstrap, logging, permissions, render};
+use crate::render::{self, Desired};
+use crate::{bootstrap, logging, permissions, plan};
 
 /// Examines one pool, and carries on past every fault. Any number of these can share one [`Api`].
 ///
@@ -52,12 +51,18 @@ async fn examine(api: &Api, pool: &Pool, account: Option<&str>, found: &mut Find
     control_plane::subnets(pool, &objects, found.about("subnets"));
     control_plane::trustd(pool, &objects, now, found.about("trustd"));
 
-    let planned = inputs.as_ref().map(|inputs| plan_of_apply(pool, &objects, inputs, now));
-    let plan = planned.as_ref().and_then(|planned| planned.as_ref().ok());
+    let desired = inputs
+        .as_ref()
+        .and_then(|inputs| desired(pool, inputs, found.about("pool")));
+    let live = inputs
+        .as_ref()
+        .and_then(|inputs| Live::of(&pool.names, &objects, inputs).ok());
+    let plan = match (&desired, &live) {
+        (Some(desired), Some(live)) => Some(plan::plan(desired, live, now)),
+        _ => None,
+    };
+    let plan = plan.as_ref();
     control_plane::cert_sans(pool, &objects, plan, found.about("certSANs"));
-    if let Some(Err(failure)) = &planned {
-        found.about("template").failure(failure);
-    }
     template::template(pool, &objects, plan, found.about("template"));
 
     machines::deployment(api, pool, &objects, found.about("deployment")).await;
@@ -68,16 +73,22 @@ async fn examine(api: &Api, pool: &Pool, account: Option<&str>, found: &mut Find
     }
 }
 
-/// The plan that `apply` would carry out just now.
-fn plan_of_apply<'a>(
-    pool: &Pool,
-    objects: &'a Objects,
-    inputs: &'a Inputs,
-    now: Timestamp,
-) -> Result<Plan<'a>, Failure> {
-    let desired = render::render(pool, inputs)?;
-    let live = Live::of(&pool.names, objects, inputs)?;
-    Ok(plan::plan(&desired, &live, now))
+/// Renders the pool, and reports what is wrong with the config that a node would get.
+fn desired(pool: &Pool, inputs: &Inputs, found: &mut Findings) -> Option<Desired> {
+    match render::render(pool, inputs) {
+        Ok(desired) => {
+            for warning in &desired.warnings {
+                found.warning(&warning.problem, &warning.fix);
+            }
+            Some(desired)
+        }
+        Err(failure) => {
+            for line in failure.to_string().lines() {
+                found.fault(line, "");
+            }
+            None
+        }
+    }
 }
 
 /// Whether the read failed for a reason that has nothing to do with this object.

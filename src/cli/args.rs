@@ -132,6 +132,7 @@ pub enum Rendering {
     #[default]
     Template,
     Machineconfig,
+    Merged,
     Json,
 }
 
@@ -143,7 +144,7 @@ pub struct RenderArgs {
     /// The output of `kubectl get -o yaml` or `-o json`, to render without a cluster
     #[arg(long, value_name = "FILE")]
     pub objects: Vec<PathBuf>,
-    /// What to print; json is the template as JSON
+    /// What to print; merged is the machineconfig with its patches, and json the template as JSON
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     pub output: Rendering,
 }

@@ -100,12 +100,22 @@ fn print_rendered(args: &RenderArgs, pool: &Pool, objects: &Objects, template_ve
         tracing::warn!("{warning}");
     }
     let desired = crate::render::render(pool, &inputs)?;
+    for warning in &desired.warnings {
+        tracing::warn!("{warning}");
+    }
     match args.output {
         Rendering::Template => output::print(&yaml::to_readable(&desired.manifest(template_version))),
         Rendering::Json => output::print_json(&desired.manifest(template_version)),
+        Rendering::Merged => {
+            let documents = crate::render::merged_documents(pool, &inputs)?;
+            let texts: Vec<String> = documents.iter().map(yaml::to_config).collect();
+            output::print(&texts.join("---\n"));
+        }
         Rendering::Machineconfig => {
             if !pool.patches.is_empty() {
-                tracing::warn!("talos.patches are not merged into this output; CABPT merges them for each Machine");
+                tracing::warn!(
+                    "talos.patches are not merged into this output; `-o merged` shows them as a node gets them"
+                );
             }
             output::print(desired.spec["data"].as_str().unwrap_or_default());
         }

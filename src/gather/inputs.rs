@@ -235,7 +235,7 @@ impl Surveyor<'_> {
             self.survey.warnings.push(warning);
             return;
         };
-        let kubelet = self.pool.file.kubelet_version();
+        let kubelet = self.pool.kubelet_version();
         if kubelet.minor > server.minor {
             let problem = format!("kubelet {kubelet} is ahead of {target} at {server}");
             let fix = "upgrade the control plane first, or lower `version`";

@@ -48,6 +48,14 @@ impl PoolFile {
         }
     }
 
+    /// The Talos minor that CABPT embeds: that of `talos.cabptVersion`, else the default.
+    pub fn cabpt_talos_minor(&self) -> u32 {
+        match &self.talos.cabpt_version {
+            Some(version) => version.as_ref().minor,
+            None => TABLES.cabpt_talos_minor,
+        }
+    }
+
     /// The Image Factory schematic: that of `osImage`, else `talos.schematicID`, else the default.
     pub fn schematic(&self) -> &str {
         if let Some(image) = self.image_source()

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::scalars::{
     Address, Amount, Base64Pem, Device, Domain, Eviction, GoDuration, Host, KubeletVersion, Label, LabelKey,
-    LabelValue, ObjectName, ProxyUrl, Repository, Schematic, Subnet, TalosVersion, Word,
+    LabelValue, Minor, ObjectName, ProxyUrl, Repository, Schematic, Subnet, TalosVersion, Word,
 };
 
 /// One Talos worker pool: the values of Cozystack's kubernetes-nodes chart, and more.
@@ -93,6 +93,8 @@ pub struct Talos {
     pub registry_config: BTreeMap<String, Registry>,
     /// Talos strategic merge patches, as objects or strings. CABPT merges them.
     pub patches: Vec<serde_json::Value>,
+    /// The Talos minor whose decoder your CABPT embeds, by which patches are judged. Default: v1.13.
+    pub cabpt_version: Option<Minor>,
 }
 
 /// The chart's choice of boot image. Set one of the two.

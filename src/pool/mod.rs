@@ -18,12 +18,16 @@ pub mod version;
 
 use file::PoolFile;
 pub use names::{Names, Overrides};
-use problems::Problems;
+use problems::Places;
+pub use problems::Problems;
+pub use restrictions::RESTRICTIONS;
 pub use source::Source;
 pub use values::HELM_RELEASE_PREFIX;
+use version::Version;
 
 use crate::api::Target;
 use crate::failure::{Advice, Failure, Reason};
+use crate::talos::Patch;
 
 /// A worker pool whose files have passed every check that needs no cluster.
 #[derive(Debug)]
@@ -31,10 +35,11 @@ pub struct Pool {
     /// All of its files, merged.
     pub file: PoolFile,
     pub names: Names,
-    /// The text of each Talos patch, as the template will hold it.
-    pub patches: Vec<String>,
+    /// Its Talos patches, in the order in which CABPT merges them.
+    pub patches: Vec<Patch>,
     /// What is allowed, but probably not meant.
     pub warnings: Vec<Advice>,
+    places: Places,
 }
 
 /// Everything that is wrong with a pool's files.
@@ -81,6 +86,7 @@ impl Pool {
                 file,
                 names,
                 patches,
+                places: problems.places(),
                 warnings: problems.warnings,
             }),
             names => Err(InvalidPool {
@@ -88,6 +94,19 @@ impl Pool {
                 template: names.map(|names| names.template),
             }),
         }
+    }
+
+    /// For what is found only once the config is rendered, with the same places in the pool's files.
+    pub fn new_problems(&self) -> Problems {
+        Problems::at(self.places.clone())
+    }
+
+    /// The version of the kubelet that workers run: that of the last patch that names an image, else the file's.
+    pub fn kubelet_version(&self) -> Version {
+        let mut documents = self.patches.iter().flat_map(Patch::documents).rev();
+        let patched_image = documents.find_map(|document| document["machine"]["kubelet"]["image"].as_str());
+        let patched = patched_image.and_then(Version::of_image);
+        patched.unwrap_or_else(|| self.file.kubelet_version().clone())
     }
 
     /// Everything that a reconcile reads by name, each once.

@@ -10,19 +10,35 @@ use crate::failure::Advice;
 /// What stands between a key and the next step of its path.
 const SEPARATORS: [char; 2] = ['.', '['];
 
+/// Where each key stands. Clones share it.
+pub type Places = Rc<HashMap<String, Rc<str>>>;
+
 /// The errors and warnings so far, in the order in which they were found.
 #[derive(Default)]
 pub struct Problems {
     pub errors: Vec<String>,
     pub warnings: Vec<Advice>,
-    places: HashMap<String, Rc<str>>,
+    places: Places,
     rejected_keys: BTreeSet<String>,
 }
 
 impl Problems {
+    /// No problems yet, for files whose places are known.
+    pub(super) fn at(places: Places) -> Self {
+        Self {
+            places,
+            ..Self::default()
+        }
+    }
+
+    /// The places that have been noted.
+    pub(super) fn places(&self) -> Places {
+        Rc::clone(&self.places)
+    }
+
     /// Notes where a key stands, for later messages about it or about keys under it.
     pub fn set_place(&mut self, key: &str, place: &Rc<str>) {
-        self.places.insert(key.to_owned(), Rc::clone(place));
+        Rc::make_mut(&mut self.places).insert(key.to_owned(), Rc::clone(place));
     }
 
     /// Reports a mistake that makes the pool invalid.

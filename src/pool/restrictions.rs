@@ -15,7 +15,6 @@ pub static RESTRICTIONS: LazyLock<Restrictions> =
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Restrictions {
-    pub legacy_document_keys: BTreeSet<String>,
     pub protected_kubelet_fields: BTreeSet<String>,
     pub protected_kubelet_flags: BTreeSet<String>,
     restricted_label_domains: Vec<String>,

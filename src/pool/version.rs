@@ -24,8 +24,6 @@ pub struct Tables {
     pub kubernetes_window: BTreeMap<u32, (u32, u32)>,
     /// The Talos minor whose decoder CABPT embeds.
     pub cabpt_talos_minor: u32,
-    /// By Talos minor, the document kinds that it introduced.
-    document_kinds: BTreeMap<u32, Vec<String>>,
 }
 
 /// What a pool gets where its file is silent.
@@ -39,18 +37,6 @@ pub struct Defaults {
     pub kubelet_repository: String,
 }
 
-impl Tables {
-    /// `None` for a document kind that CABPT cannot decode.
-    pub fn talos_minor_that_introduced(&self, kind: &str) -> Option<u32> {
-        for (minor, kinds) in &self.document_kinds {
-            if kinds.iter().any(|known| known == kind) {
-                return Some(*minor);
-            }
-        }
-        None
-    }
-}
-
 /// `v1.<minor>`, with or without a patch release. Both projects are at major version 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Version {
@@ -60,6 +46,19 @@ pub struct Version {
 }
 
 impl Version {
+    /// The release in an image's tag.
+    pub fn of_image(image: &str) -> Option<Self> {
+        let without_digest = image.split('@').next()?;
+        let (_, tag) = without_digest.rsplit_once(':')?;
+        Self::release_of(tag)
+    }
+
+    /// Whether this is a later patch release of the same minor.
+    pub fn is_later_release_than(&self, other: &Self) -> bool {
+        let number = |version: &Self| version.patch.as_ref()?.split('-').next()?.parse::<u32>().ok();
+        self.minor == other.minor && number(self) > number(other)
+    }
+
     /// The release that another object names, without a suffix such as `-slim` or `+build`.
     pub fn release_of(text: &str) -> Option<Self> {
         text.split(['-', '+']).next()?.parse().ok()

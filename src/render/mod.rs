@@ -11,12 +11,13 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::{Value, json};
 
 use crate::api::{Fields, Object, Target, kinds};
-use crate::failure::{Failure, Reason};
+use crate::failure::{Advice, Failure, Reason};
 use crate::gather::{Inputs, Network};
 use crate::parsed_spec::ParsedSpec;
 use crate::pool::file::Rollout;
 use crate::pool::{Names, Pool};
-use crate::yaml;
+use crate::talos::Merged;
+use crate::{node_rules, yaml};
 
 /// Cluster API's label for the objects of one cluster.
 pub const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
@@ -45,6 +46,8 @@ pub struct Desired {
     pub rollout: Rollout,
     /// Whether that is woken when its missing template has been created.
     pub wakes_deployment: bool,
+    /// What is doubtful in the config that a node will get.
+    pub warnings: Vec<Advice>,
 }
 
 /// The names and the address by which one pool's workers dial the apiserver.
@@ -65,21 +68,20 @@ impl NeededSans {
     }
 }
 
-/// Fails if a patch cannot be merged onto the config, or if the template is too large to store.
+/// Fails if no node could be made from the config and its patches, or if the template is too large to store.
 pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
     let names = &pool.names;
     let config = machineconfig::build(pool, inputs);
-    refuse_clashing_patches(&config, &pool.patches)?;
-
     let mut spec = json!({
         "generateType": "none",
         "talosVersion": pool.file.talos_version().to_string(),
         "data": yaml::to_config(&config),
     });
     if !pool.patches.is_empty() {
-        spec["strategicPatches"] = json!(pool.patches);
+        spec["strategicPatches"] = pool.patches.iter().map(|patch| patch.text.as_str()).collect();
     }
     refuse_oversized(&spec)?;
+    let (_, warnings) = judge(pool, inputs, &config)?;
 
     Ok(Desired {
         target: names.template.clone(),
@@ -92,9 +94,37 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
         spec,
         cert_sans: NeededSans::new(names, &inputs.network, inputs.address),
         deployment: names.machine_deployment.clone(),
+        warnings,
         rollout: pool.file.rollout,
         wakes_deployment: pool.file.wakes_deployment(),
     })
+}
+
+/// The documents that a node will get, once CABPT has merged the patches. Fails as [`render`] does.
+pub fn merged_documents(pool: &Pool, inputs: &Inputs) -> Result<Vec<Value>, Failure> {
+    let config = machineconfig::build(pool, inputs);
+    let (merged, _) = judge(pool, inputs, &config)?;
+    Ok(merged.documents().to_vec())
+}
+
+/// Merges the patches, and has first Talos's rules and then ours judge the result. Returns it with its warnings.
+fn judge<'a>(pool: &'a Pool, inputs: &Inputs, config: &'a Value) -> Result<(Merged<'a>, Vec<Advice>), Failure> {
+    let file = &pool.file;
+    let mut problems = pool.new_problems();
+    let merged = Merged::new(
+        config,
+        &pool.patches,
+        file.cabpt_talos_minor(),
+        file.talos_version(),
+        &mut problems,
+    );
+    if problems.errors.is_empty() {
+        node_rules::check(&merged, pool, inputs, &mut problems);
+    }
+    if !problems.errors.is_empty() {
+        return Err(Reason::InvalidPool.because(problems.errors.join("\n"), ""));
+    }
+    Ok((merged, problems.warnings))
 }
 
 fn owner_reference(target: &Target, control_plane: &Object) -> OwnerReference {
@@ -116,41 +146,6 @@ fn refuse_oversized(spec: &Value) -> Result<(), Failure> {
     let problem =
         format!("the rendered template has {size} bytes, and the apiserver can be trusted with {LARGEST_SPEC}");
     Err(Reason::InvalidPool.because(problem, "use fewer or smaller mirrors, CAs and patches"))
-}
-
-fn refuse_clashing_patches(config: &Value, patches: &[String]) -> Result<(), Failure> {
-    for patch in patches {
-        for document in yaml::parse_documents(patch).unwrap_or_default() {
-            // A document with a kind is added beside the config, and not merged into it.
-            if document["kind"].is_null()
-                && let Some(keys) = first_clash(config, &document)
-            {
-                let path = keys.join(".");
-                let problem =
-                    format!("talos.patches: {path} has another shape than in the config, so Talos cannot merge it");
-                return Err(Reason::InvalidPool.because(problem, "give a map for a map, and a list for a list"));
-            }
-        }
-    }
-    Ok(())
-}
-
-/// The keys down to where `patch` is not the map or the list that `config` has there.
-fn first_clash<'a>(config: &Value, patch: &'a Value) -> Option<Vec<&'a str>> {
-    match (config, patch) {
-        (Value::Object(_), Value::Object(fields)) => {
-            for (key, value) in fields {
-                if let Some(mut keys) = first_clash(&config[key], value) {
-                    keys.insert(0, key);
-                    return Some(keys);
-                }
-            }
-            None
-        }
-        (_, Value::Null) | (Value::Array(_), Value::Array(_)) => None,
-        (Value::Object(_) | Value::Array(_), _) if patch.get("$patch").is_none() => Some(Vec::new()),
-        _ => None,
-    }
 }
 
 impl Desired {

@@ -74,26 +74,6 @@ fn each_pool_key_has_its_effect() {
 }
 
 #[test]
-fn a_patch_of_another_shape_than_the_config_is_refused() {
-    let rows = [
-        ("{machine: {network: {nameservers: [192.0.2.1]}}}", None),
-        ("{machine: {network: {nameservers: {$patch: delete}}}}", None),
-        (
-            "{machine: {network: {nameservers: 192.0.2.1}}}",
-            Some("machine.network.nameservers"),
-        ),
-        ("{machine: {install: [a]}}", Some("machine.install")),
-    ];
-    assert_rows(rows.map(|(patch, path)| {
-        let refusal = rendered(&format!("talos: {{patches: [{patch}]}}")).err();
-        let expected = path.map(|path| {
-            format!("talos.patches: {path} has another shape than in the config, so Talos cannot merge it")
-        });
-        (patch, refusal.map(|failure| failure.advice.problem), expected)
-    }));
-}
-
-#[test]
 fn the_stored_text_means_what_is_compared() {
     let desired = rendered("talos: {patches: [{machine: {sysctls: {a.b: c}}}]}").unwrap();
     assert_eq!(crate::parsed_spec::ParsedSpec::new(&desired.spec), desired.parsed_spec);

@@ -46,6 +46,39 @@ impl NodeValue {
 }
 
 impl Node {
+    /// A value that stood in no file.
+    pub fn of(value: &Value) -> Self {
+        let value = match value {
+            Value::Null => NodeValue::Null,
+            Value::String(text) => NodeValue::string(text),
+            Value::Bool(_) | Value::Number(_) => NodeValue::Scalar {
+                text: value.to_string(),
+                parsed: value.clone(),
+            },
+            Value::Array(items) => NodeValue::List(items.iter().map(Self::of).collect()),
+            Value::Object(map) => {
+                NodeValue::Map(map.iter().map(|(key, child)| (key.clone(), Self::of(child))).collect())
+            }
+        };
+        Self {
+            place: Rc::default(),
+            value,
+        }
+    }
+
+    /// The value as YAML reads it, without places and spellings.
+    pub fn to_json(&self) -> Value {
+        match &self.value {
+            NodeValue::Null => Value::Null,
+            NodeValue::Scalar { parsed, .. } => parsed.clone(),
+            NodeValue::List(items) => items.iter().map(Self::to_json).collect(),
+            NodeValue::Map(entries) => entries
+                .iter()
+                .map(|(key, node)| (key.clone(), node.to_json()))
+                .collect(),
+        }
+    }
+
     /// The value under `key`, if this is a map that has it.
     pub fn get(&self, key: &str) -> Option<&Self> {
         match &self.value {

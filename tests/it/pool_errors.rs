@@ -165,8 +165,8 @@ fn each_mistake_in_patches_is_one_error() {
             "two documents of the same kind",
         ),
         (
-            &patch("{machine: {kubelet: {extraConfig: {evictionHard: {nodefs.available: null}}}}}"),
-            "has null in kubelet.extraConfig.evictionHard",
+            &patch("{machine: {kubelet: {extraConfig: {evictionHard: {memory.available: null}}}}}"),
+            "evictionHard.memory.available: is null where the config has a value",
         ),
         (
             &patch("{machine: {kubelet: {extraConfig: {port: 1}}}}"),
@@ -178,7 +178,7 @@ fn each_mistake_in_patches_is_one_error() {
         ),
         (
             &patch("{machine: {network: {nameservers: 192.0.2.1}}}"),
-            "machine.network.nameservers has another shape",
+            "machine.network.nameservers: has another shape",
         ),
         (&kind("ResolverConfig"), "conflicts with the rendered nameservers"),
         (

@@ -146,26 +146,3 @@ talos:
 fn empty_patches_change_nothing() {
     assert_eq!(rendered("talos: {patches: [{}, '']}"), *DEFAULT_TEMPLATE);
 }
-
-#[test]
-fn every_document_kind_that_is_listed_up_to_talos_1_12_is_one_that_talosctl_knows() {
-    let kinds_by_minor = &parse(&read(project("templates/versions.yaml")))["documentKinds"];
-    let too_new = &kinds_by_minor["13"][0];
-    let mut kinds = Vec::new();
-    for minor in ["10", "11", "12"] {
-        kinds.extend(kinds_by_minor[minor].items());
-    }
-    kinds.push(too_new);
-    let as_document = |kind: &Value| format!("---\napiVersion: v1alpha1\nkind: {kind}\n");
-    let documents: String = kinds.into_iter().map(as_document).collect();
-    let file = scratch(documents);
-
-    let mut talosctl = programs::command("talosctl");
-    talosctl.args(["validate", "-m", "cloud", "-c"]).arg(file.path());
-    let verdict = run(&mut talosctl).stderr;
-
-    // talosctl stops at the first kind that it does not know, so naming the last one clears all before it.
-    let refusal = format!("{too_new} \"v1alpha1\": not registered");
-    assert!(verdict.contains(&refusal), "{verdict}");
-    assert_eq!(verdict.matches("not registered").count(), 1, "{verdict}");
-}

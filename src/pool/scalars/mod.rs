@@ -7,7 +7,7 @@ use std::fmt;
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-pub use parse::{address, domain, duration, is_word, label, label_key, object_name, subnet};
+pub use parse::{address, domain, duration, is_word, label, label_key, label_value, object_name, subnet};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -89,6 +89,8 @@ scalars! {
     KubeletVersion(Version as Version) = Version::kubelet;
     /// A full Talos version.
     TalosVersion(Version as Version) = Version::talos;
+    /// A Talos version, of which only the minor counts.
+    Minor(Version as Version) = str::parse::<Version>;
     /// The ID of an Image Factory schematic.
     Schematic(String as str) = parse::schematic;
     /// An image repository, without a tag or a final slash.

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::strings;
 use crate::pool::problems::Problems;
+use crate::spelling::likely_meant;
 
 /// The chart takes this key in several of its maps, and it means nothing here.
 const IGNORED_IN_ANY_CHART_MAP: &str = "imageFactoryURL";
@@ -43,24 +44,4 @@ fn property_names(schema: &Value) -> Vec<&str> {
         Some(properties) => properties.keys().map(String::as_str).collect(),
         None => Vec::new(),
     }
-}
-
-/// The nearest candidate, if it is one slip away, or two for a long name.
-fn likely_meant<'a>(name: &str, candidates: &[&'a str]) -> Option<&'a str> {
-    let name = normalize(name);
-    let allowed_slips = if name.len() < 9 { 1 } else { 2 };
-    let mut near = Vec::new();
-    for candidate in candidates {
-        let slips = strsim::osa_distance(&name, &normalize(candidate));
-        if slips <= allowed_slips {
-            near.push((slips, *candidate));
-        }
-    }
-    let (_, nearest) = near.into_iter().min()?;
-    Some(nearest)
-}
-
-/// Makes `node_labels`, `node-labels` and `nodeLabels` the same.
-fn normalize(name: &str) -> String {
-    name.trim_end().to_lowercase().replace(['-', '_'], "")
 }

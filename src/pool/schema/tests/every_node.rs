@@ -246,6 +246,7 @@ fn example_of_format(format: &str) -> Result<Value, String> {
         "Amount" => "4Gi",
         "Eviction" => "7%",
         "KubeletVersion" | "TalosVersion" => "v1.13.6",
+        "Minor" => "v1.13",
         "Repository" => "registry.example.com/talos",
         "Device" => "/dev/vda",
         "GoDuration" => "1m30s",
