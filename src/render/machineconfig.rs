@@ -13,7 +13,7 @@ use crate::gather::Inputs;
 use crate::pool::Pool;
 use crate::pool::file::{KernelModule, PoolFile, Taint, Tls};
 use crate::pool::quantity::Quantity;
-use crate::pool::reservations::Reservations;
+use crate::pool::reservations::{NodeSize, Reservations};
 use crate::yaml;
 
 const APISERVER_PORT: u16 = 6443;
@@ -28,10 +28,21 @@ pub fn build(pool: &Pool, inputs: &Inputs) -> Value {
     set(machine, &["token"], inputs.tokens.machine.expose_secret());
     set(machine, &["ca", "crt"], &inputs.talos_ca.base64);
     set_network(machine, pool, inputs);
-    set_kubelet(&mut machine["kubelet"], file, inputs);
+    set_kubelet(&mut machine["kubelet"], file, inputs.size.as_ref());
     set_operating_system(machine, file);
     set_registries(machine, file, inputs);
     set_proxy(machine, pool, inputs);
+    config
+}
+
+/// The part of [`build`]'s config that `node_rules` can judge before any cluster is read. It is never stored.
+pub fn build_without_inputs(file: &PoolFile) -> Value {
+    let mut config: Value = yaml::embedded(include_str!("../../templates/worker.yaml"));
+    let machine = &mut config["machine"];
+    set_kubelet(&mut machine["kubelet"], file, file.size().as_ref());
+    set_operating_system(machine, file);
+    let (_key, mirrors) = file.mirrors();
+    set(machine, &["registries", "mirrors"], mirrors);
     config
 }
 
@@ -93,12 +104,12 @@ fn search_domains(file: &PoolFile) -> IndexSet<String> {
     domains
 }
 
-fn set_kubelet(kubelet: &mut Value, file: &PoolFile, inputs: &Inputs) {
+fn set_kubelet(kubelet: &mut Value, file: &PoolFile, size: Option<&NodeSize>) {
     set(kubelet, &["image"], file.kubelet_image());
     set(kubelet, &["extraArgs"], kubelet_flags(file));
 
     let config = &mut kubelet["extraConfig"];
-    let reserved = Reservations::new(&file.kubelet, inputs.size.as_ref());
+    let reserved = Reservations::new(&file.kubelet, size);
     let for_system = cpu_and_memory(&reserved.system_cpu, &reserved.system_memory);
     let for_kubernetes = cpu_and_memory(&reserved.kube_cpu, &reserved.kube_memory);
     set(config, &["systemReserved"], for_system);
