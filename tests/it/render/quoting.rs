@@ -72,15 +72,15 @@ fn escaped(text: &str) -> String {
     format!("\"{escapes}\"")
 }
 
-/// A pool file with these mirrors, and with each URL as a flag of the kubelet too.
+/// A pool file with these mirrors, and with each URL as a sysctl's value too.
 fn pool_file_with(mirrors: &Mirrors) -> String {
     let mut values = String::from("talos:\n registryMirrors:\n");
     for (host, url) in mirrors {
         values += &format!("  {}: {{endpoints: [{}]}}\n", escaped(host), escaped(url));
     }
-    values += "kubelet:\n extraArgs:\n";
+    values += "sysctls:\n";
     for (index, url) in mirrors.values().enumerate() {
-        values += &format!("  f{index}: {}\n", escaped(url));
+        values += &format!("  f.{index}: {}\n", escaped(url));
     }
     values
 }
@@ -90,7 +90,7 @@ fn config_with(mirrors: &Mirrors, default_config: &Value) -> Value {
     let mut config = default_config.clone();
     for (index, (host, url)) in mirrors.iter().enumerate() {
         config["machine"]["registries"]["mirrors"][host] = json!({"endpoints": [url]});
-        config["machine"]["kubelet"]["extraArgs"][format!("f{index}")] = json!(url);
+        config["machine"]["sysctls"][format!("f.{index}")] = json!(url);
     }
     config
 }
