@@ -26,6 +26,11 @@ protectedKubeletFlags:
   - config
   - cert-dir
 
+# Outside /var, `machine.files` may create only files directly in this folder,
+staticPodFolder: /etc/kubernetes/manifests
+# and this one file.
+criCustomizationFile: /etc/cri/conf.d/20-customization.part
+
 # Under NodeRestriction a kubelet may not set labels in these domains or their subdomains,
 restrictedLabelDomains: [kubernetes.io, k8s.io]
 # except in these,

@@ -7,7 +7,6 @@ mod patches;
 mod problems;
 pub mod quantity;
 pub mod reservations;
-mod restrictions;
 mod rules;
 pub mod scalars;
 pub mod schema;
@@ -20,13 +19,13 @@ use file::PoolFile;
 pub use names::{Names, Overrides};
 use problems::Places;
 pub use problems::Problems;
-pub use restrictions::RESTRICTIONS;
 pub use source::Source;
 pub use values::HELM_RELEASE_PREFIX;
 use version::Version;
 
 use crate::api::Target;
 use crate::failure::{Advice, Failure, Reason};
+use crate::render;
 use crate::talos::Patch;
 
 /// A worker pool whose files have passed every check that needs no cluster.
@@ -80,6 +79,7 @@ impl Pool {
         let names = Names::resolve(&file, &values, flags, default_namespace, &mut problems);
         rules::check(&file, &mut problems);
         let patches = patches::read(&file, &mut problems);
+        render::judge_without_inputs(&file, &patches, &mut problems);
 
         match names {
             Some(names) if problems.errors.is_empty() => Ok(Self {
@@ -103,14 +103,19 @@ impl Pool {
 
     /// The version of the kubelet that workers run: that of the last patch that names an image, else the file's.
     pub fn kubelet_version(&self) -> Version {
-        let mut documents = self.patches.iter().flat_map(Patch::documents).rev();
-        let patched_image = documents.find_map(|document| document["machine"]["kubelet"]["image"].as_str());
-        let patched = patched_image.and_then(Version::of_image);
-        patched.unwrap_or_else(|| self.file.kubelet_version().clone())
+        kubelet_version(&self.file, &self.patches)
     }
 
     /// Everything that a reconcile reads by name, each once.
     pub fn targets(&self) -> Vec<&Target> {
         self.names.targets(&self.file)
     }
+}
+
+/// As [`Pool::kubelet_version`], while the pool is still being checked.
+pub fn kubelet_version(file: &PoolFile, patches: &[Patch]) -> Version {
+    let mut documents = patches.iter().flat_map(Patch::documents).rev();
+    let patched_image = documents.find_map(|document| document["machine"]["kubelet"]["image"].as_str());
+    let patched = patched_image.and_then(Version::of_image);
+    patched.unwrap_or_else(|| file.kubelet_version().clone())
 }

@@ -12,8 +12,23 @@ const HUNDRED_PERCENT_IN_MILLI: u128 = 100_000;
 pub struct Quantity {
     /// As it was written, which is also how it is rendered.
     pub text: String,
-    /// Thousandths of a core or a byte. Rounded up, as Kubernetes does, and never zero.
+    /// Thousandths of a core or a byte. Rounded up, as Kubernetes does, so only [`Quantity::zero`] is zero.
     pub milli: u128,
+}
+
+impl Quantity {
+    /// What stands for an amount that is not set.
+    pub fn zero() -> Self {
+        Self {
+            text: "0".to_owned(),
+            milli: 0,
+        }
+    }
+
+    /// Whether the kubelet can read the text as an amount. Unlike a pool key, that may be zero.
+    pub fn is_well_formed(text: &str) -> bool {
+        thousandths(text).is_some()
+    }
 }
 
 impl FromStr for Quantity {

@@ -3,7 +3,10 @@
 use super::file::Kubelet;
 use super::quantity::{Quantity, Threshold};
 
-const MILLI_PER_MIB: u128 = 1000 * 1024 * 1024;
+/// What to do about reservations that do not fit.
+pub const FIT_FIX: &str = "reserve less or use a larger node";
+/// A mebibyte, in the unit of [`Quantity::milli`].
+pub const MILLI_PER_MIB: u128 = 1000 * 1024 * 1024;
 const DEFAULT_HARD_EVICTION_PERCENT: u128 = 7;
 const DEFAULT_SOFT_EVICTION_PERCENT: u128 = 10;
 
@@ -63,25 +66,41 @@ impl Reservations {
 
     /// One message for each of CPU and memory that would leave nothing for Pods on such a node.
     pub fn fit_problems(&self, size: &NodeSize) -> Vec<String> {
-        let fix = "reserve less or use a larger node";
-        let mut problems = Vec::new();
+        let problems = [self.cpu_problem(size), self.memory_problem(size)];
+        problems.into_iter().flatten().collect()
+    }
 
-        let reserved_cpu = self.system_cpu.milli + self.kube_cpu.milli;
-        if reserved_cpu >= size.cpu.milli {
-            problems.push(format!(
-                "reserved CPU {} + {} leaves nothing of the node's {}; {fix}",
-                self.system_cpu, self.kube_cpu, size.cpu
-            ));
+    /// What is wrong, if the reserved CPU is all of such a node's, or more.
+    pub fn cpu_problem(&self, size: &NodeSize) -> Option<String> {
+        if self.cpu_milli() < size.cpu.milli {
+            return None;
         }
+        Some(format!(
+            "reserved CPU {} + {} leaves nothing of the node's {}; {FIT_FIX}",
+            self.system_cpu, self.kube_cpu, size.cpu
+        ))
+    }
 
-        let reserved_memory = self.system_memory.milli + self.kube_memory.milli + self.hard.milli_of(&size.memory);
-        if reserved_memory >= size.memory.milli {
-            problems.push(format!(
-                "reserved memory {} + {} and hard eviction {} leave nothing of the node's {}; {fix}",
-                self.system_memory, self.kube_memory, self.hard, size.memory
-            ));
+    /// What is wrong, if the reserved memory and the hard threshold are all of such a node's memory, or more.
+    pub fn memory_problem(&self, size: &NodeSize) -> Option<String> {
+        if self.fits_memory(&size.memory) {
+            return None;
         }
-        problems
+        Some(format!(
+            "reserved memory {} + {} and hard eviction {} leave nothing of the node's {}; {FIT_FIX}",
+            self.system_memory, self.kube_memory, self.hard, size.memory
+        ))
+    }
+
+    /// All the reserved CPU, in thousandths of a core.
+    pub fn cpu_milli(&self) -> u128 {
+        self.system_cpu.milli + self.kube_cpu.milli
+    }
+
+    /// Whether any of this much memory is left for Pods.
+    pub fn fits_memory(&self, memory: &Quantity) -> bool {
+        let held_back = self.system_memory.milli + self.kube_memory.milli + self.hard.milli_of(memory);
+        held_back < memory.milli
     }
 }
 

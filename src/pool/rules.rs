@@ -1,29 +1,21 @@
 //! The rules that span several keys, or that concern the keys of a map.
-
-use std::collections::HashSet;
-
-use url::Url;
+//!
+//! A rule about a value that a patch could give too belongs in `node_rules`.
 
 use super::file::{Kubelet, PoolFile};
 use super::problems::Problems;
 use super::reservations::Reservations;
-use super::restrictions::RESTRICTIONS;
 use super::scalars;
-use super::version::TABLES;
 
 /// Adds to `problems` every rule that the file breaks.
 pub fn check(file: &PoolFile, problems: &mut Problems) {
     check_os_image(file, problems);
     check_nameservers(file, problems);
-    check_versions(file, problems);
     check_eviction(file, problems);
     check_size(file, problems);
-    check_mirrors(file, problems);
     check_registry_config(file, problems);
     check_labels(file, problems);
-    check_taints(file, problems);
     check_sysctls(file, problems);
-    check_kubelet_flags(file, problems);
     check_proxy(file, problems);
 }
 
@@ -54,26 +46,6 @@ fn check_nameservers(file: &PoolFile, problems: &mut Problems) {
     }
 }
 
-fn check_versions(file: &PoolFile, problems: &mut Problems) {
-    if problems.any_rejected(&["version", "talos.version", "osImage"]) {
-        return;
-    }
-    let talos = file.talos_version();
-    let kubelet = file.kubelet_version();
-    let Some(&(oldest, newest)) = TABLES.kubernetes_window.get(&talos.minor) else {
-        let problem = format!("the Kubernetes versions that Talos {talos} runs are unknown");
-        let fix = format!("check its support matrix for {kubelet}");
-        problems.warn("talos.version", &problem, &fix);
-        return;
-    };
-    if !(oldest..=newest).contains(&kubelet.minor) {
-        let message = format!(
-            "Talos {talos} runs Kubernetes v1.{oldest} to v1.{newest}, not {kubelet}; change this or the Talos version"
-        );
-        problems.error("version", message);
-    }
-}
-
 fn check_eviction(file: &PoolFile, problems: &mut Problems) {
     if problems.any_rejected(&["kubelet.evictionHardMemory", "kubelet.evictionSoftMemory"]) {
         return;
@@ -86,17 +58,9 @@ fn check_eviction(file: &PoolFile, problems: &mut Problems) {
 }
 
 fn check_size(file: &PoolFile, problems: &mut Problems) {
-    if problems.any_rejected(&["resources"]) {
+    if problems.any_rejected(&["resources"]) || file.size().is_some() {
         return;
     }
-    if let Some(size) = file.size() {
-        let reservations = Reservations::new(&file.kubelet, Some(&size));
-        for problem in reservations.fit_problems(&size) {
-            problems.error("kubelet", problem);
-        }
-        return;
-    }
-
     let substrate = file.substrate_facts();
     let declines_instance_type = file.instance_type.as_deref() == Some("");
     if file.has_resources() {
@@ -118,29 +82,6 @@ fn sets_a_reservation(kubelet: &Kubelet) -> bool {
         || kubelet.kube_reserved_memory.is_some()
 }
 
-fn check_mirrors(file: &PoolFile, problems: &mut Problems) {
-    let (mirrors_key, mirrors) = file.mirrors();
-    for (host, mirror) in mirrors {
-        let key = format!("{mirrors_key}.{host}.endpoints");
-        let endpoints = mirror.endpoints.as_deref().unwrap_or_default();
-        let skips_fallback = mirror.skip_fallback == Some(true);
-        if endpoints.is_empty() && !skips_fallback {
-            problems.warn(&key, "is empty, so nothing is mirrored", "list the mirror's URLs");
-        }
-        if !endpoints.iter().all(|endpoint| is_http_url(endpoint)) {
-            let problem = "has an entry that is not an http or https URL";
-            problems.warn(&key, problem, "correct it, or pulls through it will fail");
-        }
-    }
-}
-
-fn is_http_url(text: &str) -> bool {
-    let Ok(url) = Url::parse(text) else {
-        return false;
-    };
-    scalars::is_word(text) && matches!(url.scheme(), "http" | "https")
-}
-
 fn check_registry_config(file: &PoolFile, problems: &mut Problems) {
     for (host, registry) in &file.talos.registry_config {
         let key = format!("talos.registryConfig.{host}");
@@ -159,22 +100,7 @@ fn check_labels(file: &PoolFile, problems: &mut Problems) {
         let key = format!("nodeLabels.{label}");
         if let Err(why) = scalars::label_key(label) {
             problems.error(&key, why);
-        } else if !RESTRICTIONS.kubelet_may_set(label) {
-            let problem = "under NodeRestriction a worker may not set this label, and then gets none";
-            problems.warn(&key, problem, "use a prefix of your own");
         }
-    }
-}
-
-fn check_taints(file: &PoolFile, problems: &mut Problems) {
-    let mut seen = HashSet::new();
-    for taint in &file.node_taints {
-        let name = format!("{}:{:?}", taint.key, taint.effect);
-        if seen.contains(&name) {
-            let message = format!("{name} is listed twice, so the Node could not register; keep one");
-            problems.error("nodeTaints", message);
-        }
-        seen.insert(name);
     }
 }
 
@@ -194,19 +120,6 @@ fn is_sysctl_name(name: &str) -> bool {
 
 fn is_sysctl_part(part: &str) -> bool {
     !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
-}
-
-fn check_kubelet_flags(file: &PoolFile, problems: &mut Problems) {
-    for flag in file.kubelet.extra_args.keys() {
-        let key = format!("kubelet.extraArgs.{flag}");
-        let with_hyphens = flag.replace('_', "-");
-        if scalars::label(&with_hyphens).is_err() {
-            let message = "is not a flag name; write it like max-pods, without leading dashes";
-            problems.error(&key, message);
-        } else if RESTRICTIONS.protected_kubelet_flags.contains(flag) {
-            problems.error(&key, "is set by Talos, which would not start the kubelet; remove it");
-        }
-    }
 }
 
 fn check_proxy(file: &PoolFile, problems: &mut Problems) {

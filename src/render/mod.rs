@@ -13,11 +13,12 @@ use serde_json::{Value, json};
 use crate::api::{Fields, Object, Target, kinds};
 use crate::failure::{Advice, Failure, Reason};
 use crate::gather::{Inputs, Network};
+use crate::node_rules::{self, NodeConfig};
 use crate::parsed_spec::ParsedSpec;
-use crate::pool::file::Rollout;
-use crate::pool::{Names, Pool};
-use crate::talos::Merged;
-use crate::{node_rules, yaml};
+use crate::pool::file::{PoolFile, Rollout};
+use crate::pool::{Names, Pool, Problems};
+use crate::talos::{Merged, Patch};
+use crate::yaml;
 
 /// Cluster API's label for the objects of one cluster.
 pub const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
@@ -107,7 +108,26 @@ pub fn merged_documents(pool: &Pool, inputs: &Inputs) -> Result<Vec<Value>, Fail
     Ok(merged.documents().to_vec())
 }
 
-/// Merges the patches, and has first Talos's rules and then ours judge the result. Returns it with its warnings.
+/// Merges the patches onto what the file alone renders to, and has those of our rules that need no cluster judge that.
+///
+/// So such a mistake is refused when the pool is loaded, before anything is awaited or created.
+pub fn judge_without_inputs(file: &PoolFile, patches: &[Patch], problems: &mut Problems) {
+    let config = machineconfig::build_without_inputs(file);
+    // Talos would miss the tokens and the rest, so its verdict is left to `judge`.
+    let mut ignored = Problems::default();
+    let merged = Merged::new(
+        &config,
+        patches,
+        file.cabpt_talos_minor(),
+        file.talos_version(),
+        &mut ignored,
+    );
+    node_rules::check_without_inputs(&NodeConfig::new(&merged, file, patches), problems);
+}
+
+/// Merges the patches, and has first Talos's rules and then the rest of ours judge the result.
+///
+/// Returns it with its warnings.
 fn judge<'a>(pool: &'a Pool, inputs: &Inputs, config: &'a Value) -> Result<(Merged<'a>, Vec<Advice>), Failure> {
     let file = &pool.file;
     let mut problems = pool.new_problems();
@@ -119,7 +139,8 @@ fn judge<'a>(pool: &'a Pool, inputs: &Inputs, config: &'a Value) -> Result<(Merg
         &mut problems,
     );
     if problems.errors.is_empty() {
-        node_rules::check(&merged, pool, inputs, &mut problems);
+        let config = NodeConfig::new(&merged, file, &pool.patches);
+        node_rules::check_with_inputs(&config, inputs, &mut problems);
     }
     if !problems.errors.is_empty() {
         return Err(Reason::InvalidPool.because(problems.errors.join("\n"), ""));

@@ -17,6 +17,8 @@ pub static RESTRICTIONS: LazyLock<Restrictions> =
 pub struct Restrictions {
     pub protected_kubelet_fields: BTreeSet<String>,
     pub protected_kubelet_flags: BTreeSet<String>,
+    pub static_pod_folder: String,
+    pub cri_customization_file: String,
     restricted_label_domains: Vec<String>,
     allowed_label_domains: Vec<String>,
     allowed_labels: BTreeSet<String>,
