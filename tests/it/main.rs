@@ -12,6 +12,7 @@ mod dry_run;
 mod flows;
 mod gather;
 mod harness;
+mod node_rules;
 mod operations;
 mod outcomes;
 mod pool_errors;

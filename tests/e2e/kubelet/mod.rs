@@ -5,6 +5,7 @@ mod join;
 mod management;
 mod node;
 mod pods;
+mod refusals;
 mod release;
 mod sandbox;
 mod talos;

@@ -1,0 +1,223 @@
+//! The rules by which the kubelet starts and its Node registers.
+
+use super::*;
+
+const CLOUD_TAINT: &str = "{key: node.cloudprovider.kubernetes.io/uninitialized, effect: NoSchedule}";
+const SIZE: &str = "resources: {cpu: 2, memory: 4Gi}\n";
+
+fn patched_args(flags: &str) -> String {
+    patch(&format!("{{kubelet: {{extraArgs: {{{flags}}}}}}}"))
+}
+
+#[test]
+fn a_flag_that_stops_the_kubelet_is_refused_from_a_pool_key_and_from_a_patch() {
+    let rows = [
+        (
+            "max-pod",
+            "1",
+            "is not a flag of kubelet v1.35, which would exit; did you mean max-pods?",
+        ),
+        ("--v", "1", "is not a flag name"),
+        ("cert-dir", "/a", "is set by Talos"),
+        ("pod-infra-container-image", "a", "was removed in Kubernetes v1.35"),
+        ("max-pods", "many", "has a value of the wrong type"),
+        (
+            "rotate-server-certificates",
+            "",
+            "is empty, so the kubelet would exit; give true or false",
+        ),
+        (
+            "node-labels",
+            "a=b,node-role.kubernetes.io/a=",
+            "the kubelet may not set the label node-role",
+        ),
+        ("node-labels", "a=b c", "the kubelet would exit on an entry"),
+        (
+            "register-with-taints",
+            "a=b:NoSchedule,a:NoSchedule",
+            "a:NoSchedule is listed twice",
+        ),
+        ("register-with-taints", "a=b", "a taint needs a key and an effect"),
+        (
+            "kube-reserved",
+            "cpu=1m,memory=1GB",
+            "has an amount that is not a quantity",
+        ),
+        ("kube-reserved", "cpu=1m,memory=64Gi", "reserved memory 256Mi + 64Gi"),
+        (
+            "eviction-soft",
+            "pid.available<5%",
+            "leaves the soft threshold pid.available without a grace",
+        ),
+    ];
+
+    each_row(rows, |(flag, value, words)| {
+        let entry = format!("{flag}: '{value}'");
+        assert_refused(&[
+            (extra_args(&entry), &format!("kubelet.extraArgs.{flag}: {words}")),
+            (
+                patched_args(&entry),
+                &format!("talos.patches[0].machine.kubelet.extraArgs.{flag}: {words}"),
+            ),
+        ]);
+    });
+}
+
+#[test]
+fn a_flag_that_depends_on_the_version_is_a_warning() {
+    let untagged = patch("{kubelet: {image: 'r.example.com/kubelet:own'}}");
+
+    assert_warned(&[
+        (extra_args("brand-new: a") + &untagged, "yours exits unless it has it"),
+        (
+            extra_args("pod-infra-container-image: a") + "version: v1.34",
+            "remove it before you upgrade",
+        ),
+    ]);
+}
+
+#[test]
+fn a_value_in_a_flags_name_is_refused_only_under_the_pools_own_key() {
+    let flag = "feature-gates=A: 'true'";
+
+    assert_refused(&[(extra_args(flag), "is not a flag name")]);
+    assert_warned(&[(patched_args(flag), "has part of its value in its name")]);
+}
+
+#[test]
+fn a_flag_that_drops_part_of_a_field_is_a_warning() {
+    let taints = "nodeTaints: [{key: a, effect: NoSchedule}]";
+
+    assert_warned(&[
+        (
+            extra_args("system-reserved: cpu=1m"),
+            "the whole of systemReserved, and so drops its memory",
+        ),
+        (
+            patched_args("eviction-hard: 'memory.available<5%'"),
+            "the whole of evictionHard",
+        ),
+        (
+            extra_args("register-with-taints: 'b:NoSchedule'") + taints,
+            "and so drops nodeTaints",
+        ),
+    ]);
+}
+
+#[test]
+fn a_field_that_talos_cannot_read_is_refused() {
+    assert_refused(&[
+        (
+            extra_config("port: 1"),
+            "talos.patches[0].machine.kubelet.extraConfig.port: is a field which",
+        ),
+        (extra_config("maxPod: 1"), "did you mean maxPods?"),
+        (extra_config("maxPods: '200'"), "give a whole number, without quotes"),
+        (extra_config("failSwapOn: 'false'"), "give true or false"),
+        (extra_config("syncFrequency: 60"), "give a duration"),
+        (extra_config("clusterDNS: 192.0.2.1"), "give a list of text"),
+        (extra_config("systemReserved: {pid: 100}"), "with numbers in quotes"),
+    ]);
+    let newer_talos = "osImage: {builtin: {version: v1.14.0}}\n".to_owned();
+    offline(&(newer_talos + &extra_config("brandNew: 1")), &[])
+        .exits(0)
+        .says("is not a field that Talos 1.13 knows");
+}
+
+#[test]
+fn two_taints_of_one_key_and_effect_are_refused() {
+    let own = |taint: &str| format!("nodeTaints: [{taint}]\n");
+    let patched = |taint: &str| extra_config(&format!("registerWithTaints: [{taint}]"));
+    let taint = "{key: a, effect: NoSchedule}";
+    let cloud_by_patch = "talos: {patches: [{cluster: {externalCloudProvider: {enabled: true}}}]}";
+
+    assert_refused(&[
+        (
+            own(&format!("{taint}, {taint}")),
+            "nodeTaints: a:NoSchedule is listed twice",
+        ),
+        (
+            own(taint) + &patched(taint),
+            "talos.patches[0].machine.kubelet.extraConfig.registerWithTaints[0]: a:No",
+        ),
+        (
+            own(CLOUD_TAINT) + &read(project("examples/proxmox.yaml")),
+            "nodeTaints: the kubelet adds",
+        ),
+        (own(CLOUD_TAINT) + cloud_by_patch, "nodeTaints: the kubelet adds"),
+        (
+            patched(CLOUD_TAINT) + &extra_args("cloud-provider: external"),
+            "[0]: the kubelet adds",
+        ),
+    ]);
+    assert_accepted(&[own(CLOUD_TAINT), own(taint) + &patched("{key: a, effect: NoExecute}")]);
+}
+
+#[test]
+fn reservations_must_fit_the_machine() {
+    let patched_memory = |amount: &str| extra_config(&format!("kubeReserved: {{memory: {amount}}}"));
+
+    assert_refused(&[
+        (
+            patched_memory("4Gi") + SIZE,
+            "extraConfig.kubeReserved.memory: reserved memory 256Mi + 4Gi",
+        ),
+        (
+            patched_memory("64Gi"),
+            "extraConfig.kubeReserved.memory: reserved memory 256Mi + 64Gi",
+        ),
+        (
+            extra_config("evictionHard: {memory.available: 99%}"),
+            "hard eviction 99% leave nothing",
+        ),
+        (
+            extra_config("kubeReserved: {cpu: '2'}") + SIZE,
+            "reserved CPU 100m + 2 leaves nothing",
+        ),
+    ]);
+    assert_warned(&[
+        (
+            format!("{SIZE}kubelet: {{kubeReservedMemory: 3500Mi}}"),
+            "exceed 95% of 4Gi",
+        ),
+        (
+            patched_memory("3500Mi") + SIZE,
+            "kubeReserved.memory: reserved memory 256Mi + 3500Mi",
+        ),
+        (
+            extra_config("kubeReserved: {cpu: 1900m}") + SIZE,
+            "reserves all of the node's CPU",
+        ),
+    ]);
+    assert_accepted(&[
+        patched_memory("3300Mi") + SIZE,
+        extra_config("evictionHard: {memory.available: 100%}"),
+        extra_config("kubeReserved: {cpu: '2'}, reservedSystemCPUs: '0'") + SIZE,
+    ]);
+}
+
+#[test]
+fn memory_in_thousandths_of_a_byte_is_a_warning() {
+    assert_warned(&[
+        (
+            "kubelet: {kubeReservedMemory: 500m}".to_owned(),
+            "kubelet.kubeReservedMemory: memory of 500m",
+        ),
+        (extra_config("evictionHard: {memory.available: 500m}"), "write 500Mi"),
+        (
+            extra_args("system-reserved: 'cpu=500m,memory=500m'"),
+            "system-reserved: memory of 500m",
+        ),
+    ]);
+}
+
+#[test]
+fn what_a_kubelet_starts_with_is_accepted() {
+    assert_accepted(&[
+        extra_args("max_pods: 250, rotate-server-certificates: true, cloud-provider: ''"),
+        extra_args("node-labels: 'a, node.kubernetes.io/b=c,topology.kubernetes.io/zone=d,'"),
+        extra_args("system-reserved: 'cpu=0,memory=1Gi,pid=100'"),
+        extra_args("max-pods: many") + &patched_args("max-pods: '250'"),
+        extra_config("maxPods: 200, featureGates: {A: true}, shutdownGracePeriod: 1m, cpuCFSQuota: null"),
+    ]);
+}

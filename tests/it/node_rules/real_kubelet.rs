@@ -1,0 +1,93 @@
+//! Holds `templates/kubelet.yaml`, and our reading of each type, to a real kubelet.
+
+use std::collections::BTreeMap;
+
+use crate::harness::*;
+
+/// The Kubernetes minor of the stand's kubelet.
+const MINOR: u64 = 34;
+
+/// The table's name for the type that `--help` shows.
+fn type_in_table(flag: &str, type_in_help: &str) -> &'static str {
+    match (flag, type_in_help) {
+        // The help shows these as ordinary maps, and a word of its text as the last one's type.
+        ("eviction-hard" | "eviction-soft", _) => "thresholds",
+        ("node-labels" | "cpu-manager-policy-options", _) => "unchecked",
+        ("seccomp-default", _) | (_, "") => "switch",
+        (_, "int32") => "int32",
+        (_, "int") => "int64",
+        (_, "Level") => "level",
+        (_, "duration") => "duration",
+        (_, "ip") => "address",
+        (_, "mapStringString") => "pairs",
+        (_, "mapStringBool") => "switches",
+        _ => "unchecked",
+    }
+}
+
+fn flags_in_help() -> BTreeMap<String, String> {
+    let help = run(programs::command("kubelet").arg("--help")).exits(0).stdout;
+    let mut flags = BTreeMap::new();
+    for line in help.lines() {
+        if !line.starts_with("      --") && !line.starts_with("  -") {
+            continue;
+        }
+        let (_, after_dashes) = line.split_once("--").unwrap();
+        let usage = after_dashes.split("  ").next().unwrap();
+        let (flag, type_in_help) = usage.split_once(' ').unwrap_or((usage, ""));
+        flags.insert(flag.to_owned(), type_in_table(flag, type_in_help).to_owned());
+    }
+    flags
+}
+
+fn flags_in_table() -> BTreeMap<String, String> {
+    let table = parse(&read(project("templates/kubelet.yaml")));
+    let mut flags = BTreeMap::new();
+    for (flag_type, names) in table["flags"].as_object().unwrap() {
+        for name in names.items() {
+            let removed_in = table["removedIn"][name.text()].as_u64();
+            if removed_in.is_none_or(|removed_in| removed_in > MINOR) {
+                flags.insert(name.text().to_owned(), flag_type.clone());
+            }
+        }
+    }
+    flags
+}
+
+#[test]
+fn the_table_has_just_the_real_kubelets_flags() {
+    run(programs::command("kubelet").arg("--version")).says(&format!("v1.{MINOR}."));
+
+    assert_eq!(flags_in_table(), flags_in_help());
+}
+
+#[test]
+fn a_value_is_refused_just_when_the_real_kubelet_cannot_read_it() {
+    let samples: [(&str, &[&str]); 9] = [
+        ("fail-swap-on", &["", "T", "0", "yes", "tRUE"]),
+        (
+            "max-pods",
+            &["", "+1_0", "0x1F", "08", "1.0", "2147483648", "-2147483648"],
+        ),
+        ("max-open-files", &["2147483648", "1k"]),
+        ("v", &["4", "-1", "0x1"]),
+        ("sync-frequency", &["0", "5", "-.5s1.5h", "1d", "1m30"]),
+        ("healthz-bind-address", &["", "::1", "127.0.0.01", "localhost"]),
+        ("qos-reserved", &["", "memory=5%,", "memory"]),
+        ("feature-gates", &["RotateKubeletServerCertificate= true", "A", "A=on"]),
+        ("eviction-hard", &["memory.available<5%", "memory.available=5%"]),
+    ];
+    let mut rows = Vec::new();
+    for (flag, values) in samples {
+        rows.extend(values.iter().map(|value| (flag, value)));
+    }
+
+    each_row(rows, |(flag, value)| {
+        // With --version the kubelet reads its flags, and ends before it does anything.
+        let kubelet = run(programs::command("kubelet").args([&format!("--{flag}={value}"), "--version"]));
+        let expected_code = if kubelet.code == Some(0) { 0 } else { 2 };
+
+        let values = format!("version: v1.{MINOR}\nkubelet: {{extraArgs: {{{flag}: '{value}'}}}}");
+        offline(&values, &[]).exits(expected_code);
+    });
+}
