@@ -51,8 +51,8 @@ impl<'a> NodeConfig<'a> {
 
     /// The key of the value at `path` in the main document, if a patch gave it.
     pub(super) fn patch_key(&self, path: &[&str]) -> Option<String> {
-        let patch = self.merged.patch_that_sets(self.merged.main(), path)?;
-        Some(format!("{}.{}", patch.key, path.join(".")))
+        let source = self.merged.patch_that_sets(self.merged.main(), path)?;
+        Some(format!("{}.{}", source.key, path.join(".")))
     }
 
     /// The key of the value at `path` in the main document: a patch's if one gave it, else `pool_key`.
@@ -60,7 +60,7 @@ impl<'a> NodeConfig<'a> {
         self.patch_key(path).unwrap_or_else(|| pool_key.to_owned())
     }
 
-    /// All that patches add to the list at `path` in `document`, in order. Lists append, so each item has its own patch.
+    /// All that patches add to the list at `path` in `document`, in order. Each item has its own patch.
     pub(super) fn patched_items(&self, document: &Value, path: &[&str]) -> Vec<PatchedItem<'a>> {
         let is_same_document = |own: &&Value| own["kind"] == document["kind"] && own["name"] == document["name"];
         let mut found = Vec::new();

@@ -40,7 +40,7 @@ fn check_main_mirror(config: &NodeConfig<'_>, host: &str, mirror: &Value, proble
         });
     }
     let key = match config.patch_key(&mirror_path) {
-        Some(mirror_key) => format!("{mirror_key}.endpoints"),
+        Some(patch_key) => format!("{patch_key}.endpoints"),
         None => pool_key,
     };
     check_mirror(mirror, &key, &endpoints, problems);

@@ -116,6 +116,6 @@ impl Pool {
 pub fn kubelet_version(file: &PoolFile, patches: &[Patch]) -> Version {
     let mut documents = patches.iter().flat_map(Patch::documents).rev();
     let patched_image = documents.find_map(|document| document["machine"]["kubelet"]["image"].as_str());
-    let patched = patched_image.and_then(Version::of_image);
-    patched.unwrap_or_else(|| file.kubelet_version().clone())
+    let of_image = patched_image.and_then(Version::of_image);
+    of_image.unwrap_or_else(|| file.kubelet_version().clone())
 }
