@@ -2,7 +2,7 @@
 
 # A patch appends to a list, unless the list's struct is named here and an item with the same key exists.
 identities:
-  v1alpha1.Device: {keys: [interface, deviceSelector]}
+  v1alpha1.Device: {keys: [interface, deviceSelector], unless: deviceSelector.physical}
   v1alpha1.Vlan: {keys: [vlanId]}
   v1alpha1.AdmissionPluginConfig: {keys: [name]}
   extensions.ConfigFile: {keys: [mountPath]}
@@ -20,6 +20,8 @@ identities:
 #   forbids        none is set
 #   exclusive      at most one is set
 #   conflictsWith  none of these is set in the v1alpha1 document
+#   distinct       in each list, no two items have the same value for that key
+#   ascending      of these sizes in bytes, none is greater than the next
 #   choices        each, if set, is one of these
 #   formats        each, if set, has a form that src/talos/formats.rs knows
 #   keyFormats     each key of that map has such a form
@@ -53,8 +55,13 @@ rules:
   # The v1alpha1 document.
   - in: [v1alpha1]
     formats:
+      cluster.controlPlane.endpoint: url
+      machine.features.nodeAddressSortAlgorithm: v1 or v2
       machine.kubelet.nodeIP.validSubnets: subnet filter
       machine.nodeLabels.*: label value
+      machine.nodeTaints.*: taint
+      machine.registries.config.*: not null
+      machine.registries.mirrors.*: not null
       machine.logging.destinations.endpoint: url tcp udp
     keyFormats:
       machine.nodeLabels: label key
@@ -62,7 +69,19 @@ rules:
       machine.nodeTaints: label key
     choices:
       machine.logging.destinations.format: [json_lines]
-      machine.features.nodeAddressSortAlgorithm: [v1, v2]
+    distinct:
+      cluster.inlineManifests: name
+      machine.install.extensions: image
+  - in: [v1alpha1]
+    at: machine.install
+    exclusive: [extraKernelArgs, grubUseUKICmdline]
+  - in: [v1alpha1]
+    since: 11
+    formats: {machine.kubelet.image: kubelet image}
+  - in: [v1alpha1]
+    at: cluster.externalCloudProvider
+    when: {manifests: [set]}
+    needs: [enabled]
   - in: [v1alpha1]
     at: machine.logging.destinations
     needs: [endpoint, format]
@@ -74,6 +93,7 @@ rules:
   - in: [v1alpha1]
     at: machine.systemDiskEncryption.*
     needs: [keys]
+    distinct: {keys: slot}
   - in: [v1alpha1]
     at: machine.systemDiskEncryption.*.keys
     needs: &key-source [static or nodeID or kms or tpm]
@@ -104,10 +124,17 @@ rules:
       wireguard.peers.allowedIPs: subnet
     choices:
       bond.mode: [balance-rr, active-backup, balance-xor, broadcast, 802.3ad, balance-tlb, balance-alb]
+      bond.lacpRate: [slow, fast]
   - in: [v1alpha1]
     at: machine.network.interfaces
     when: *unless-ignored
     exclusive: [addresses, cidr]
+  - in: [v1alpha1]
+    at: machine.network.interfaces
+    when: {ignore: [null, false], bond.lacpRate: [set]}
+    needs: [bond.mode]
+    choices: {bond.mode: [802.3ad]}
+    fix: "remove bond.lacpRate, or set `mode: 802.3ad`"
   - in: [v1alpha1]
     at: cluster.inlineManifests
     needs: [name]
@@ -215,6 +242,9 @@ rules:
   - in: [RawVolumeConfig, SwapVolumeConfig, UserVolumeConfig]
     when: {volumeType: [null, partition]}
     needs: [provisioning.diskSelector.match, provisioning.minSize or provisioning.maxSize]
+  - in: [RawVolumeConfig, SwapVolumeConfig, UserVolumeConfig, VolumeConfig]
+    at: provisioning
+    ascending: [minSize, maxSize]
   - in: [UserVolumeConfig]
     when: {volumeType: [disk]}
     needs: [provisioning.diskSelector.match]
@@ -230,6 +260,7 @@ rules:
   - in: &encrypted [RawVolumeConfig, SwapVolumeConfig, UserVolumeConfig, VolumeConfig]
     at: encryption
     needs: [provider, keys]
+    distinct: {keys: slot}
   - in: *encrypted
     at: encryption.keys
     needs: *key-source
@@ -246,6 +277,8 @@ rules:
     at: endpoints
     needs: [url]
     formats: {url: url http https}
+  - in: [RegistryTLSConfig]
+    formats: {ca: certificate}
   - in: [RegistryAuthConfig]
     exclusive: [username, auth, identityToken]
   - in: [ImageVerificationConfig]

@@ -23,7 +23,7 @@ pub fn read(file: &PoolFile, problems: &mut Problems) -> Vec<Patch> {
         // From the stored text, since that is what CABPT reads, with each scalar as it is spelt there.
         match yaml::parse_nodes(&key, &text, &mut problems.errors) {
             Ok(documents) => {
-                let cabpt = Decoder::of_cabpt(file.cabpt_talos_minor());
+                let cabpt = Decoder::of_cabpt(file.cabpt_talos_minor(), file.talos_version());
                 patches.push(Patch::load(key, text, documents, &cabpt, problems));
             }
             Err(why) => problems.error(&key, format!("is not valid YAML: {why}")),

@@ -82,7 +82,7 @@ impl<'a> Reading<'a> {
                 "{kind:?} is not a document kind of Talos 1.{}, and {runs}",
                 table.minor()
             );
-            Mistake::new(&root, problem, fix)
+            Mistake::new(&root, problem, self.decoder.fix_for_unknown(fix))
         };
         mistake.is_warning = self.decoder.is_newer_minor;
         self.mistakes.push(mistake);
@@ -149,6 +149,7 @@ impl<'a> Reading<'a> {
             None if known.is_empty() => "leave this map empty".to_owned(),
             None => format!("the keys here are {}", known.join(", ")),
         };
+        let fix = self.decoder.fix_for_unknown(fix);
         let mut mistake = Mistake::new(&path, format!("unknown key in Talos 1.{}", table.minor()), fix);
         mistake.is_warning = self.decoder.is_newer_minor;
         self.mistakes.push(mistake);

@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use ipnet::IpNet;
 use serde_json::Value;
 
+use crate::certificate;
 use crate::pool::scalars;
 
 /// What a scalar of this type becomes. Fails with what was expected, for a message.
@@ -24,6 +25,9 @@ pub fn read_scalar(type_name: &str, text: &str, parsed: &Value) -> Result<Value,
             .map(Value::Bool)
             .ok_or_else(|| "true or false, without quotes".to_owned());
     }
+    if type_name == "network.PortRange" && !parsed.is_string() {
+        return read_scalar("uint16", text, parsed);
+    }
     // Go reads empty text as the absence of each of these.
     let is_absent = text.is_empty() && !matches!(type_name, "duration" | "network.PortRange" | "v1alpha1.DiskSize");
     if !is_absent {
@@ -36,7 +40,8 @@ pub fn read_scalar(type_name: &str, text: &str, parsed: &Value) -> Result<Value,
 pub fn is_zero(type_name: &str, value: &Value) -> bool {
     match value {
         Value::String(text) if type_name == "duration" => duration(text).is_some_and(|length| length.is_zero()),
-        Value::String(text) => text.is_empty(),
+        // An empty address takes the place of an earlier one.
+        Value::String(text) => text.is_empty() && type_name != "nethelpers.HardwareAddr",
         other => *other == false || *other == 0,
     }
 }
@@ -104,8 +109,11 @@ pub fn check(format: &str, text: &str) -> Result<(), String> {
             expect(is_valid, "an IP address and a port, such as 192.0.2.1:51820")
         }
         "host and port" => expect(text.contains(':'), "a host and a port, such as example.com:4002"),
-        "network.PortRange" => expect(is_port_range(text), "a port, or a range such as 8000-8100"),
-        "block.ByteSize" | "v1alpha1.DiskSize" => expect(is_size(text), "a size, such as 50GiB"),
+        "network.PortRange" => expect(
+            is_port_range(text),
+            "a port without quotes, or a range such as 8000-8100",
+        ),
+        "block.ByteSize" | "v1alpha1.DiskSize" => expect(bytes(text).is_some(), "a size, such as 50GiB"),
         "block.Size" => expect(is_size(text) || is_percentage(text), "a size, such as 50GiB or 80%"),
         "v1alpha1.InstallDiskSizeMatcher" => {
             let size = text.trim().trim_start_matches(['<', '>', '=']);
@@ -119,6 +127,24 @@ pub fn check(format: &str, text: &str) -> Result<(), String> {
         "volume name" => {
             let is_valid = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
             expect(is_valid, "letters, digits and hyphens only")
+        }
+        "v1 or v2" => expect(matches!(text, "v1" | "V1" | "v2" | "V2"), "v1 or v2"),
+        "url" => expect(text.contains("//"), "a URL such as https://example.com:6443"),
+        "certificate" => {
+            let has_one = |part: &str| certificate::parse_bundle(part.as_bytes()).is_ok();
+            // Talos skips whatever else stands among them.
+            let is_valid = text.split_inclusive("-----END CERTIFICATE-----").any(has_one);
+            expect(is_valid, "a certificate as PEM, and not in base64")
+        }
+        "not null" => expect(text != "null", "its settings, or `$patch: delete`"),
+        "kubelet image" => expect(
+            text.contains(":v"),
+            "an image whose tag is its version, such as kubelet:v1.35.6",
+        ),
+        "taint" => {
+            let effect = text.split_once(':').map_or(text, |(_value, effect)| effect);
+            let is_valid = matches!(effect, "NoSchedule" | "PreferNoSchedule" | "NoExecute");
+            expect(is_valid, "a value and an effect, such as batch:NoSchedule")
         }
         "label key" => expect(scalars::label_key(text).is_ok(), "a key such as example.com/role"),
         "label value" => expect(
@@ -154,23 +180,30 @@ fn is_subnet(text: &str) -> bool {
 }
 
 fn is_port_range(text: &str) -> bool {
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let (first, last) = text.split_once('-').unwrap_or_default();
     first.parse::<u16>().is_ok() && last.parse::<u16>().is_ok()
 }
 
-/// A number and a unit such as `G`, `GB`, `Gi` or `GiB`. From Talos 1.12, a minus counts back from the disk's size.
+/// From Talos 1.12, a minus counts back from the disk's size.
 fn is_size(text: &str) -> bool {
-    let text = text.strip_prefix('-').unwrap_or(text).to_ascii_lowercase();
+    bytes(text.strip_prefix('-').unwrap_or(text)).is_some()
+}
+
+/// What a number and a unit such as `G`, `GB`, `Gi` or `GiB` come to.
+pub fn bytes(text: &str) -> Option<f64> {
+    let text = text.to_ascii_lowercase();
     let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == ',');
-    let number = text[..text.len() - unit.len()].replace(',', "");
+    let number: f64 = text[..text.len() - unit.len()].replace(',', "").parse().ok()?;
+
     let unit = unit.trim();
-    let prefix = unit.strip_suffix('b').unwrap_or(unit);
-    let is_unit = prefix.is_empty()
-        || matches!(
-            prefix.strip_suffix('i').unwrap_or(prefix),
-            "k" | "m" | "g" | "t" | "p" | "e"
-        );
-    is_unit && number.parse::<f64>().is_ok()
+    let unit = unit.strip_suffix('b').unwrap_or(unit);
+    let (prefix, base): (&str, f64) = match unit.strip_suffix('i') {
+        Some(prefix) => (prefix, 1024.0),
+        None => (unit, 1000.0),
+    };
+    let mut powers = ["", "k", "m", "g", "t", "p", "e"].into_iter().zip(0..);
+    let (_, power) = powers.find(|(known, _)| *known == prefix)?;
+    Some(number * base.powi(power))
 }
 
 fn is_percentage(text: &str) -> bool {

@@ -111,8 +111,7 @@ fn merge_list(
 ) -> Result<(), Mistake> {
     let identity = rules::identity_of(item_type.trim_start_matches('*'));
     for (index, new) in patch.iter().enumerate() {
-        let key = identity.and_then(|identity| identity.keys.iter().find(|key| !new[key].is_null()));
-        let same = key.and_then(|key| base.iter_mut().find(|old| old[key] == new[key]));
+        let same = identity.and_then(|identity| base.iter_mut().find(|old| identity.joins(old, new)));
         match same {
             Some(old) if identity.is_some_and(|identity| identity.replace) => *old = new.clone(),
             Some(old) => merge(table, item_type, old, new, &place.index(index))?,

@@ -44,7 +44,7 @@ impl<'a> Merged<'a> {
         if patches.is_empty() {
             return merged;
         }
-        let cabpt = Decoder::of_cabpt(cabpt);
+        let cabpt = Decoder::of_cabpt(cabpt, talos);
         let mut documents = Vec::from_iter(decode::document(&cabpt, &Node::of(config), "the config", problems));
         for patch in patches {
             patch.apply(cabpt.table, &mut documents, problems);
@@ -63,6 +63,10 @@ impl<'a> Merged<'a> {
         for document in self.documents() {
             let encoded = Node::of(&encode::with_fields_always_written(cabpt.table, document));
             let mut mistakes = decode::mistakes_in(node, &encoded);
+            // Loading the patch has already warned of the same.
+            if cabpt.is_newer_minor && node.is_newer_minor {
+                mistakes.retain(|mistake| !mistake.is_warning);
+            }
             if mistakes.iter().all(|mistake| mistake.is_warning) {
                 mistakes.extend(rules::broken_by(document, self.documents(), node.table));
             }

@@ -1,7 +1,6 @@
 //! The part of Talos's validation that `templates/talos-rules.yaml` repeats.
 
-use std::collections::BTreeMap;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -25,10 +24,23 @@ struct Data {
 #[serde(deny_unknown_fields)]
 pub struct Identity {
     /// The first of these that the patch's item has must be equal.
-    pub keys: Vec<String>,
+    keys: Vec<String>,
+    /// An item that has this value is like no other, since Talos compares the value's address in memory.
+    unless: Option<String>,
     /// The patch's item takes the other's place, and is not merged into it.
     #[serde(default)]
     pub replace: bool,
+}
+
+impl Identity {
+    /// Whether Talos takes the patch's item `new` for another version of `old`.
+    pub fn joins(&self, old: &Value, new: &Value) -> bool {
+        if self.unless.as_ref().is_some_and(|keys| !value_at(new, keys).is_null()) {
+            return false;
+        }
+        let key = self.keys.iter().find(|key| !new[key].is_null());
+        key.is_some_and(|key| old[key] == new[key])
+    }
 }
 
 /// The file's head says what each field means.
@@ -44,6 +56,8 @@ struct Rule {
     forbids: Vec<String>,
     exclusive: Vec<String>,
     conflicts_with: Vec<String>,
+    distinct: BTreeMap<String, String>,
+    ascending: Vec<String>,
     choices: BTreeMap<String, Vec<String>>,
     formats: BTreeMap<String, String>,
     key_formats: BTreeMap<String, String>,
@@ -66,6 +80,8 @@ pub fn broken_by(document: &Value, documents: &[Value], table: &Table) -> Vec<Mi
         for (path, place) in find(document, &Path::default(), &rule.at) {
             if rule.applies_to(place) {
                 rule.check_presence(place, &path, &documents[0], &mut mistakes);
+                rule.check_distinct(place, &path, &mut mistakes);
+                rule.check_ascending(place, &path, &mut mistakes);
                 rule.check_values(place, &path, &mut mistakes);
             }
         }
@@ -114,6 +130,31 @@ impl Rule {
         }
     }
 
+    fn check_distinct(&self, place: &Value, path: &Path, mistakes: &mut Vec<Mistake>) {
+        for (list, key) in &self.distinct {
+            let mut seen = Vec::new();
+            for (path, item) in find(place, path, list) {
+                if seen.contains(&&item[key]) {
+                    let problem = format!("has the same {key} as an earlier item");
+                    mistakes.push(self.mistake(&path, &problem, "keep one, and note that a patch appends to a list"));
+                }
+                seen.push(&item[key]);
+            }
+        }
+    }
+
+    fn check_ascending(&self, place: &Value, path: &Path, mistakes: &mut Vec<Mistake>) {
+        let bytes = |key: &str| formats::bytes(place[key].as_str()?).filter(|bytes| *bytes > 0.0);
+        for pair in self.ascending.windows(2) {
+            if let (Some(lower), Some(upper)) = (bytes(&pair[0]), bytes(&pair[1]))
+                && lower > upper
+            {
+                let problem = format!("has a {} above its {}", pair[0], pair[1]);
+                mistakes.push(self.mistake(path, &problem, "change one of them"));
+            }
+        }
+    }
+
     fn check_values(&self, place: &Value, path: &Path, mistakes: &mut Vec<Mistake>) {
         for (keys, choices) in &self.choices {
             for (path, value) in find(place, path, keys) {
@@ -146,7 +187,7 @@ impl Rule {
 }
 
 fn is_set(value: &Value) -> bool {
-    !value.is_null() && *value != false
+    !value.is_null() && *value != false && *value != ""
 }
 
 /// The value at dotted `keys`, or null.

@@ -155,11 +155,21 @@ pub struct Decoder {
     pub(super) is_newer_minor: bool,
     /// It is a later release of the table's minor, which may have gained a field of the next.
     pub(super) is_newer_release: bool,
+    /// It is CABPT's, and the nodes run a later minor, so what it does not know may be real.
+    pub(super) is_behind_nodes: bool,
 }
 
 impl Decoder {
-    /// CABPT, which embeds the first release of this Talos minor.
-    pub fn of_cabpt(minor: u32) -> Self {
+    /// `fix` for a key or kind that no table has, with the other way out if there is one.
+    pub(super) fn fix_for_unknown(&self, fix: String) -> String {
+        if self.is_behind_nodes {
+            return format!("{fix} (if it is new in the pool's Talos, {})", self.upgrade);
+        }
+        fix
+    }
+
+    /// CABPT, which embeds the first release of this Talos minor, and serves nodes that run `talos`.
+    pub fn of_cabpt(minor: u32, talos: &Version) -> Self {
         let table = Table::nearest(minor);
         Self {
             table,
@@ -167,6 +177,7 @@ impl Decoder {
             upgrade: "upgrade CABPT and raise talos.cabptVersion",
             is_newer_minor: minor > table.minor(),
             is_newer_release: false,
+            is_behind_nodes: talos.minor > minor,
         }
     }
 
@@ -179,6 +190,7 @@ impl Decoder {
             upgrade: "upgrade Talos",
             is_newer_minor: talos.minor > table.minor(),
             is_newer_release: talos.is_later_release_than(table.release.as_ref()),
+            is_behind_nodes: false,
         }
     }
 }

@@ -18,7 +18,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval, sleep, sleep_until};
 use tracing::Instrument;
 
 use crate::api::{Api, ApiError, Target};
-use crate::failure::{Advice, Failure};
+use crate::failure::{Advice, Failure, Reason};
 use crate::gather::{self, IfMissing};
 use crate::logging;
 use crate::pool::{InvalidPool, Pool, Source};
@@ -49,6 +49,15 @@ struct State {
     metrics: Arc<Metrics>,
     pacing: Pacing,
     last_pass: LastPass,
+    /// The pool before the latest edit, until that has rendered. Only a render shows that its patches merge.
+    last_good: Option<Pool>,
+}
+
+/// Why `watch` stops serving one version of the pool file.
+enum Change {
+    Edited(Box<Pool>),
+    BackTo(Box<Pool>),
+    Signalled,
 }
 
 #[derive(Default)]
@@ -58,6 +67,19 @@ struct LastPass {
     failure: Option<Failure>,
     warnings: Vec<Advice>,
     was_paused: bool,
+}
+
+impl State {
+    /// The pool to go back to, if the last pass found the edited one invalid.
+    fn take_back_bad_edit(&mut self) -> Option<Pool> {
+        if self.last_pass.failure.as_ref()?.reason != Reason::InvalidPool {
+            return None;
+        }
+        let last_good = self.last_good.take()?;
+        tracing::error!("kept the last good pool file");
+        self.metrics.set_pool_file_valid(false);
+        Some(last_good)
+    }
 }
 
 impl Watch<'_> {
@@ -70,14 +92,18 @@ impl Watch<'_> {
         loop {
             let span = logging::pool_span(&pool.names);
             match self.follow(&pool, &mut state).instrument(span).await {
-                Some(edited) => pool = edited,
-                None => return Ok(()),
+                Change::Edited(edited) => {
+                    let before = std::mem::replace(&mut pool, *edited);
+                    state.last_good.get_or_insert(before);
+                }
+                Change::BackTo(last_good) => pool = *last_good,
+                Change::Signalled => return Ok(()),
             }
         }
     }
 
-    /// Serves one version of the pool file. Returns the next, or `None` on a signal.
-    async fn follow(&mut self, pool: &Pool, state: &mut State) -> Option<Pool> {
+    /// Serves one version of the pool file.
+    async fn follow(&mut self, pool: &Pool, state: &mut State) -> Change {
         tracing::info!("watching for {}", pool.names.template);
         let targets = pool.targets();
         let mut updates = self.api.follow_all(&targets);
@@ -93,16 +119,19 @@ impl Watch<'_> {
                 biased;
                 () = self.api.deadline.signalled() => {
                     tracing::info!("stopping");
-                    return None;
+                    return Change::Signalled;
                 }
                 _ = file_checks.tick() => {
                     if let Some(edited) = self.reload(pool, state).await {
                         tracing::info!("the pool file changed");
-                        return Some(edited);
+                        return Change::Edited(Box::new(edited));
                     }
                 }
                 () = sleep_until(next_pass) => {
                     self.pass(pool, state).await;
+                    if let Some(last_good) = state.take_back_bad_edit() {
+                        return Change::BackTo(Box::new(last_good));
+                    }
                     next_pass = state.pacing.next_unprompted();
                 }
                 Some((target, update)) = updates.next() => match update {
@@ -135,6 +164,9 @@ impl Watch<'_> {
         let run = reconcile(&api, pool, IfMissing::Fail).await;
         state.metrics.record(&run, started.elapsed());
         state.pacing.record(&run);
+        if run.rendered.is_some() {
+            state.last_good = None;
+        }
         log_news(pool, &run.report, &state.last_pass);
 
         let report = &run.report;

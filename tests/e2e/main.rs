@@ -4,6 +4,7 @@
 #[allow(dead_code, unused_imports, reason = "these tests use only a part of it")]
 mod harness;
 mod kubelet;
+mod patches;
 mod pool;
 mod rollouts;
 mod scaling;

@@ -14,6 +14,7 @@ mod gather;
 mod harness;
 mod operations;
 mod outcomes;
+mod patches;
 mod pool_errors;
 mod pool_forms;
 mod prune;

@@ -164,6 +164,22 @@ fn a_config_maps_symlink_swap_is_seen_and_a_bad_file_changes_nothing() {
 }
 
 #[test]
+fn after_a_patch_that_does_not_merge_the_last_good_file_stays_in_force() {
+    let site = STAND.site();
+    let invocation = site.agent("watch", CHANGED);
+    let pool_file = invocation.pool_file.clone();
+    let mut watcher = Watcher::ready(&site, invocation);
+
+    let deletes_nothing = "talos: {patches: [{machine: {sysctls: {a.b: {$patch: delete}}}}]}";
+    std::fs::write(pool_file, deletes_nothing).unwrap();
+    watcher.process.await_log("kept the last good pool file");
+
+    watcher.await_readiness(503);
+    site.delete(KIND, TEMPLATE);
+    site.await_config("/dev/sdb");
+}
+
+#[test]
 fn bad_input_keeps_the_last_good_template_and_is_one_event() {
     let site = STAND.site();
     let watcher = Watcher::ready(&site, site.agent("watch", ""));

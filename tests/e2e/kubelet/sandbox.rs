@@ -24,6 +24,7 @@ fn fetch_programs() {
         programs::path(program);
     }
     stand::controllers::build();
+    crate::patches::build_programs();
 }
 
 /// Panics outside the sandbox, where a test would change this machine's own network.

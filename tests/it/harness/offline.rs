@@ -7,8 +7,8 @@ use super::*;
 /// What the minimal pool renders to, for the many tests that compare with it.
 pub static DEFAULT_TEMPLATE: LazyLock<Value> = LazyLock::new(|| rendered(""));
 
-/// Runs `render --objects` on the fixtures, with `values` over a minimal pool. Talos validates what comes out.
-pub fn offline(values: &str, args: &[&str]) -> Finished {
+/// Runs `render --objects` on the fixtures, with `values` over a minimal pool.
+pub fn offline_unchecked(values: &str, args: &[&str]) -> Finished {
     let pool_file = scratch(values);
     let mut command = binary();
     command.arg("render");
@@ -16,10 +16,15 @@ pub fn offline(values: &str, args: &[&str]) -> Finished {
     command.arg("-f").arg(pool_file.path());
     command.arg("--objects").arg(project("tests/fixtures/objects.yaml"));
     command.args(args);
+    run(&mut command)
+}
 
-    let finished = run(&mut command);
+/// As [`offline_unchecked`], and talosctl validates what comes out.
+pub fn offline(values: &str, args: &[&str]) -> Finished {
+    let finished = offline_unchecked(values, args);
     if finished.code == Some(0) {
-        let printed = parse(&finished.stdout);
+        let first_document = finished.stdout.split("\n---\n").next().unwrap();
+        let printed = parse(first_document);
         if printed["kind"] == KIND {
             validate(data_of(&printed));
         } else {

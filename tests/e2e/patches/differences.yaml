@@ -1,0 +1,14 @@
+# Where the agent's verdict may differ from Talos's, by words in the refusal.
+
+# Talos's rules that the agent does not repeat. docs/patches.md lists them for users.
+notRepeated:
+  - base runtime spec overrides
+  # CEL expressions.
+  - selector is invalid
+  - expression is invalid
+  # An empty patch, which the agent does not store.
+  - config not found
+
+# The agent's refusals of what Talos's validation passes.
+ourOwn:
+  - would not make a worker

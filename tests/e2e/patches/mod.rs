@@ -1,0 +1,169 @@
+//! Holds the agent's verdict on patches, and its merged result, to Talos's own code.
+
+mod mutate;
+mod talos;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use fastrand::Rng;
+use stand::in_parallel;
+pub use talos::build_programs;
+use talos::{RELEASES, Release};
+
+use crate::harness::*;
+
+/// Each patch as the list of its documents.
+static CORPUS: LazyLock<Vec<Vec<Value>>> = LazyLock::new(|| {
+    let entries = parse(include_str!("corpus.yaml"));
+    let documents_of = |entry: &Value| entry.as_array().cloned().unwrap_or_else(|| vec![entry.clone()]);
+    entries.items().iter().map(documents_of).collect()
+});
+static DIFFERENCES: LazyLock<Value> = LazyLock::new(|| parse(include_str!("differences.yaml")));
+
+struct Case {
+    release: &'static Release,
+    patches: Vec<String>,
+}
+
+#[derive(Debug, PartialEq)]
+enum Comparison {
+    BothAccept,
+    BothRefuse,
+    /// Talos refuses, by a rule that `differences.yaml` lists.
+    NotRepeated,
+    /// The agent refuses, by a rule that `differences.yaml` lists.
+    OurOwnRule,
+    Disagree(String),
+}
+
+#[test]
+fn the_corpus_has_every_kind_and_the_newest_talos_accepts_it() {
+    let tables = parse(&read(project("templates/talos-types.yaml")));
+    let newest_kinds = tables.items().last().unwrap()["kinds"].as_object().unwrap();
+    let kinds: BTreeSet<&str> = CORPUS.iter().flatten().map(kind_of).collect();
+    assert_eq!(kinds, newest_kinds.keys().map(String::as_str).collect());
+
+    let release = RELEASES.last().unwrap();
+    each_row(CORPUS.iter(), |patch| {
+        release.config_with(&[text_of(patch)]).unwrap();
+    });
+}
+
+#[test]
+fn valid_patches_get_the_verdict_of_each_minor() {
+    let mut cases = Vec::new();
+    for release in RELEASES.iter() {
+        for patch in CORPUS.iter() {
+            let patches = vec![text_of(patch)];
+            cases.push(Case { release, patches });
+        }
+    }
+    assert_agreement(&cases);
+}
+
+/// Set `PATCH_SEED` and `PATCH_CASES` to search further.
+#[test]
+fn mutated_patches_get_the_verdict_of_each_minor() {
+    let setting = |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let mut random = Rng::with_seed(setting("PATCH_SEED", 1));
+    let cases: Vec<Case> = (0..setting("PATCH_CASES", 1500))
+        .map(|_| mutated_case(&mut random))
+        .collect();
+    assert_agreement(&cases);
+}
+
+fn mutated_case(random: &mut Rng) -> Case {
+    // Half of the cases go to the newest release, since the older ones refuse most kinds outright.
+    let release = if random.bool() {
+        RELEASES.last()
+    } else {
+        random.choice(RELEASES.iter())
+    };
+    let original = random.choice(CORPUS.iter()).unwrap();
+    let other = random.choice(CORPUS.iter()).unwrap();
+    let mutated = mutate::mutate(original, other, random);
+    let patches = match random.u8(0..6) {
+        0 | 1 => vec![original, &mutated],
+        2 => vec![other, &mutated],
+        _ => vec![&mutated],
+    };
+    Case {
+        release: release.unwrap(),
+        patches: patches.into_iter().map(|patch| text_of(patch)).collect(),
+    }
+}
+
+fn kind_of(document: &Value) -> &str {
+    document["kind"].as_str().unwrap_or("v1alpha1")
+}
+
+/// In YAML's flow style, which is JSON.
+fn text_of(documents: &[Value]) -> String {
+    let texts: Vec<String> = documents.iter().map(|document| format!("---\n{document}\n")).collect();
+    texts.concat()
+}
+
+fn assert_agreement(cases: &[Case]) {
+    let comparisons = in_parallel(cases, 2, compare);
+    let mut disagreements = Vec::new();
+    for (case, comparison) in cases.iter().zip(&comparisons) {
+        if let Comparison::Disagree(how) = comparison {
+            let version = &case.release.version;
+            disagreements.push(format!("on {version}, {how}\n{}", case.patches.concat()));
+        }
+    }
+    let count = |wanted: Comparison| comparisons.iter().filter(|found| **found == wanted).count();
+    let accepted = count(Comparison::BothAccept);
+    let refused = count(Comparison::BothRefuse);
+    let not_repeated = count(Comparison::NotRepeated);
+    let ours = count(Comparison::OurOwnRule);
+    println!("both accept {accepted}, both refuse {refused}, only Talos refuses {not_repeated}, only the agent {ours}");
+
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+    assert!(accepted.min(refused) > cases.len() / 10, "too few cases of one kind");
+}
+
+fn compare(case: &Case) -> Comparison {
+    let theirs = case.release.config_with(&case.patches);
+    let ours = case.release.render(&case.patches, "merged");
+    match (theirs, ours.code) {
+        (Err(_), Some(2)) => Comparison::BothRefuse,
+        (Err(refusal), Some(0)) if is_listed("notRepeated", &refusal) => Comparison::NotRepeated,
+        (Err(refusal), Some(0)) => Comparison::Disagree(format!("only Talos refuses: {refusal}")),
+        (Ok(config), Some(0)) => compare_merged(&config, &ours.stdout),
+        (Ok(_), Some(2)) if has_only_our_own_errors(&ours.stderr) => Comparison::OurOwnRule,
+        _ => Comparison::Disagree(format!("the agent fails: {}", ours.stderr)),
+    }
+}
+
+fn compare_merged(theirs: &str, ours: &str) -> Comparison {
+    // Talos spells both, so that only their meaning is compared.
+    let theirs = talos::merge(theirs, &[]).unwrap();
+    let ours = match talos::merge(ours, &[]) {
+        Ok(config) => config,
+        Err(refusal) => return Comparison::Disagree(format!("Talos cannot read the merged config: {refusal}")),
+    };
+    if ours == theirs {
+        return Comparison::BothAccept;
+    }
+    let only_in = |one: &str, other: &str| -> Vec<String> {
+        let lines = one.lines().filter(|line| !other.lines().any(|found| found == *line));
+        lines.map(str::to_owned).collect()
+    };
+    let missing = only_in(&theirs, &ours);
+    let extra = only_in(&ours, &theirs);
+    Comparison::Disagree(format!("the merged config lacks {missing:?}, and has {extra:?}"))
+}
+
+fn has_only_our_own_errors(log: &str) -> bool {
+    let mut errors = log.lines().filter(|line| line.contains(" ERROR "));
+    errors.all(|error| is_listed("ourOwn", error))
+}
+
+fn is_listed(list: &str, message: &str) -> bool {
+    DIFFERENCES[list]
+        .items()
+        .iter()
+        .any(|words| message.contains(words.text()))
+}
