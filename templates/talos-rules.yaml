@@ -122,6 +122,7 @@ rules:
       wireguard.privateKey: wireguard key
       wireguard.peers.publicKey: wireguard key
       wireguard.peers.allowedIPs: subnet
+      wireguard.peers.endpoint: host and port
     choices:
       bond.mode: [balance-rr, active-backup, balance-xor, broadcast, 802.3ad, balance-tlb, balance-alb]
       bond.lacpRate: [slow, fast]
@@ -135,6 +136,9 @@ rules:
     needs: [bond.mode]
     choices: {bond.mode: [802.3ad]}
     fix: "remove bond.lacpRate, or set `mode: 802.3ad`"
+  - in: [v1alpha1]
+    at: machine.network.interfaces.wireguard.peers
+    needs: [publicKey]
   - in: [v1alpha1]
     at: cluster.inlineManifests
     needs: [name]

@@ -6,9 +6,14 @@ notRepeated:
   # CEL expressions.
   - selector is invalid
   - expression is invalid
+  - part of two separate links
+  - discovery service registry endpoint is invalid
+  - "watchdog timeout: minimum value"
   # An empty patch, which the agent does not store.
   - config not found
 
 # The agent's refusals of what Talos's validation passes.
 ourOwn:
   - would not make a worker
+  # A null in a list, which crashes the node later.
+  - is empty; remove it
