@@ -15,6 +15,7 @@ mod harness;
 mod node_rules;
 mod operations;
 mod outcomes;
+mod patches;
 mod pool_errors;
 mod pool_forms;
 mod prune;
