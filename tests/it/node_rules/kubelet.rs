@@ -65,15 +65,15 @@ fn a_flag_that_stops_the_kubelet_is_refused_from_a_pool_key_and_from_a_patch() {
 
 #[test]
 fn a_flag_that_depends_on_the_version_is_a_warning() {
-    let untagged = patch("{kubelet: {image: 'r.example.com/kubelet:own'}}");
+    let old_kubelet = "version: v1.30.4\ntalos: {version: v1.12.6}";
+    let values = extra_args("brand-new: a") + old_kubelet;
+    // The control plane is too new for such a kubelet, and `check` carries on past that.
+    STAND.site().check(&values).says("yours exits unless it has it");
 
-    assert_warned(&[
-        (extra_args("brand-new: a") + &untagged, "yours exits unless it has it"),
-        (
-            extra_args("pod-infra-container-image: a") + "version: v1.34",
-            "remove it before you upgrade",
-        ),
-    ]);
+    assert_warned(&[(
+        extra_args("pod-infra-container-image: a") + "version: v1.34",
+        "remove it before you upgrade",
+    )]);
 }
 
 #[test]
