@@ -17,3 +17,8 @@ ourOwn:
   - would not make a worker
   # A null in a list, which crashes the node later.
   - is empty; remove it
+  # From docs/node-rules.md.
+  - creates a file outside /var
+  - would exit
+  - so the kubelet would not start
+  - Talos would not start the kubelet
