@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::Findings;
 use crate::api::Fields;
 use crate::certificate::{self, Certificate};
-use crate::gather::{self, Network, Objects};
+use crate::gather::{self, KAMAJI_SUBNETS, Network, Objects};
 use crate::plan::cert_sans::CertSansChange;
 use crate::plan::{self, Plan};
 use crate::pool::Pool;
@@ -105,10 +105,10 @@ fn report_cert_sans(pool: &Pool, change: Option<&CertSansChange<'_>>, found: &mu
     }
 }
 
-/// Compares the subnets that workers get with those that the Cluster declares.
+/// Compares the subnets that the pool file sets with those that the control plane has from the Cluster.
 pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let target = &pool.names.cluster;
-    let (Ok(cluster), Ok(network)) = (objects.optional(target), Network::of(pool, objects)) else {
+    let Ok(cluster) = objects.optional(target) else {
         return;
     };
     let Some(cluster) = cluster else {
@@ -118,18 +118,31 @@ pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
         );
         return;
     };
+    let own = &pool.file.network;
     let parts = [
-        ("pods", "podSubnets", &network.pod_subnets),
-        ("services", "serviceSubnets", &network.service_subnets),
+        ("pods", "podSubnets", &own.pod_subnets, KAMAJI_SUBNETS.pods),
+        (
+            "services",
+            "serviceSubnets",
+            &own.service_subnets,
+            KAMAJI_SUBNETS.services,
+        ),
     ];
-    for (part, key, used) in parts {
-        let declared = Network::declared(cluster, part);
-        let parsed: Result<Vec<IpNet>, _> = declared.iter().map(|block| block.parse()).collect();
-        if parsed.as_ref() == Ok(used) {
+    for (part, key, own, default) in parts {
+        if own.is_empty() {
+            continue;
+        }
+        let mut blocks = Network::declared(cluster, part);
+        if blocks.is_empty() {
+            blocks.push(default);
+        }
+        let used: Vec<IpNet> = own.iter().map(|subnet| *subnet.as_ref()).collect();
+        let parsed: Result<Vec<IpNet>, _> = blocks.iter().map(|block| block.parse()).collect();
+        if parsed == Ok(used) {
             found.ok(format!("the subnets for {part} are those of {target}"));
-        } else if !declared.is_empty() {
+        } else {
             found.warning(
-                format!("network.{key} differs from the {} of {target}", declared.join(", ")),
+                format!("network.{key} differs from the {} of {target}", blocks.join(", ")),
                 "remove that key, or workers may derive the wrong cluster addresses",
             );
         }

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::credentials::{self, Authority, Login, Tokens};
 use super::network::{Network, apiserver_address, nameservers};
-use super::{FROM_KAMAJI, Objects, pauses, unusable};
+use super::port::{DEFAULT_PORT, apiserver_port};
+use super::{FROM_KAMAJI, Objects, cluster_dns, pauses, unusable};
 use crate::api::{ApiError, Fields, Object, Target};
 use crate::failure::{self, Advice, Failure, Reason};
 use crate::pool::Pool;
@@ -23,7 +24,11 @@ const KUBELET_LAG: u32 = 3;
 pub struct Inputs {
     /// Where workers reach the apiserver and trustd.
     pub address: IpAddr,
+    /// The apiserver's port at that address.
+    pub port: u16,
     pub nameservers: Vec<IpAddr>,
+    /// Where the control plane says that Pods find DNS. Empty if it does not say.
+    pub cluster_dns: Vec<IpAddr>,
     pub network: Network,
     pub talos_ca: Authority,
     pub kubernetes_ca: Authority,
@@ -114,13 +119,18 @@ impl Surveyor<'_> {
         let address = self.address();
         let nameservers = self.nameservers();
         let network = self.network();
+        let port = self.port();
         let talos_ca = self.authority(&names.talos_ca, &["tls.crt"], FROM_PARENT);
         let kubernetes_ca = self.authority(&names.kubernetes_ca, &["ca.crt", "tls.crt"], FROM_KAMAJI);
         let tokens = self.tokens();
         let size = self.size();
         let logins = self.logins();
         let control_plane = self.control_plane();
+        let cluster_dns = control_plane.as_ref().and_then(|object| self.cluster_dns(object));
 
+        if let (Some(address), Some(network)) = (address, &network) {
+            self.survey.warnings.extend(network.apiserver_warning(address));
+        }
         if let (Some(nameservers), Some(network)) = (&nameservers, &network) {
             self.survey.warnings.extend(network.nameserver_warnings(nameservers));
         }
@@ -129,7 +139,9 @@ impl Surveyor<'_> {
         }
         Some(Inputs {
             address: address?,
+            port: port?,
             nameservers: nameservers?,
+            cluster_dns: cluster_dns?,
             network: network?,
             talos_ca: talos_ca?,
             kubernetes_ca: kubernetes_ca?,
@@ -158,6 +170,23 @@ impl Surveyor<'_> {
         let address = self.or_gap(apiserver_address(self.pool, self.objects))?;
         self.note_good(format!("the apiserver is at {address}"));
         Some(address)
+    }
+
+    fn port(&mut self) -> Option<u16> {
+        let port = self.or_gap(apiserver_port(self.pool, self.objects))?;
+        if port != DEFAULT_PORT {
+            self.note_good(format!("the apiserver's port is {port}"));
+        }
+        Some(port)
+    }
+
+    fn cluster_dns(&mut self, control_plane: &Object) -> Option<Vec<IpAddr>> {
+        let target = &self.pool.names.control_plane;
+        let addresses = self.or_gap(cluster_dns::declared(target, control_plane))?;
+        if !addresses.is_empty() {
+            self.note_good(format!("the tenant's DNS Service is at {}", join(&addresses)));
+        }
+        Some(addresses)
     }
 
     fn nameservers(&mut self) -> Option<Vec<IpAddr>> {

@@ -1,5 +1,6 @@
 //! Reads the cluster's objects, and turns them into the [`Inputs`] of a render and the [`Live`] state of a plan.
 
+mod cluster_dns;
 mod credentials;
 mod from_files;
 mod inputs;
@@ -7,13 +8,14 @@ mod live;
 mod network;
 mod objects;
 mod pause;
+mod port;
 mod wait;
 
 pub use credentials::{Tokens, authority, tokens};
 pub use from_files::ObjectFiles;
 pub use inputs::{Inputs, Survey};
 pub use live::{Live, read_stored_spec};
-pub use network::{Network, apiserver_address};
+pub use network::{KAMAJI_SUBNETS, Network, apiserver_address};
 pub use objects::Objects;
 pub use pause::{is_paused, pauses};
 pub use wait::{IfMissing, until_usable};

@@ -10,11 +10,25 @@ use crate::failure::{Advice, Failure, Reason};
 use crate::pool::Pool;
 use crate::pool::scalars::{self, Subnet};
 
-const DEFAULT_POD_SUBNET: &str = "10.243.0.0/16";
-const DEFAULT_SERVICE_SUBNET: &str = "10.95.0.0/16";
+/// What Kamaji gives a Cluster that declares no subnets.
+pub const KAMAJI_SUBNETS: DefaultSubnets = DefaultSubnets {
+    pods: "10.244.0.0/16",
+    services: "10.96.0.0/16",
+};
+/// Without a Cluster nothing tells the subnets, so those of Cozystack's shell Job stand.
+const COZYSTACK_SUBNETS: DefaultSubnets = DefaultSubnets {
+    pods: "10.243.0.0/16",
+    services: "10.95.0.0/16",
+};
 const DEFAULT_DNS_DOMAIN: &str = "cluster.local";
 /// What a Service without a cluster IP has in its place.
 const HEADLESS: &str = "None";
+
+/// The subnets that hold where neither the pool nor the Cluster names any.
+pub struct DefaultSubnets {
+    pub pods: &'static str,
+    pub services: &'static str,
+}
 
 /// The tenant cluster's own network.
 pub struct Network {
@@ -24,29 +38,26 @@ pub struct Network {
 }
 
 impl Network {
-    /// The pool's own values, else the Cluster's, else Cozystack's.
+    /// The pool's own values, else the Cluster's, else Kamaji's. Without a Cluster, Cozystack's.
     ///
     /// Fails if the Cluster could not be read, or if a value that is taken from it is malformed.
     pub fn of(pool: &Pool, objects: &Objects) -> Result<Self, Failure> {
         let own = &pool.file.network;
         let target = &pool.names.cluster;
-        let cluster = match objects.optional(target) {
-            Ok(cluster) => cluster,
-            Err(ApiError::NotServed(_)) => None,
-            Err(error) => return Err(error.into()),
-        };
 
+        let mut defaults = COZYSTACK_SUBNETS;
         let mut pod_blocks = Vec::new();
         let mut service_blocks = Vec::new();
         let mut declared_domain = None;
-        if let Some(cluster) = cluster {
+        if let Some(cluster) = cluster(pool, objects)? {
+            defaults = KAMAJI_SUBNETS;
             pod_blocks = Self::declared(cluster, "pods");
             service_blocks = Self::declared(cluster, "services");
             declared_domain = cluster.text("/spec/clusterNetwork/serviceDomain");
         }
 
-        let pod_subnets = choose_subnets(&own.pod_subnets, pod_blocks, DEFAULT_POD_SUBNET, target)?;
-        let service_subnets = choose_subnets(&own.service_subnets, service_blocks, DEFAULT_SERVICE_SUBNET, target)?;
+        let pod_subnets = choose_subnets(&own.pod_subnets, pod_blocks, defaults.pods, target)?;
+        let service_subnets = choose_subnets(&own.service_subnets, service_blocks, defaults.services, target)?;
         let domain = match &own.dns_domain {
             Some(domain) => domain.as_ref(),
             None => declared_domain.unwrap_or(DEFAULT_DNS_DOMAIN),
@@ -74,13 +85,37 @@ impl Network {
         nameservers.iter().filter_map(|server| self.warning_if_inside(*server))
     }
 
+    /// A warning if the apiserver's address lies inside one of the tenant's subnets.
+    pub fn apiserver_warning(&self, address: IpAddr) -> Option<Advice> {
+        let subnet = self.subnet_of(address)?;
+        let problem = format!(
+            "the apiserver's address {address} lies inside the tenant's subnet {subnet}, \
+             so workers can lose it once the CNI is up"
+        );
+        let fix = "set network.apiserverAddress to an address outside, or give the tenant other subnets";
+        Some(Advice::new(problem, fix))
+    }
+
+    fn subnet_of(&self, address: IpAddr) -> Option<&IpNet> {
+        self.subnets().find(|subnet| subnet.contains(&address))
+    }
+
     fn warning_if_inside(&self, server: IpAddr) -> Option<Advice> {
-        let subnet = self.subnets().find(|subnet| subnet.contains(&server))?;
+        let subnet = self.subnet_of(server)?;
         let problem = format!(
             "the nameserver {server} lies inside the tenant's subnet {subnet}, so workers lose it once the CNI is up"
         );
         let fix = "set network.nameservers to a server outside, or give the tenant other subnets";
         Some(Advice::new(problem, fix))
+    }
+}
+
+/// The Cluster, or `None` if there is none. Fails if it could not be read, since a guess might be wrong.
+pub fn cluster<'a>(pool: &Pool, objects: &'a Objects) -> Result<Option<&'a Object>, Failure> {
+    match objects.optional(&pool.names.cluster) {
+        Ok(cluster) => Ok(cluster),
+        Err(ApiError::NotServed(_)) => Ok(None),
+        Err(error) => Err(error.into()),
     }
 }
 

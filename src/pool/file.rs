@@ -272,6 +272,9 @@ pub struct Network {
     pub search_domains: Option<Vec<Domain>>,
     /// The address at which workers reach the apiserver.
     pub apiserver_address: Option<Address>,
+    /// The port at which workers reach the apiserver. Default: the Cluster's, else 6443.
+    #[schemars(range(min = 1))]
+    pub apiserver_port: Option<u16>,
 }
 
 /// A taint that each Node registers with.

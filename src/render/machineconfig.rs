@@ -2,6 +2,8 @@
 //!
 //! Keys are printed in the order in which they are set, so moving a step changes the rendered bytes.
 
+mod cluster_dns;
+
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
@@ -16,8 +18,6 @@ use crate::pool::quantity::Quantity;
 use crate::pool::reservations::Reservations;
 use crate::yaml;
 
-const APISERVER_PORT: u16 = 6443;
-
 /// The workers' machineconfig, before CABPT merges the pool's patches into it.
 pub fn build(pool: &Pool, inputs: &Inputs) -> Value {
     let file = &pool.file;
@@ -29,6 +29,11 @@ pub fn build(pool: &Pool, inputs: &Inputs) -> Value {
     set(machine, &["ca", "crt"], &inputs.talos_ca.base64);
     set_network(machine, pool, inputs);
     set_kubelet(&mut machine["kubelet"], file, inputs);
+    set(
+        machine,
+        &["kubelet", "clusterDNS"],
+        cluster_dns::addresses(pool, inputs),
+    );
     set_operating_system(machine, file);
     set_registries(machine, file, inputs);
     set_proxy(machine, pool, inputs);
@@ -60,7 +65,8 @@ fn set_cluster(cluster: &mut Value, pool: &Pool, inputs: &Inputs) {
     let tokens = &inputs.tokens;
     let network = &inputs.network;
     let host = pool.names.host();
-    let endpoint = format!("https://{host}:{APISERVER_PORT}");
+    let port = inputs.port;
+    let endpoint = format!("https://{host}:{port}");
     set(cluster, &["clusterName"], &pool.names.release);
     set(cluster, &["controlPlane", "endpoint"], endpoint);
     set(cluster, &["id"], tokens.cluster_id.expose_secret());

@@ -102,6 +102,9 @@ fn it_carries_on_past_every_fault() {
     let ending_ca = Identity::authority_for("ending", -1..9);
     site.set_cluster_paused(true);
     site.patch("Cluster", RELEASE, pod_subnet);
+    // Of the stand's addresses, only an IPv6 one lies outside the pool's subnet below.
+    site.delete("Service", RELEASE);
+    site.put_service(RELEASE, json!({"ipFamilies": ["IPv6"]}));
     site.delete("Secret", TALOS_SECRETS);
     site.put_secret(KUBERNETES_CA, &[("ca.crt", &ending_ca.certificate)]);
     site.put_deployment(TEMPLATE);

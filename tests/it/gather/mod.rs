@@ -1,5 +1,6 @@
 //! Reading, waiting for and refusing inputs.
 
+mod network;
 mod reading;
 mod refusing;
 mod waiting;

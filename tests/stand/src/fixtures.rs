@@ -31,7 +31,12 @@ impl Site<'_> {
         self.put_secret(&format!("{release}-talos-secrets"), &TOKENS);
         self.put_secret(&format!("{release}-talos-ca"), &talos_ca);
         self.put_secret(&format!("{release}-ca"), &kubernetes_ca);
-        self.put("Cluster", release, json!({"spec": {"paused": false}}));
+        let cozystack_network = json!({
+            "pods": {"cidrBlocks": ["10.243.0.0/16"]},
+            "services": {"cidrBlocks": ["10.95.0.0/16"]},
+        });
+        let cluster_spec = json!({"paused": false, "clusterNetwork": cozystack_network});
+        self.put("Cluster", release, json!({"spec": cluster_spec}));
         self.put_control_plane(release);
     }
 
