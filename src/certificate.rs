@@ -1,6 +1,7 @@
 //! Reads PEM certificates: the two CAs, registry CAs and trustd's certificate.
 
 use std::fmt::{self, Write};
+use std::net::IpAddr;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::{SignedDuration, Timestamp};
@@ -25,6 +26,8 @@ pub struct Certificate {
     pub not_after: Timestamp,
     /// The DNS names among its subject alternative names.
     pub dns_names: Vec<String>,
+    /// The IP addresses among them.
+    pub addresses: Vec<IpAddr>,
 }
 
 /// Why some text is not a bundle of certificates. It never quotes the text.
@@ -110,6 +113,7 @@ impl Certificate {
             not_before: to_timestamp(validity.not_before),
             not_after: to_timestamp(validity.not_after),
             dns_names: dns_names(&parsed),
+            addresses: addresses(&parsed),
         })
     }
 
@@ -161,17 +165,36 @@ fn parse_der(der: &[u8]) -> Option<X509Certificate<'_>> {
     Some(certificate)
 }
 
+fn alternative_names<'a>(certificate: &'a X509Certificate<'_>) -> &'a [GeneralName<'a>] {
+    match certificate.subject_alternative_name() {
+        Ok(Some(extension)) => &extension.value.general_names,
+        _ => &[],
+    }
+}
+
 fn dns_names(certificate: &X509Certificate<'_>) -> Vec<String> {
-    let Ok(Some(extension)) = certificate.subject_alternative_name() else {
-        return Vec::new();
-    };
     let mut names = Vec::new();
-    for name in &extension.value.general_names {
+    for name in alternative_names(certificate) {
         if let GeneralName::DNSName(name) = *name {
             names.push(name.to_owned());
         }
     }
     names
+}
+
+fn addresses(certificate: &X509Certificate<'_>) -> Vec<IpAddr> {
+    let mut addresses = Vec::new();
+    for name in alternative_names(certificate) {
+        let GeneralName::IPAddress(bytes) = *name else {
+            continue;
+        };
+        if let Ok(v4) = <[u8; 4]>::try_from(bytes) {
+            addresses.push(v4.into());
+        } else if let Ok(v6) = <[u8; 16]>::try_from(bytes) {
+            addresses.push(v6.into());
+        }
+    }
+    addresses
 }
 
 /// RFC 5280 writes "never" as the end of the year 9999, just beyond a `Timestamp`.

@@ -18,5 +18,8 @@ kubernetesWindow:
   13: [31, 36]
   14: [32, 37]
 
+# From this release a worker dials trustd by name. Before it, by the apiserver's address.
+trustdByNameSince: v1.12.3
+
 # The Talos minor whose decoder CABPT embeds, unless talos.cabptVersion says otherwise.
 cabptTalosMinor: 13

@@ -77,6 +77,7 @@ pub fn authority(name: &str, now: Timestamp) -> Result<SecretData, rcgen::Error>
 
 /// A new certificate and key for trustd, signed by whichever CA of the bundle `ca_key` belongs to.
 ///
+/// Each of `names` is a DNS name or an IP address.
 /// Fails if `ca_key` is not PKCS #8 in PEM, or belongs to none of them.
 pub fn server(
     names: &[String],
@@ -110,11 +111,11 @@ fn parse_key(pem: &[u8]) -> Result<KeyPair, rcgen::Error> {
 
 fn certificate_params(
     common_name: &str,
-    dns_names: &[String],
+    names: &[String],
     now: Timestamp,
     lifetime: SignedDuration,
 ) -> Result<CertificateParams, rcgen::Error> {
-    let mut params = CertificateParams::new(dns_names)?;
+    let mut params = CertificateParams::new(names)?;
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, common_name);
     params.not_before = to_date_time(now - CLOCK_SKEW)?;

@@ -76,9 +76,7 @@ async fn apply_all(tenant: &Api, executor: &mut Executor<'_>, tokens: &Tokens) -
 
 /// For `check`: each object that workers need in the tenant, and what is wrong with it.
 pub async fn inspect(api: &Api, pool: &Pool, objects: &Objects) -> Result<Vec<(Target, Option<Advice>)>, Failure> {
-    let secret_name = &pool.names.talos_secrets;
-    let secret = objects.required(secret_name, "without it the tenant's token cannot be verified")?;
-    let tokens = gather::tokens(secret_name, secret)?;
+    let tokens = gather::tokens(pool, objects, "without it the tenant's token cannot be verified")?;
     let tenant = connect(&api.with_timeout(SHORT_TIMEOUT), pool, objects).await?;
 
     let mut states = Vec::new();

@@ -50,12 +50,7 @@ pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findin
     }
 
     let leaf = &chain[0];
-    let host = pool.names.host();
-    if leaf.covers(&host) {
-        found.ok(format!("{target} covers {host}"));
-    } else {
-        found.fault(format!("{target} does not cover {host}, which workers dial"), fix);
-    }
+    dialled_name(pool, objects, leaf, fix, found);
 
     let start = leaf.not_before.strftime("%F");
     let end = leaf.not_after.strftime("%F");
@@ -71,10 +66,35 @@ pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findin
     }
 }
 
+/// Checks that trustd's certificate covers what this pool's Talos dials.
+fn dialled_name(pool: &Pool, objects: &Objects, leaf: &Certificate, fix: &str, found: &mut Findings) {
+    let target = &pool.names.trustd;
+    let (dialled, is_covered) = if pool.file.dials_trustd_by_address() {
+        // The inputs' findings already say why there is no address.
+        let Ok(address) = gather::apiserver_address(pool, objects) else {
+            return;
+        };
+        (address.to_string(), leaf.addresses.contains(&address))
+    } else {
+        let host = pool.names.host();
+        let is_covered = leaf.covers(&host);
+        (host, is_covered)
+    };
+
+    if is_covered {
+        found.ok(format!("{target} covers {dialled}"));
+    } else {
+        let talos = pool.file.talos_version();
+        let problem = format!("{target} does not cover {dialled}, which workers dial on Talos {talos}");
+        found.fault(problem, fix);
+    }
+}
+
 /// `None` if the Talos CA is unusable, which the inputs' findings already say.
 fn talos_roots(pool: &Pool, objects: &Objects, now: Timestamp) -> Option<Vec<Certificate>> {
     let target = &pool.names.talos_ca;
-    let authority = gather::authority(target, objects.present(target)?, &["tls.crt"], now).ok()?;
+    let key = pool.file.sources.keys.talos_ca();
+    let authority = gather::authority(target, objects.present(target)?, &key, now).ok()?;
     Some(authority.certificates)
 }
 

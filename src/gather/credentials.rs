@@ -1,18 +1,27 @@
 //! Reads and checks the Secrets: CAs, tokens and registry logins.
 
+use std::collections::BTreeMap;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use secrecy::SecretString;
 use serde_json::{Map, Value};
 
+use super::Objects;
 use crate::api::{Fields, Object, Target};
 use crate::certificate::{self, Certificate};
 use crate::failure::{Advice, Failure, Reason};
+use crate::pool::{Pool, SecretKey};
 use crate::secrets;
+
+const TOKEN_FORMS: &str =
+    "restore it: tokens match [a-z0-9]{6}.[a-z0-9]{16}, and the others are printable text without spaces";
 
 /// A bundle of CA certificates, at least one of which is in date.
 pub struct Authority {
-    /// The PEM text as the Secret holds it, encoded for the machineconfig.
+    /// The PEM text as the Secret holds it.
+    pub pem: String,
+    /// The same, encoded for the machineconfig.
     pub base64: String,
     pub certificates: Vec<Certificate>,
     /// When the first certificate that is still good runs out.
@@ -37,14 +46,15 @@ pub struct Login {
     pub password: SecretString,
 }
 
-/// Reads a CA from the first of `keys` that holds anything.
+/// Reads a CA from its key of the Secret.
 ///
-/// Fails if none does yet, if it holds anything but CA certificates, or if none of them is in date.
-pub fn authority(target: &Target, secret: &Object, keys: &[&str], now: Timestamp) -> Result<Authority, Failure> {
-    let Some((key, pem)) = first_filled_key(secret, keys) else {
-        let keys = keys.join(" or ");
-        let problem = format!("{target} has no {keys} yet");
-        return Err(Reason::Waiting.because(problem, "check the controller that issues it"));
+/// Fails if that holds nothing yet, if it holds anything but CA certificates, or if none of them is in date.
+pub fn authority(target: &Target, secret: &Object, key: &SecretKey<'_>, now: Timestamp) -> Result<Authority, Failure> {
+    let Some((key, pem)) = key.find_in(secret) else {
+        let problem = format!("{target} has no {key} yet");
+        let setting = key.setting();
+        let fix = format!("check the controller that issues it, or name another key in {setting}");
+        return Err(Reason::Waiting.because(problem, fix));
     };
     let certificates = parse_authorities(&pem).map_err(|why| {
         let fix = "store the CA's certificate there, in PEM, and nothing else";
@@ -61,21 +71,12 @@ pub fn authority(target: &Target, secret: &Object, keys: &[&str], now: Timestamp
 
     let warning = expiry_warning(target, &certificates, now);
     Ok(Authority {
+        pem: String::from_utf8_lossy(&pem).into_owned(),
         base64: BASE64_STANDARD.encode(pem),
         certificates,
         expires,
         warning,
     })
-}
-
-fn first_filled_key<'a>(secret: &Object, keys: &[&'a str]) -> Option<(&'a str, Vec<u8>)> {
-    for key in keys {
-        let bytes = secret.secret_bytes(key).unwrap_or_default();
-        if !bytes.is_empty() {
-            return Some((key, bytes));
-        }
-    }
-    None
 }
 
 fn parse_authorities(pem: &[u8]) -> Result<Vec<Certificate>, String> {
@@ -96,26 +97,69 @@ fn expiry_warning(target: &Target, certificates: &[Certificate], now: Timestamp)
 
 /// Reads the tokens and registers them for scrubbing, even if they are malformed.
 ///
-/// Fails if any is missing or malformed, and names each such key.
-pub fn tokens(target: &Target, secret: &Object) -> Result<Tokens, Failure> {
-    let mut faults = Vec::new();
+/// Fails if a Secret is missing, with `fix_if_missing`, or if any token is missing or malformed, naming each.
+pub fn tokens(pool: &Pool, objects: &Objects, fix_if_missing: &str) -> Result<Tokens, Failure> {
+    let names = &pool.names;
+    let keys = &pool.file.sources.keys;
+    let shared = (
+        &names.talos_secrets,
+        objects.required(&names.talos_secrets, fix_if_missing)?,
+    );
+    let fix = "create it, or correct sources.talosTokenSecret";
+    let of_token = (&names.talos_token, objects.required(&names.talos_token, fix)?);
+
+    let mut faults = Faults::default();
     let tokens = Tokens {
-        machine: read_secret(secret, "token", is_token, &mut faults),
-        bootstrap: read_secret(secret, "bootstrapToken", is_token, &mut faults),
-        cluster_id: read_secret(secret, "clusterId", is_printable, &mut faults),
-        cluster_secret: read_secret(secret, "clusterSecret", is_printable, &mut faults),
+        machine: read_secret(of_token, &keys.token(), is_token, &mut faults),
+        bootstrap: read_secret(shared, &keys.bootstrap_token(), is_token, &mut faults),
+        cluster_id: read_secret(shared, &keys.cluster_id(), is_printable, &mut faults),
+        cluster_secret: read_secret(shared, &keys.cluster_secret(), is_printable, &mut faults),
     };
-    if faults.is_empty() {
+    if faults.by_secret.is_empty() {
         return Ok(tokens);
     }
-    let faults = faults.join(", ");
-    let fix = "restore it: tokens match [a-z0-9]{6}.[a-z0-9]{16}, and the others are printable text without spaces";
-    Err(Reason::UnusableInput.because(format!("{target}: {faults}"), fix))
+    Err(faults.into_failure())
+}
+
+/// What is wrong with the tokens.
+#[derive(Default)]
+struct Faults {
+    by_secret: BTreeMap<String, Vec<String>>,
+    /// For each missing key, the pool key that names another.
+    settings: Vec<String>,
+}
+
+impl Faults {
+    fn add(&mut self, secret: &Target, fault: String) {
+        self.by_secret.entry(secret.to_string()).or_default().push(fault);
+    }
+
+    fn into_failure(self) -> Failure {
+        let mut problems = Vec::new();
+        for (secret, faults) in self.by_secret {
+            problems.push(format!("{secret}: {}", faults.join(", ")));
+        }
+        let mut fix = TOKEN_FORMS.to_owned();
+        if !self.settings.is_empty() {
+            let settings = self.settings.join(", ");
+            fix = format!(
+                "{fix}; or name another key in {settings}. The Talos token alone can come from another Secret, \
+                 named in sources.talosTokenSecret"
+            );
+        }
+        Reason::UnusableInput.because(problems.join("; "), fix)
+    }
 }
 
 /// Reads one key, registers its value for scrubbing, and adds to `faults` what is wrong with it.
-fn read_secret(secret: &Object, key: &str, is_valid: fn(&str) -> bool, faults: &mut Vec<String>) -> SecretString {
-    let value = secret.secret_text(key).unwrap_or_default();
+fn read_secret(
+    (target, secret): (&Target, &Object),
+    key: &SecretKey<'_>,
+    is_valid: fn(&str) -> bool,
+    faults: &mut Faults,
+) -> SecretString {
+    let (_, bytes) = key.find_in(secret).unwrap_or_default();
+    let value = String::from_utf8_lossy(&bytes);
     let trimmed = value.trim();
     let registered = secrets::register(trimmed);
     // A token's second half is the secret proper, and is stored on its own in the tenant cluster.
@@ -124,11 +168,12 @@ fn read_secret(secret: &Object, key: &str, is_valid: fn(&str) -> bool, faults: &
     }
 
     if trimmed.is_empty() {
-        faults.push(format!("{key} is missing or empty"));
+        faults.add(target, format!("{key} is missing or empty"));
+        faults.settings.push(key.setting());
     } else if !is_valid(trimmed) {
-        faults.push(format!("{key} is malformed"));
+        faults.add(target, format!("{key} is malformed"));
     } else if trimmed != value {
-        faults.push(format!("{key} has a space or line break around it"));
+        faults.add(target, format!("{key} has a space or line break around it"));
     }
     registered
 }
@@ -220,7 +265,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::api::kinds;
+    use crate::fixtures;
 
     #[test]
     fn checking_a_token_registers_nothing() {
@@ -232,7 +277,10 @@ mod tests {
     fn reading_a_token_registers_its_second_half_even_if_it_is_refused() {
         let secret = json!({"metadata": {}, "stringData": {"token": "abcdef.read0and0refused\n"}});
         let secret = serde_json::from_value(secret).unwrap();
-        assert!(tokens(&kinds::SECRET.named("tenant", "tokens"), &secret).is_err());
+        let pool = fixtures::pool("");
+        let mut objects = Objects::default();
+        objects.set(&pool.names.talos_secrets, Some(secret));
+        assert!(tokens(&pool, &objects, "").is_err());
         assert_eq!(secrets::scrub("read0and0refused"), "***");
     }
 }

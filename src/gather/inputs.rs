@@ -11,10 +11,10 @@ use super::port::{DEFAULT_PORT, apiserver_port};
 use super::{FROM_KAMAJI, Objects, cluster_dns, pauses, unusable};
 use crate::api::{ApiError, Fields, Object, Target};
 use crate::failure::{self, Advice, Failure, Reason};
-use crate::pool::Pool;
 use crate::pool::quantity::Quantity;
 use crate::pool::reservations::{NodeSize, Reservations};
 use crate::pool::version::Version;
+use crate::pool::{Pool, SecretKey};
 
 const FROM_PARENT: &str = "install the parent cluster's chart, or set bootstrap.pki";
 /// How many minors Kubernetes lets a kubelet trail its apiserver.
@@ -116,12 +116,13 @@ struct Surveyor<'a> {
 impl Surveyor<'_> {
     fn inputs(&mut self) -> Option<Inputs> {
         let names = &self.pool.names;
+        let keys = &self.pool.file.sources.keys;
         let address = self.address();
         let nameservers = self.nameservers();
         let network = self.network();
         let port = self.port();
-        let talos_ca = self.authority(&names.talos_ca, &["tls.crt"], FROM_PARENT);
-        let kubernetes_ca = self.authority(&names.kubernetes_ca, &["ca.crt", "tls.crt"], FROM_KAMAJI);
+        let talos_ca = self.authority(&names.talos_ca, &keys.talos_ca(), FROM_PARENT);
+        let kubernetes_ca = self.authority(&names.kubernetes_ca, &keys.kubernetes_ca(), FROM_KAMAJI);
         let tokens = self.tokens();
         let size = self.size();
         let logins = self.logins();
@@ -203,9 +204,9 @@ impl Surveyor<'_> {
         Some(network)
     }
 
-    fn authority(&mut self, target: &Target, keys: &[&str], fix_if_missing: &str) -> Option<Authority> {
+    fn authority(&mut self, target: &Target, key: &SecretKey<'_>, fix_if_missing: &str) -> Option<Authority> {
         let secret = self.or_gap(self.objects.required(target, fix_if_missing))?;
-        let authority = self.or_gap(credentials::authority(target, secret, keys, self.now))?;
+        let authority = self.or_gap(credentials::authority(target, secret, key, self.now))?;
         let end = authority.expires.strftime("%F");
         self.note_good(format!("{target} holds a CA that is good until {end}"));
         self.survey.warnings.extend(authority.warning.clone());
@@ -214,8 +215,7 @@ impl Surveyor<'_> {
 
     fn tokens(&mut self) -> Option<Tokens> {
         let target = &self.pool.names.talos_secrets;
-        let secret = self.or_gap(self.objects.required(target, FROM_PARENT))?;
-        let tokens = self.or_gap(credentials::tokens(target, secret))?;
+        let tokens = self.or_gap(credentials::tokens(self.pool, self.objects, FROM_PARENT))?;
         self.note_good(format!("{target} holds well-formed tokens"));
         Some(tokens)
     }

@@ -331,6 +331,8 @@ pub struct Sources {
     pub kubernetes_ca_secret: Option<ObjectName>,
     /// The Secret that holds the tokens.
     pub talos_secrets: Option<ObjectName>,
+    /// The Secret that holds the Talos token, if that is kept apart from the other tokens.
+    pub talos_token_secret: Option<ObjectName>,
     /// The Secret that holds trustd's certificate.
     pub trustd_secret: Option<ObjectName>,
     pub admin_kubeconfig_secret: Option<ObjectName>,
@@ -341,6 +343,28 @@ pub struct Sources {
     /// The Cluster API Cluster.
     pub cluster: Option<Label>,
     pub machine_deployment: Option<ObjectName>,
+    #[serde(default)]
+    pub keys: SecretKeys,
+}
+
+/// Other names for the keys inside the Secrets.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SecretKeys {
+    /// The Talos CA's certificate. Default: tls.crt.
+    pub talos_ca: Option<Word>,
+    /// The Talos CA's private key, which only `bootstrap.pki` reads. Default: tls.key.
+    pub talos_ca_private_key: Option<Word>,
+    /// The Kubernetes CA's certificate. Default: ca.crt, else tls.crt.
+    pub kubernetes_ca: Option<Word>,
+    /// The Talos token. Default: token.
+    pub token: Option<Word>,
+    /// The kubelet's bootstrap token. Default: bootstrapToken.
+    pub bootstrap_token: Option<Word>,
+    /// The cluster's ID. Default: clusterId.
+    pub cluster_id: Option<Word>,
+    /// The cluster's shared secret. Default: clusterSecret.
+    pub cluster_secret: Option<Word>,
 }
 
 /// What the agent sets up where no parent chart does.

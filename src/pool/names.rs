@@ -45,6 +45,8 @@ pub struct Names {
     pub kubernetes_ca: Target,
     /// The Secret that holds the tokens.
     pub talos_secrets: Target,
+    /// The Secret that holds the Talos token. Usually the same one.
+    pub talos_token: Target,
     /// The Secret that holds trustd's certificate.
     pub trustd: Target,
     pub admin_kubeconfig: Target,
@@ -94,6 +96,8 @@ impl Names {
             sources.machine_deployment.as_ref(),
             &pool_suffix,
         );
+        let talos_secrets = parent.secret(sources.talos_secrets.as_ref(), "-talos-secrets");
+        let talos_token = name_or(sources.talos_token_secret.as_ref(), &talos_secrets.name);
         let names = Self {
             template,
             control_plane: kinds::CONTROL_PLANE.named(&namespace, &control_plane),
@@ -104,7 +108,8 @@ impl Names {
             instance_type: instance_type(file),
             talos_ca: parent.secret(sources.talos_ca_secret.as_ref(), "-talos-ca"),
             kubernetes_ca: parent.secret(sources.kubernetes_ca_secret.as_ref(), "-ca"),
-            talos_secrets: parent.secret(sources.talos_secrets.as_ref(), "-talos-secrets"),
+            talos_secrets,
+            talos_token: kinds::SECRET.named(&namespace, &talos_token),
             trustd: parent.secret(sources.trustd_secret.as_ref(), "-talos-tls-cert"),
             admin_kubeconfig: parent.secret(sources.admin_kubeconfig_secret.as_ref(), "-admin-kubeconfig"),
             registry_secrets: registry_secrets(file, &namespace),
@@ -162,6 +167,7 @@ impl Names {
             &self.talos_ca,
             &self.kubernetes_ca,
             &self.talos_secrets,
+            &self.talos_token,
         ]);
         targets.extend(&self.apiserver);
         targets.extend(&self.dns);

@@ -24,6 +24,8 @@ pub struct Tables {
     pub kubernetes_window: BTreeMap<u32, (u32, u32)>,
     /// The Talos minor whose decoder CABPT embeds.
     pub cabpt_talos_minor: u32,
+    /// The first Talos release that dials trustd by name.
+    pub trustd_by_name_since: TalosVersion,
 }
 
 /// What a pool gets where its file is silent.
@@ -57,6 +59,11 @@ impl Version {
     pub fn is_later_release_than(&self, other: &Self) -> bool {
         let number = |version: &Self| version.patch.as_ref()?.split('-').next()?.parse::<u32>().ok();
         self.minor == other.minor && number(self) > number(other)
+    }
+
+    /// Whether this release came before `other`, in this minor or an earlier one.
+    pub fn is_older_than(&self, other: &Self) -> bool {
+        self.minor < other.minor || other.is_later_release_than(self)
     }
 
     /// The release that another object names, without a suffix such as `-slim` or `+build`.

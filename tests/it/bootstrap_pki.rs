@@ -76,6 +76,8 @@ fn it_creates_tokens_a_ca_and_a_certificate_that_a_worker_trusts() {
 
     handshake(&site, &site.host()).unwrap();
     handshake(&site, &site.full_host()).unwrap();
+    handshake(&site, &site.address()).unwrap();
+    handshake(&site, "192.0.2.99").unwrap_err();
     handshake(&site, "other.example.com").unwrap_err();
     site.assert_no_writes(|| site.apply(PKI).did("unchanged"));
 }
@@ -178,7 +180,10 @@ fn our_certificate_is_renewed_near_its_end_or_for_new_names() {
     let site = STAND.site();
     site.apply(PKI).did("created");
     let store_one_that_ends_in = |days: i64| {
-        let trustd = site.talos_ca.issue_for(&[&site.host(), &site.full_host()], -300..days);
+        let names = [site.host(), site.full_host(), site.address()];
+        let trustd = site
+            .talos_ca
+            .issue_for(&names.each_ref().map(String::as_str), -300..days);
         site.patch("Secret", TRUSTD, json!({"data": tls_data(&trustd)}));
         trustd.certificate
     };
@@ -194,6 +199,103 @@ fn our_certificate_is_renewed_near_its_end_or_for_new_names() {
     let new_domain = format!("{PKI}network: {{dnsDomain: k8s.test}}");
     site.apply(&new_domain).did("replaced").says("renew Secret");
     handshake(&site, &format!("{}.k8s.test", site.host())).unwrap();
+}
+
+#[test]
+fn a_certificate_without_the_address_is_renewed_and_nothing_else_changes() {
+    let old_talos = format!("{PKI}version: v1.34\ntalos: {{version: v1.11.5}}");
+    let site = STAND.site();
+    site.apply(&old_talos).did("created");
+    let by_name_only = site.talos_ca.issue(&[&site.host(), &site.full_host()]);
+    site.patch("Secret", TRUSTD, json!({"data": tls_data(&by_name_only)}));
+    handshake(&site, &site.address()).unwrap_err();
+    let the_rest = || {
+        [
+            site.template(),
+            site.object("Secret", TALOS_CA),
+            site.object("Secret", TALOS_SECRETS),
+        ]
+    };
+    let before = the_rest();
+
+    let renewed = site.apply(&old_talos).did("configured");
+
+    renewed.says("renew Secret").says("restart the control plane's Pods");
+
+    handshake(&site, &site.address()).unwrap();
+    handshake(&site, &site.host()).unwrap();
+    assert_eq!(the_rest(), before);
+    site.assert_no_writes(|| site.apply(&old_talos).did("unchanged"));
+}
+
+#[test]
+fn the_address_is_added_once_the_service_has_one() {
+    let site = site_without_pki();
+    site.delete("Service", RELEASE);
+    let mut agent = site.start_apply(PKI);
+    agent.await_log("waiting: Service");
+
+    site.put_service(RELEASE, json!({}));
+
+    agent.finish().did("created");
+    handshake(&site, &site.address()).unwrap();
+}
+
+#[test]
+fn pools_with_different_addresses_share_one_certificate() {
+    let site = STAND.site();
+    let outside = format!("{PKI}pool: md1\nnetwork: {{apiserverAddress: '2001:db8::7'}}");
+    let rival = site.clone();
+    let rivals_trustd = json!({
+        "metadata": {"labels": {"app.kubernetes.io/managed-by": "talos-reconcile"}},
+        "type": "kubernetes.io/tls",
+        "data": tls_data(&site.talos_ca.issue(&[&site.host(), &site.full_host(), "192.0.2.7"])),
+    });
+    let rule = just_before(
+        |call| call.writes("PATCH", TRUSTD),
+        move || {
+            rival.put("Secret", TRUSTD, rivals_trustd.clone());
+        },
+    );
+
+    apply_intercepted(&site, PKI, rule).did("created");
+    site.apply(&outside).did("created");
+
+    for address in [&site.address(), "192.0.2.7", "2001:db8::7"] {
+        handshake(&site, address).unwrap();
+    }
+    site.assert_no_writes(|| site.apply(PKI).did("unchanged"));
+    site.assert_no_writes(|| site.apply(&outside).did("unchanged"));
+}
+
+#[test]
+fn it_signs_with_a_ca_under_other_keys() {
+    let site = STAND.site();
+    let ca = &site.talos_ca;
+    site.put_secret(TALOS_CA, &[("crt", &ca.certificate), ("key", &ca.key)]);
+    let values = format!("{PKI}sources: {{keys: {{talosCa: crt, talosCaPrivateKey: key}}}}");
+
+    site.apply(&values).did("created");
+
+    handshake(&site, &site.host()).unwrap();
+    assert_eq!(site.secret(TRUSTD, "ca.crt"), ca.certificate);
+    site.check(&values).says("chains to the Talos CA");
+}
+
+#[test]
+fn it_creates_no_secret_that_the_pool_could_not_read() {
+    let site = site_without_pki();
+    let rows = [
+        "keys: {token: other}",
+        "keys: {clusterId: other}",
+        "keys: {talosCa: other}",
+        "talosSecrets: kubernetes-demo-talos-ca",
+        "talosTokenSecret: other",
+    ];
+    each_row(rows, |sources| {
+        let refused = site.assert_no_writes(|| site.apply(&format!("{PKI}sources: {{{sources}}}")));
+        refused.failed(5, "UnusableInput").says("create it yourself");
+    });
 }
 
 #[test]

@@ -150,6 +150,31 @@ fn the_trustd_certificate_must_chain_cover_and_be_in_date() {
 }
 
 #[test]
+fn the_trustd_certificate_must_cover_what_this_talos_dials() {
+    let site = healthy_site();
+    let host = site.host();
+    let address = site.address();
+    let rows = [
+        ("v1.11.5", &address, &host),
+        ("v1.12.2", &address, &host),
+        ("v1.12.3", &host, &address),
+        ("v1.13.0", &host, &address),
+    ];
+
+    each_row(rows, |(talos, dialled, other)| {
+        let values = format!("version: v1.34\ntalos: {{version: {talos}}}");
+        site.apply(&values).did("replaced");
+
+        site.put_secret(TRUSTD, &[("tls.crt", &site.talos_ca.issue(&[dialled]).certificate)]);
+        assert_finds(site.agent("check", &values), &[]);
+
+        site.put_secret(TRUSTD, &[("tls.crt", &site.talos_ca.issue(&[other]).certificate)]);
+        let fault = format!("fault trustd: does not cover {dialled},");
+        assert_finds(site.agent("check", &values), &[&fault]);
+    });
+}
+
+#[test]
 fn drift_and_a_deployment_that_names_another_template_are_faults() {
     let site = healthy_site();
     site.apply("template: {name: other}").did("created");

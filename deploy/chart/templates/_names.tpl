@@ -54,6 +54,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
   "talosCa" ($sources.talosCaSecret | default (printf "%s-talos-ca" $release))
   "kubernetesCa" ($sources.kubernetesCaSecret | default (printf "%s-ca" $release))
   "talosSecrets" ($sources.talosSecrets | default (printf "%s-talos-secrets" $release))
+  "talosToken" ($sources.talosTokenSecret | default "")
   "trustd" ($sources.trustdSecret | default (printf "%s-talos-tls-cert" $release))
   "adminKubeconfig" ($sources.adminKubeconfigSecret | default (printf "%s-admin-kubeconfig" $release))
   "logins" (compact $logins)

@@ -13,7 +13,7 @@
 {{- /* What every command reads in the pool's namespace. Takes "objects" and "verbs". */}}
 {{- define "talos-reconcile.readRules" -}}
 {{- $o := .objects -}}
-{{- $secrets := concat (list $o.talosCa $o.kubernetesCa $o.talosSecrets (ternary $o.trustd "" $o.pki) (ternary $o.adminKubeconfig "" $o.tenant)) $o.logins -}}
+{{- $secrets := concat (list $o.talosCa $o.kubernetesCa $o.talosSecrets $o.talosToken (ternary $o.trustd "" $o.pki) (ternary $o.adminKubeconfig "" $o.tenant)) $o.logins -}}
 {{- include "talos-reconcile.rule" (dict "resource" "secrets" "names" $secrets "verbs" .verbs) }}
 {{- include "talos-reconcile.rule" (dict "resource" "services" "names" (list $o.apiserver) "verbs" .verbs) }}
 {{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "clusters" "names" (list $o.cluster) "verbs" .verbs) }}

@@ -150,6 +150,7 @@ sources:
   talosCaSecret: d
   kubernetesCaSecret: e
   talosSecrets: f
+  talosTokenSecret: k
   trustdSecret: g
   adminKubeconfigSecret: h
   controlPlane: i

@@ -3,4 +3,5 @@
 mod network;
 mod reading;
 mod refusing;
+mod secret_keys;
 mod waiting;
