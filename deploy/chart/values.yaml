@@ -1,7 +1,10 @@
-# The pool's name. Required, unless config.pool gives it.
+# The pool's name. Required, unless the pool file gives it.
 pool: ""
 # The pool file: see docs/pool-file.md. It is stored in a ConfigMap.
 config: {}
+# The pool file as text, in place of config: --set-file poolFile=pool.yaml
+# Helm respells on, off and large numbers in config, but leaves this byte for byte.
+poolFile: ""
 # job reconciles once for each change of these values; watch runs all the time.
 mode: job
 # false renders nothing, for a parent chart that includes "talos-reconcile.manifests" itself.

@@ -1,4 +1,9 @@
+{{- /* The text that the agent reads. */}}
 {{- define "talos-reconcile.poolFile" -}}
+{{- .Values.poolFile | default (include "talos-reconcile.poolFileOfConfig" .) -}}
+{{- end }}
+
+{{- define "talos-reconcile.poolFileOfConfig" -}}
 {{- $config := set (omit .Values.config "_cluster" "_namespace" | deepCopy) "pool" (include "talos-reconcile.pool" .) -}}
 {{- /* The platform's values come from a Secret, so only what the agent reads may reach a ConfigMap. */ -}}
 {{- with .Values.config._cluster -}}
@@ -27,5 +32,10 @@ metadata:
   labels:
     {{- include "talos-reconcile.labels" . | nindent 4 }}
 data:
-  pool.yaml: {{ include "talos-reconcile.poolFile" . | quote }}
+  {{- /* Also here, since `helm template` and a parent chart show no notes. */}}
+  {{- range include "talos-reconcile.respelled" . | splitList "\n" | compact }}
+  # {{ . }}
+  {{- end }}
+  {{- /* Helm erases the words <no value> from its output, unless they are escaped. */}}
+  pool.yaml: {{ include "talos-reconcile.poolFile" . | quote | replace "<no value>" "\\x3cno value>" }}
 {{- end }}

@@ -19,13 +19,20 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- end }}
 
 {{- define "talos-reconcile.pool" -}}
-{{- .Values.pool | default .Values.config.pool | required "set pool to the node pool's name" -}}
+{{- $config := .Values.config -}}
+{{- if .Values.poolFile -}}
+{{- $config = include "talos-reconcile.parsedPoolFile" . | fromJson -}}
+{{- end -}}
+{{- .Values.pool | default $config.pool | required "set pool to the node pool's name" -}}
 {{- end }}
 
 {{- /* The pool's objects, as JSON, named as src/pool/names.rs names them. "" is one that is not read. */}}
 {{- define "talos-reconcile.objects" -}}
 {{- $config := .Values.config -}}
-{{- $cluster := required "set config.cluster to the parent cluster's name" $config.cluster | toString -}}
+{{- if .Values.poolFile -}}
+{{- $config = include "talos-reconcile.parsedPoolFile" . | fromJson -}}
+{{- end -}}
+{{- $cluster := required "set config.cluster, or cluster in poolFile, to the parent cluster's name" $config.cluster | toString -}}
 {{- $pool := include "talos-reconcile.pool" . -}}
 {{- if and $config.namespace (ne (toString $config.namespace) .Release.Namespace) -}}
 {{- fail "config.namespace is not the release's namespace: install the chart in the pool's namespace" -}}
@@ -48,6 +55,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
   "cluster" ($sources.cluster | default $release)
   "deployment" ($sources.machineDeployment | default (printf "%s-%s" $release $pool))
   "apiserver" (ternary ($sources.apiserverService | default $release) "" (empty $network.apiserverAddress))
+  "apiserverPort" ($network.apiserverPort | default 0 | int)
   "dns" (ternary ($sources.dnsService | default "kube-dns") "" (and $onKubevirt (empty (compact ($network.nameservers | default list)))))
   "dnsNamespace" ($sources.dnsNamespace | default "kube-system")
   "instanceType" (ternary $instanceType "" (and $onKubevirt (empty ($config.resources | default dict).cpu)))

@@ -1,3 +1,24 @@
+{{- /*
+The ports of the tenant's apiserver, as JSON: the pool's own, and the Cluster's where Helm can see it.
+The two differ behind a load balancer. Whoever may grant our Role may also read that Cluster.
+*/}}
+{{- define "talos-reconcile.tenantPorts" -}}
+{{- $objects := include "talos-reconcile.objects" . | fromJson -}}
+{{- $default := 6443 -}}
+{{- $cluster := dict -}}
+{{- range $version := list "cluster.x-k8s.io/v1beta2" "cluster.x-k8s.io/v1beta1" -}}
+{{- /* A parent chart may pass no Capabilities, and a lookup of an unknown version fails. */ -}}
+{{- if and (not $cluster) $.Capabilities ($.Capabilities.APIVersions.Has (print $version "/Cluster")) -}}
+{{- $cluster = lookup $version "Cluster" $.Release.Namespace (toString $objects.cluster) -}}
+{{- end -}}
+{{- end -}}
+{{- $ports := list (int $objects.apiserverPort) -}}
+{{- if $cluster -}}
+{{- $ports = append $ports (dig "spec" "clusterNetwork" "apiServerPort" 0 $cluster | default $default | int) -}}
+{{- end -}}
+{{- compact $ports | uniq | default (list $default) | toJson -}}
+{{- end }}
+
 {{- define "talos-reconcile.networkPolicy" -}}
 {{- $objects := include "talos-reconcile.objects" . | fromJson -}}
 apiVersion: cilium.io/v2
@@ -26,7 +47,9 @@ spec:
             kamaji.clastix.io/name: {{ $objects.controlPlane | quote }}
       toPorts:
         - ports:
-            - {port: "6443", protocol: TCP}
+            {{- range include "talos-reconcile.tenantPorts" . | fromJsonArray }}
+            - {port: {{ int . | quote }}, protocol: TCP}
+            {{- end }}
     {{- end }}
   {{- if and (eq .Values.mode "watch") .Values.networkPolicy.metricsFrom }}
   ingress:

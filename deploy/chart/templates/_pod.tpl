@@ -37,6 +37,10 @@ spec:
         - --timeout={{ .Values.job.timeout }}
         {{- end }}
         - --file=/etc/talos-reconcile/pool.yaml
+        {{- /* The text is not edited, so the name cannot be put into it. */}}
+        {{- if .Values.poolFile }}
+        - {{ printf "--pool=%s" (include "talos-reconcile.pool" .) | quote }}
+        {{- end }}
         - --log-format={{ .Values.logFormat }}
       env:
         - name: RUST_LOG

@@ -2,6 +2,7 @@
 
 mod parent;
 mod rbac;
+mod text;
 mod values;
 mod workloads;
 

@@ -1,6 +1,6 @@
 //! What the release's name and values render to, and which values are refused.
 
-use super::{helm, manifests, minimal_values, of_kind};
+use super::{helm, install, manifests, minimal_values, of_kind};
 use crate::harness::*;
 
 #[test]
@@ -44,6 +44,40 @@ fn the_network_policy_is_optional_and_opens_the_tenant_only_for_bootstrap() {
         assert_eq!(policy["egress"][1]["toPorts"][0]["ports"][0]["port"], "53");
         assert_eq!(policy["egress"][2]["toEndpoints"][0]["matchLabels"], tenant_labels);
     });
+}
+
+#[test]
+fn the_network_policy_opens_the_port_of_the_pool_and_of_the_cluster() {
+    let site = STAND.site();
+    STAND.install(&[stand::crds::schemaless("cilium.io", "CiliumNetworkPolicy", &["v2"])]);
+    let ports_of = |policy: &Value| -> Vec<Value> {
+        let entries = policy["spec"]["egress"][2]["toPorts"][0]["ports"].items();
+        entries.iter().map(|entry| entry["port"].clone()).collect()
+    };
+    let mut values = minimal_values();
+    values["networkPolicy"] = json!({"enabled": true});
+    values["config"]["bootstrap"] = json!({"tenant": true});
+    let without_a_cluster =
+        |values: &Value| ports_of(of_kind(&manifests(&site, "pool", values), "CiliumNetworkPolicy"));
+    let installed = |values: &Value| {
+        install(&site, values);
+        let path = format!("/apis/cilium.io/v2/namespaces/{}/ciliumnetworkpolicies", site.namespace);
+        ports_of(&site.admin.get(&path).unwrap()["items"][0])
+    };
+
+    assert_eq!(without_a_cluster(&values), ["6443"]);
+    assert_eq!(installed(&values), ["6443"]);
+
+    site.patch(
+        "Cluster",
+        RELEASE,
+        json!({"spec": {"clusterNetwork": {"apiServerPort": 7443}}}),
+    );
+    assert_eq!(installed(&values), ["7443"]);
+
+    values["config"]["network"] = json!({"apiserverPort": 443});
+    assert_eq!(without_a_cluster(&values), ["443"]);
+    assert_eq!(installed(&values), ["443", "7443"]);
 }
 
 #[test]
