@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::Findings;
 use crate::api::Fields;
 use crate::certificate::{self, Certificate};
-use crate::gather::{self, Network, Objects};
+use crate::gather::{self, KAMAJI_SUBNETS, Network, Objects};
 use crate::plan::cert_sans::CertSansChange;
 use crate::plan::{self, Plan};
 use crate::pool::Pool;
@@ -50,12 +50,7 @@ pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findin
     }
 
     let leaf = &chain[0];
-    let host = pool.names.host();
-    if leaf.covers(&host) {
-        found.ok(format!("{target} covers {host}"));
-    } else {
-        found.fault(format!("{target} does not cover {host}, which workers dial"), fix);
-    }
+    dialled_name(pool, objects, leaf, fix, found);
 
     let start = leaf.not_before.strftime("%F");
     let end = leaf.not_after.strftime("%F");
@@ -71,10 +66,35 @@ pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findin
     }
 }
 
+/// Checks that trustd's certificate covers what this pool's Talos dials.
+fn dialled_name(pool: &Pool, objects: &Objects, leaf: &Certificate, fix: &str, found: &mut Findings) {
+    let target = &pool.names.trustd;
+    let (dialled, is_covered) = if pool.file.dials_trustd_by_address() {
+        // The inputs' findings already say why there is no address.
+        let Ok(address) = gather::apiserver_address(pool, objects) else {
+            return;
+        };
+        (address.to_string(), leaf.addresses.contains(&address))
+    } else {
+        let host = pool.names.host();
+        let is_covered = leaf.covers(&host);
+        (host, is_covered)
+    };
+
+    if is_covered {
+        found.ok(format!("{target} covers {dialled}"));
+    } else {
+        let talos = pool.file.talos_version();
+        let problem = format!("{target} does not cover {dialled}, which workers dial on Talos {talos}");
+        found.fault(problem, fix);
+    }
+}
+
 /// `None` if the Talos CA is unusable, which the inputs' findings already say.
 fn talos_roots(pool: &Pool, objects: &Objects, now: Timestamp) -> Option<Vec<Certificate>> {
     let target = &pool.names.talos_ca;
-    let authority = gather::authority(target, objects.present(target)?, &["tls.crt"], now).ok()?;
+    let key = pool.file.sources.keys.talos_ca();
+    let authority = gather::authority(target, objects.present(target)?, &key, now).ok()?;
     Some(authority.certificates)
 }
 
@@ -105,10 +125,10 @@ fn report_cert_sans(pool: &Pool, change: Option<&CertSansChange<'_>>, found: &mu
     }
 }
 
-/// Compares the subnets that workers get with those that the Cluster declares.
+/// Compares the subnets that the pool file sets with those that the control plane has from the Cluster.
 pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let target = &pool.names.cluster;
-    let (Ok(cluster), Ok(network)) = (objects.optional(target), Network::of(pool, objects)) else {
+    let Ok(cluster) = objects.optional(target) else {
         return;
     };
     let Some(cluster) = cluster else {
@@ -118,18 +138,31 @@ pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
         );
         return;
     };
+    let own = &pool.file.network;
     let parts = [
-        ("pods", "podSubnets", &network.pod_subnets),
-        ("services", "serviceSubnets", &network.service_subnets),
+        ("pods", "podSubnets", &own.pod_subnets, KAMAJI_SUBNETS.pods),
+        (
+            "services",
+            "serviceSubnets",
+            &own.service_subnets,
+            KAMAJI_SUBNETS.services,
+        ),
     ];
-    for (part, key, used) in parts {
-        let declared = Network::declared(cluster, part);
-        let parsed: Result<Vec<IpNet>, _> = declared.iter().map(|block| block.parse()).collect();
-        if parsed.as_ref() == Ok(used) {
+    for (part, key, own, default) in parts {
+        if own.is_empty() {
+            continue;
+        }
+        let mut blocks = Network::declared(cluster, part);
+        if blocks.is_empty() {
+            blocks.push(default);
+        }
+        let used: Vec<IpNet> = own.iter().map(|subnet| *subnet.as_ref()).collect();
+        let parsed: Result<Vec<IpNet>, _> = blocks.iter().map(|block| block.parse()).collect();
+        if parsed == Ok(used) {
             found.ok(format!("the subnets for {part} are those of {target}"));
-        } else if !declared.is_empty() {
+        } else {
             found.warning(
-                format!("network.{key} differs from the {} of {target}", declared.join(", ")),
+                format!("network.{key} differs from the {} of {target}", blocks.join(", ")),
                 "remove that key, or workers may derive the wrong cluster addresses",
             );
         }

@@ -7,13 +7,14 @@ use jiff::Timestamp;
 
 use super::credentials::{self, Authority, Login, Tokens};
 use super::network::{Network, apiserver_address, nameservers};
-use super::{FROM_KAMAJI, Objects, pauses, unusable};
+use super::port::{DEFAULT_PORT, apiserver_port};
+use super::{FROM_KAMAJI, Objects, cluster_dns, pauses, unusable};
 use crate::api::{ApiError, Fields, Object, Target};
 use crate::failure::{self, Advice, Failure, Reason};
-use crate::pool::Pool;
 use crate::pool::quantity::Quantity;
 use crate::pool::reservations::{NodeSize, Reservations};
 use crate::pool::version::Version;
+use crate::pool::{Pool, SecretKey};
 
 const FROM_PARENT: &str = "install the parent cluster's chart, or set bootstrap.pki";
 /// How many minors Kubernetes lets a kubelet trail its apiserver.
@@ -23,7 +24,11 @@ const KUBELET_LAG: u32 = 3;
 pub struct Inputs {
     /// Where workers reach the apiserver and trustd.
     pub address: IpAddr,
+    /// The apiserver's port at that address.
+    pub port: u16,
     pub nameservers: Vec<IpAddr>,
+    /// Where the control plane says that Pods find DNS. Empty if it does not say.
+    pub cluster_dns: Vec<IpAddr>,
     pub network: Network,
     pub talos_ca: Authority,
     pub kubernetes_ca: Authority,
@@ -111,16 +116,22 @@ struct Surveyor<'a> {
 impl Surveyor<'_> {
     fn inputs(&mut self) -> Option<Inputs> {
         let names = &self.pool.names;
+        let keys = &self.pool.file.sources.keys;
         let address = self.address();
         let nameservers = self.nameservers();
         let network = self.network();
-        let talos_ca = self.authority(&names.talos_ca, &["tls.crt"], FROM_PARENT);
-        let kubernetes_ca = self.authority(&names.kubernetes_ca, &["ca.crt", "tls.crt"], FROM_KAMAJI);
+        let port = self.port();
+        let talos_ca = self.authority(&names.talos_ca, &keys.talos_ca(), FROM_PARENT);
+        let kubernetes_ca = self.authority(&names.kubernetes_ca, &keys.kubernetes_ca(), FROM_KAMAJI);
         let tokens = self.tokens();
         let size = self.size();
         let logins = self.logins();
         let control_plane = self.control_plane();
+        let cluster_dns = control_plane.as_ref().and_then(|object| self.cluster_dns(object));
 
+        if let (Some(address), Some(network)) = (address, &network) {
+            self.survey.warnings.extend(network.apiserver_warning(address));
+        }
         if let (Some(nameservers), Some(network)) = (&nameservers, &network) {
             self.survey.warnings.extend(network.nameserver_warnings(nameservers));
         }
@@ -129,7 +140,9 @@ impl Surveyor<'_> {
         }
         Some(Inputs {
             address: address?,
+            port: port?,
             nameservers: nameservers?,
+            cluster_dns: cluster_dns?,
             network: network?,
             talos_ca: talos_ca?,
             kubernetes_ca: kubernetes_ca?,
@@ -160,6 +173,23 @@ impl Surveyor<'_> {
         Some(address)
     }
 
+    fn port(&mut self) -> Option<u16> {
+        let port = self.or_gap(apiserver_port(self.pool, self.objects))?;
+        if port != DEFAULT_PORT {
+            self.note_good(format!("the apiserver's port is {port}"));
+        }
+        Some(port)
+    }
+
+    fn cluster_dns(&mut self, control_plane: &Object) -> Option<Vec<IpAddr>> {
+        let target = &self.pool.names.control_plane;
+        let addresses = self.or_gap(cluster_dns::declared(target, control_plane))?;
+        if !addresses.is_empty() {
+            self.note_good(format!("the tenant's DNS Service is at {}", join(&addresses)));
+        }
+        Some(addresses)
+    }
+
     fn nameservers(&mut self) -> Option<Vec<IpAddr>> {
         let servers = self.or_gap(nameservers(self.pool, self.objects))?;
         self.note_good(format!("workers resolve through {}", join(&servers)));
@@ -174,9 +204,9 @@ impl Surveyor<'_> {
         Some(network)
     }
 
-    fn authority(&mut self, target: &Target, keys: &[&str], fix_if_missing: &str) -> Option<Authority> {
+    fn authority(&mut self, target: &Target, key: &SecretKey<'_>, fix_if_missing: &str) -> Option<Authority> {
         let secret = self.or_gap(self.objects.required(target, fix_if_missing))?;
-        let authority = self.or_gap(credentials::authority(target, secret, keys, self.now))?;
+        let authority = self.or_gap(credentials::authority(target, secret, key, self.now))?;
         let end = authority.expires.strftime("%F");
         self.note_good(format!("{target} holds a CA that is good until {end}"));
         self.survey.warnings.extend(authority.warning.clone());
@@ -185,8 +215,7 @@ impl Surveyor<'_> {
 
     fn tokens(&mut self) -> Option<Tokens> {
         let target = &self.pool.names.talos_secrets;
-        let secret = self.or_gap(self.objects.required(target, FROM_PARENT))?;
-        let tokens = self.or_gap(credentials::tokens(target, secret))?;
+        let tokens = self.or_gap(credentials::tokens(self.pool, self.objects, FROM_PARENT))?;
         self.note_good(format!("{target} holds well-formed tokens"));
         Some(tokens)
     }

@@ -102,6 +102,9 @@ fn it_carries_on_past_every_fault() {
     let ending_ca = Identity::authority_for("ending", -1..9);
     site.set_cluster_paused(true);
     site.patch("Cluster", RELEASE, pod_subnet);
+    // Of the stand's addresses, only an IPv6 one lies outside the pool's subnet below.
+    site.delete("Service", RELEASE);
+    site.put_service(RELEASE, json!({"ipFamilies": ["IPv6"]}));
     site.delete("Secret", TALOS_SECRETS);
     site.put_secret(KUBERNETES_CA, &[("ca.crt", &ending_ca.certificate)]);
     site.put_deployment(TEMPLATE);
@@ -143,6 +146,31 @@ fn the_trustd_certificate_must_chain_cover_and_be_in_date() {
     each_row(rows, |(finding, certificate)| {
         site.put_secret(TRUSTD, &[("tls.crt", &certificate)]);
         assert_finds(site.agent("check", ""), &[finding]);
+    });
+}
+
+#[test]
+fn the_trustd_certificate_must_cover_what_this_talos_dials() {
+    let site = healthy_site();
+    let host = site.host();
+    let address = site.address();
+    let rows = [
+        ("v1.11.5", &address, &host),
+        ("v1.12.2", &address, &host),
+        ("v1.12.3", &host, &address),
+        ("v1.13.0", &host, &address),
+    ];
+
+    each_row(rows, |(talos, dialled, other)| {
+        let values = format!("version: v1.34\ntalos: {{version: {talos}}}");
+        site.apply(&values).did("replaced");
+
+        site.put_secret(TRUSTD, &[("tls.crt", &site.talos_ca.issue(&[dialled]).certificate)]);
+        assert_finds(site.agent("check", &values), &[]);
+
+        site.put_secret(TRUSTD, &[("tls.crt", &site.talos_ca.issue(&[other]).certificate)]);
+        let fault = format!("fault trustd: does not cover {dialled},");
+        assert_finds(site.agent("check", &values), &[&fault]);
     });
 }
 
