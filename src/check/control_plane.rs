@@ -125,10 +125,10 @@ fn report_cert_sans(pool: &Pool, change: Option<&CertSansChange<'_>>, found: &mu
     }
 }
 
-/// Compares the subnets that the pool file sets with those that the control plane has from the Cluster.
+/// Compares the subnets that workers get with those that the control plane has from the Cluster.
 pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let target = &pool.names.cluster;
-    let Ok(cluster) = objects.optional(target) else {
+    let (Ok(cluster), Ok(network)) = (objects.optional(target), Network::of(pool, objects)) else {
         return;
     };
     let Some(cluster) = cluster else {
@@ -138,27 +138,18 @@ pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
         );
         return;
     };
-    let own = &pool.file.network;
+    let kamaji = KAMAJI_SUBNETS;
     let parts = [
-        ("pods", "podSubnets", &own.pod_subnets, KAMAJI_SUBNETS.pods),
-        (
-            "services",
-            "serviceSubnets",
-            &own.service_subnets,
-            KAMAJI_SUBNETS.services,
-        ),
+        ("pods", "podSubnets", &network.pod_subnets, kamaji.pods),
+        ("services", "serviceSubnets", &network.service_subnets, kamaji.services),
     ];
-    for (part, key, own, default) in parts {
-        if own.is_empty() {
-            continue;
-        }
+    for (part, key, used, default) in parts {
         let mut blocks = Network::declared(cluster, part);
         if blocks.is_empty() {
             blocks.push(default);
         }
-        let used: Vec<IpNet> = own.iter().map(|subnet| *subnet.as_ref()).collect();
         let parsed: Result<Vec<IpNet>, _> = blocks.iter().map(|block| block.parse()).collect();
-        if parsed == Ok(used) {
+        if parsed.as_ref() == Ok(used) {
             found.ok(format!("the subnets for {part} are those of {target}"));
         } else {
             found.warning(

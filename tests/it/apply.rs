@@ -143,7 +143,10 @@ fn a_given_template_name_is_the_only_one_used() {
     site.put_secret(TALOS_CA, &[("tls.crt", &Identity::authority("new").certificate)]);
     site.apply_as("least", values).did("replaced");
 
-    assert_eq!(site.requests_for(TEMPLATE).len(), 0);
+    // The deployment has that name too, and is read for the wake.
+    let mut under_default_name = site.requests_for(TEMPLATE);
+    under_default_name.retain(|request| request["objectRef"]["resource"] != "machinedeployments");
+    assert_eq!(under_default_name.len(), 0);
 
     let with_flag = site.agent("apply --template-name flag-wins", values).json().run();
     assert_eq!(with_flag.did("created").json()["template"], "flag-wins");
