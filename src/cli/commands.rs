@@ -146,7 +146,7 @@ pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
         timeout,
         listen: args.listen,
     };
-    watch.run(pool).await
+    Box::pin(watch.run(pool)).await
 }
 
 /// Prints the RBAC rules that the pool needs, without asking a cluster.

@@ -265,15 +265,19 @@ impl Surveyor<'_> {
             return;
         };
         let kubelet = self.pool.kubelet_version();
+        let setting = if kubelet == *self.pool.file.kubelet_version() {
+            "`version`"
+        } else {
+            "the kubelet's image in talos.patches"
+        };
         if kubelet.minor > server.minor {
             let problem = format!("kubelet {kubelet} is ahead of {target} at {server}");
-            let fix = "upgrade the control plane first, or lower `version`";
+            let fix = format!("upgrade the control plane first, or lower {setting}");
             self.survey.gaps.push(Reason::VersionSkew.because(problem, fix));
         } else if server.minor - kubelet.minor > KUBELET_LAG {
             let problem = format!("kubelet {kubelet} is more than three minors behind {target} at {server}");
-            self.survey
-                .gaps
-                .push(Reason::VersionSkew.because(problem, "raise `version`"));
+            let fix = format!("raise {setting}");
+            self.survey.gaps.push(Reason::VersionSkew.because(problem, fix));
         } else {
             self.note_good(format!("kubelet {kubelet} may join a control plane at {server}"));
         }
