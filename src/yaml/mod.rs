@@ -43,8 +43,9 @@ pub fn parse_documents(text: &str) -> Result<Vec<Value>, String> {
 
 /// Parses a file from `templates/`. Panics if it does not fit `T`, which the tests would show.
 pub fn embedded<T: DeserializeOwned>(text: &'static str) -> T {
-    let options = parser_options(POOL_FILE);
-    serde_saphyr::from_str_with_options(text, options).expect("an embedded file is valid")
+    // By way of `Value`, since the YAML crate adds much code to the binary for each type that it reads itself.
+    let mut documents = parse_documents(text).expect("an embedded file is YAML");
+    serde_json::from_value(documents.remove(0)).expect("an embedded file fits its type")
 }
 
 /// YAML for Talos. It has no block scalars, some of which Go's parser misreads.
