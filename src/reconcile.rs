@@ -53,7 +53,6 @@ pub async fn reconcile(api: &Api, pool: &Pool, if_missing: IfMissing) -> Run {
         objects: Objects::default(),
         rendered: None,
         template_diff: String::new(),
-        digest_in_place: None,
     };
     for warning in &pool.warnings {
         reconciler.executor.warn(warning.clone());
@@ -85,19 +84,17 @@ struct Reconciler<'a> {
     objects: Objects,
     rendered: Option<Rendered>,
     template_diff: String,
-    /// The config that this run had in the template when it began to wait for the rollout.
-    digest_in_place: Option<String>,
 }
 
 /// What [`Reconciler::gather`] came back with.
 struct Gathered {
     inputs: Inputs,
-    /// The template does not need trustd's certificate, so this fails the run only at its end.
+    /// The template does not need trustd's certificate, so this fails the run only once that is written.
     trustd: Result<(), Failure>,
 }
 
 impl Reconciler<'_> {
-    /// Reads and decides again after a lost race, and after the wait before a rollout.
+    /// Reads and decides again after a lost race, and after any wait.
     async fn until_done(&mut self) -> Result<(), Failure> {
         let deadline = &self.api.deadline;
         let mut pauses = backoff();
@@ -107,11 +104,14 @@ impl Reconciler<'_> {
             match result {
                 Ok(Next::Done) => return Ok(()),
                 Ok(Next::PlanAgainAfter(wait)) => {
-                    self.digest_in_place = self.rendered.as_ref().map(|rendered| rendered.digest.clone());
+                    self.executor.digest_in_place = self.rendered.as_ref().map(|rendered| rendered.digest.clone());
                     if deadline.run(sleep(wait)).await?.is_none() {
                         let problem = "the deadline passed before the rollout was decided";
                         return Err(Reason::Unavailable.because(problem, "run again, or raise --timeout"));
                     }
+                }
+                Err(outdated) if outdated.reason == Reason::Conflict && self.executor.decision.has_waited() => {
+                    tracing::debug!("{}; deciding again", outdated.advice.problem);
                 }
                 // Every write states what it expects, so this is how a lost race shows.
                 Err(conflict) if conflict.reason == Reason::Conflict => {
@@ -144,35 +144,33 @@ impl Reconciler<'_> {
         let plan = plan::plan(&desired, &live, self.api.server_time());
         if plan.changes_config && self.was_overtaken(&live) {
             let problem = format!("another writer changed {} just after this run had", desired.target);
-            let fix = "the rollout is left to it; make sure that only one pool file is in use";
+            let fix = "the rest is left to it; make sure that only one pool file is in use";
             self.executor.warn(Advice::new(problem, fix));
             return Ok(Next::Done);
         }
-        if self.api.dry_run && plan.template.is_ok() {
+        self.template_diff.clear();
+        if self.api.dry_run && plan.template.is_ok() && plan.mutation.is_none() {
             self.template_diff = diff::template(&desired, &live);
         }
 
-        let next = self.executor.execute(&desired, plan).await?;
-        if pool.file.template.prune {
-            self.executor.prune(&desired, &live).await;
-        }
-        // After the template, so that a tenant which is down cannot hold that back.
+        self.executor.execute(&desired, &plan).await?;
+        // After the template, so that neither can hold that back, and before the rollout, whose Machines need both.
         if pool.file.bootstrap.tenant {
-            let api = tenant::await_kubeconfig(self.api, pool, &mut self.objects, self.if_missing).await?;
-            tenant::ensure(&api, &mut self.executor, pool, &self.objects, &inputs.tokens).await?;
+            let (api, kubeconfig) = tenant::await_kubeconfig(self.api, pool, &self.objects, self.if_missing).await?;
+            tenant::ensure(&api, &mut self.executor, pool, &kubeconfig, &inputs.tokens).await?;
         }
-        if next == Next::Done {
-            trustd?;
+        trustd?;
+        let next = self.executor.write_rollout(plan.rollout?).await?;
+        if pool.file.template.prune && next == Next::Done {
+            self.executor.prune(&desired, &live).await?;
         }
         Ok(next)
     }
 
-    /// Whether somebody replaced this run's template while it waited to roll. Replacing that back would never end.
+    /// Whether somebody replaced this run's template while it waited. Replacing that back would never end.
     fn was_overtaken(&self, live: &Live<'_>) -> bool {
-        match (&self.digest_in_place, &live.template) {
-            (Some(ours), Some(template)) => template.spec.digest() != *ours,
-            _ => false,
-        }
+        let ours = &self.executor.digest_in_place;
+        ours.is_some() && plan::live_digest(live) != *ours
     }
 
     /// Reads the pool's objects, and again after each wait, until they hold every input.
@@ -181,7 +179,9 @@ impl Reconciler<'_> {
         let targets = pool.targets();
         let survey = |objects: &Objects| Survey::for_writing(pool, objects, Timestamp::now());
         loop {
+            self.executor.decision.renew();
             self.objects = Objects::read(self.api, &targets).await;
+            self.executor.recall_mutation(&mut self.objects);
             let mut trustd = Ok(());
             if pool.file.bootstrap.pki && !gather::is_paused(pool, &self.objects) {
                 pki::create_missing(self.api, &mut self.executor, pool, &mut self.objects).await?;

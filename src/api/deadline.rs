@@ -1,12 +1,13 @@
 //! When to give up: at a time, or on a signal.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use backon::ExponentialBackoff;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::error::ApiError;
+use super::{ApiError, Decision};
 
 /// How long a refusal is retried, since a new Role takes a moment to reach every apiserver.
 const RBAC_GRACE: Duration = Duration::from_secs(5);
@@ -18,6 +19,8 @@ pub struct Deadline {
     not_before: Option<Instant>,
     signalled: watch::Receiver<bool>,
     pub(super) rbac_grace: Duration,
+    /// For a write, the decision that it must not outlast.
+    pub(super) decision: Option<Rc<Decision>>,
 }
 
 impl Deadline {
@@ -28,6 +31,7 @@ impl Deadline {
             not_before: None,
             signalled,
             rbac_grace: RBAC_GRACE,
+            decision: None,
         }
     }
 
@@ -58,6 +62,14 @@ impl Deadline {
     /// Lasts this long, whatever the time and signals say.
     pub fn exactly(&self, duration: Duration) -> Self {
         self.restarted(duration).at_least(duration)
+    }
+
+    /// How long until the time is up.
+    pub fn time_left(&self) -> Duration {
+        let end = self
+            .not_before
+            .map_or(self.time, |not_before| not_before.max(self.time));
+        end.saturating_duration_since(Instant::now())
     }
 
     /// Whether the time and signals are being held off just now.

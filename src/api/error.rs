@@ -2,6 +2,7 @@
 
 use kube::core::Status;
 
+use super::json_patch;
 use super::kinds::{Kind, Target};
 use crate::failure::{Failure, Reason};
 use crate::secrets;
@@ -12,9 +13,18 @@ pub const CABPT_WEBHOOK: &str = "vtalosconfigtemplate.cluster.x-k8s.io";
 /// Why a request failed. Any text from the server has been scrubbed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ApiError {
-    /// Worth retrying: 429, 5xx, a timeout, a dropped connection, an unreachable webhook.
+    /// Worth retrying: 429, 5xx, an unreachable webhook.
     #[error("{0}")]
     Unavailable(String),
+    /// Worth retrying, but it may yet take effect: a timeout, a dropped connection.
+    #[error("{0}")]
+    Unanswered(String),
+    /// A write failed in a way that is worth another try, which a new decision must come before.
+    #[error("{0}")]
+    Postponed(Box<ApiError>),
+    /// A write was not sent, because its run has waited since it decided.
+    #[error("the objects were read too long ago to act on")]
+    Stale,
     /// The server's certificate does not fit the kubeconfig.
     #[error("{0}")]
     UntrustedServer(String),
@@ -26,9 +36,12 @@ pub enum ApiError {
     /// CABPT's webhook, by name, refused a change of spec. Only this may lead to a delete.
     #[error("CABPT's webhook says that the template's spec is immutable")]
     Immutable,
-    /// Validation, a quota or another webhook refused.
+    /// Validation or another webhook refused.
     #[error("{0}")]
     Denied(String),
+    /// A quota is full, or has yet to notice a delete.
+    #[error("{0}")]
+    OverQuota(String),
     #[error("{0} was changed by someone else in the meantime")]
     Conflict(Target),
     #[error("{0} does not exist")]
@@ -51,6 +64,7 @@ impl ApiError {
             500 if message.contains("failed to create typed") => Self::Denied(described()),
             408 | 410 | 429 | 500.. => Self::Unavailable(format!("{} (HTTP {})", described(), status.code)),
             _ if is_cabpts_refusal(message) => Self::Immutable,
+            403 if is_about_quota(message) => Self::OverQuota(described()),
             _ if message.starts_with("admission webhook ") => Self::Denied(described()),
             401 => Self::Unauthorized,
             // The apiserver's own list of kinds lags behind a new CRD.
@@ -61,6 +75,7 @@ impl ApiError {
             },
             404 => Self::from_not_found(status, target),
             409 => Self::Conflict(target.clone()),
+            422 if message == json_patch::FAILED_TEST => Self::Conflict(target.clone()),
             _ => Self::Denied(described()),
         }
     }
@@ -86,8 +101,18 @@ impl ApiError {
         if cause.contains("invalid peer certificate") {
             Self::UntrustedServer(message)
         } else {
-            Self::Unavailable(message)
+            Self::Unanswered(message)
         }
+    }
+
+    /// Whether the same request may well succeed later.
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Unavailable(_) | Self::Unanswered(_))
+    }
+
+    /// Whether the run must read and decide again, before it can tell if this write is still wanted.
+    pub fn needs_new_decision(&self) -> bool {
+        matches!(self, Self::Postponed(_) | Self::Stale)
     }
 
     /// New roles and accounts take a moment to reach every apiserver.
@@ -100,6 +125,10 @@ impl ApiError {
 fn is_cabpts_refusal(message: &str) -> bool {
     let from_cabpt = format!("admission webhook \"{CABPT_WEBHOOK}\" denied the request: ");
     message.starts_with(&from_cabpt) && message.contains("TalosConfigTemplate.Spec is immutable")
+}
+
+fn is_about_quota(message: &str) -> bool {
+    message.contains("exceeded quota") || message.contains("status unknown for quota")
 }
 
 /// `None` for a 403 that comes from admission rather than from RBAC.
@@ -145,7 +174,7 @@ impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
         let problem = error.to_string();
         match error {
-            ApiError::Unavailable(_) => {
+            ApiError::Unavailable(_) | ApiError::Unanswered(_) => {
                 Reason::Unavailable.because(problem, "check the apiserver, its webhooks and the network path to it")
             }
             ApiError::UntrustedServer(_) => {
@@ -161,6 +190,8 @@ impl From<ApiError> for Failure {
             ApiError::Immutable | ApiError::Denied(_) => {
                 Reason::Denied.because(problem, "change the pool file or the policy that refuses it")
             }
+            ApiError::OverQuota(_) => Reason::Denied.because(problem, "raise that ResourceQuota"),
+            ApiError::Postponed(_) | ApiError::Stale => Reason::Conflict.because(problem, "run again"),
             ApiError::Conflict(_) | ApiError::NotFound(_) => {
                 Reason::Conflict.because(problem, "run again, and look for a second writer if it recurs")
             }
@@ -202,8 +233,8 @@ mod tests {
     }
 
     #[test]
-    fn a_quota_is_a_denial_and_not_a_missing_rule() {
+    fn a_quota_is_not_a_missing_rule() {
         let error = classify(403, "x \"t\" is forbidden: exceeded quota: q");
-        assert!(matches!(error, ApiError::Denied(_)), "{error:?}");
+        assert!(matches!(error, ApiError::OverQuota(_)), "{error:?}");
     }
 }

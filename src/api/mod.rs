@@ -2,8 +2,10 @@
 
 pub mod connect;
 mod deadline;
+mod decision;
 mod error;
 mod follow;
+mod json_patch;
 pub mod kinds;
 mod object;
 mod request;
@@ -16,7 +18,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub use deadline::Deadline;
+pub use decision::Decision;
 pub use error::{ApiError, CABPT_WEBHOOK, describe_rule};
+use http::HeaderValue;
+use http::header::CONTENT_TYPE;
 use jiff::Timestamp;
 pub use kinds::{Kind, Target};
 use kube::api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
@@ -76,6 +81,15 @@ impl Api {
     /// The same client with this long from now. A signal still stops it.
     pub fn with_timeout(&self, timeout: Duration) -> Self {
         self.with_deadline(self.deadline.restarted(timeout))
+    }
+
+    /// The same client, for writes that are right only while `decision` is. A dry run can do no harm by being late.
+    pub fn acting_on(&self, decision: &Rc<Decision>) -> Self {
+        let mut api = self.clone();
+        if !self.dry_run {
+            api.deadline.decision = Some(Rc::clone(decision));
+        }
+        api
     }
 
     /// The same client, whose writes the server checks but does not store.
@@ -162,6 +176,20 @@ impl Api {
         let mut body = body.clone();
         body["metadata"]["resourceVersion"] = json!(live.metadata.resource_version);
         self.send_merge(target, body).await
+    }
+
+    /// Merges fields into an object that a controller keeps updating. Conflicts if its spec or annotations have changed.
+    pub async fn merge_any_status(&self, target: &Target, body: &Value, live: &Object) -> Result<Object, ApiError> {
+        // kube builds JSON patches only with a further crate, so this changes the type of a merge patch.
+        let operations = Patch::Merge(json_patch::operations(body, live));
+        let content_type = HeaderValue::from_static("application/json-patch+json");
+        let params = self.patch_params();
+        let build = |endpoint: &Endpoint| {
+            let mut request = endpoint.requests.patch(&target.name, &params, &operations)?;
+            request.headers_mut().insert(CONTENT_TYPE, content_type.clone());
+            Ok(request)
+        };
+        self.call("patch", target, &build).await
     }
 
     /// A merge patch that is right whatever else has changed in `live`. Fails only if the object is another one.

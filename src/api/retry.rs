@@ -40,6 +40,61 @@ impl From<ApiError> for FailedAttempt {
     }
 }
 
+/// The error of a request that was cut off.
+pub(super) fn no_answer(action: &str) -> ApiError {
+    ApiError::Unanswered(format!("cannot {action}: no answer in time"))
+}
+
+/// What one request remembers from attempt to attempt.
+pub(super) struct Retries {
+    pauses: ExponentialBackoff,
+    attempt_timeout: Duration,
+    refused_since: Option<Instant>,
+    last_error: Option<ApiError>,
+}
+
+impl Default for Retries {
+    fn default() -> Self {
+        Self {
+            pauses: backoff(),
+            attempt_timeout: FIRST_ATTEMPT_TIMEOUT,
+            refused_since: None,
+            last_error: None,
+        }
+    }
+}
+
+impl Retries {
+    /// Makes one attempt, and cuts it off if it hangs.
+    pub(super) async fn attempt<T>(
+        &mut self,
+        action: &str,
+        attempt: &impl AsyncFn() -> Result<T, FailedAttempt>,
+        on_hang: &impl Fn(),
+    ) -> Result<T, FailedAttempt> {
+        if let Ok(outcome) = timeout(self.attempt_timeout, attempt()).await {
+            return outcome;
+        }
+        on_hang();
+        self.attempt_timeout = LONGEST_ATTEMPT_TIMEOUT.min(self.attempt_timeout * 2);
+        Err(no_answer(action).into())
+    }
+
+    /// How long to wait before the next attempt. `None` if the failure is final.
+    pub(super) fn pause_after(&mut self, failed: &FailedAttempt, deadline: &Deadline) -> Option<Duration> {
+        let error = &failed.error;
+        if !deadline.should_retry(error, &mut self.refused_since) {
+            return None;
+        }
+        if self.last_error.as_ref() != Some(error) {
+            tracing::warn!("{error}; retrying");
+            self.last_error = Some(error.clone());
+        }
+        let wanted_pause = self.pauses.next().unwrap_or_default() + failed.retry_after;
+        Some(wanted_pause.min(deadline.longest_pause_after(error)))
+    }
+}
+
 impl Deadline {
     /// Whether `error` is worth another try. `refused_since` remembers when the grace for RBAC began.
     pub(super) fn should_retry(&self, error: &ApiError, refused_since: &mut Option<Instant>) -> bool {
@@ -47,7 +102,7 @@ impl Deadline {
             let first_refusal = refused_since.get_or_insert_with(Instant::now);
             return first_refusal.elapsed() < self.rbac_grace;
         }
-        matches!(error, ApiError::Unavailable(_))
+        error.is_transient()
     }
 
     fn longest_pause_after(&self, error: &ApiError) -> Duration {
@@ -59,43 +114,33 @@ impl Deadline {
     }
 
     /// Repeats `attempt` until it succeeds or fails for good. At the deadline, its last error stands.
+    ///
+    /// A write that follows from a decision is not repeated: see `decision.rs`.
     pub(super) async fn retry<T>(
         &self,
         action: &str,
         attempt: impl AsyncFn() -> Result<T, FailedAttempt>,
         on_hang: impl Fn(),
     ) -> Result<T, ApiError> {
-        let no_answer = || ApiError::Unavailable(format!("cannot {action}: no answer in time"));
-        let mut last_error = None;
-        let mut pauses = backoff();
-        let mut attempt_timeout = FIRST_ATTEMPT_TIMEOUT;
-        let mut refused_since = None;
+        if let Some(decision) = &self.decision {
+            return decision.send_once(self, action, attempt, on_hang).await;
+        }
+        let mut retries = Retries::default();
         let attempts = async {
             loop {
-                let FailedAttempt { error, retry_after } = match timeout(attempt_timeout, attempt()).await {
-                    Ok(Ok(value)) => return Ok(value),
-                    Ok(Err(failed)) => failed,
-                    Err(_) => {
-                        on_hang();
-                        attempt_timeout = LONGEST_ATTEMPT_TIMEOUT.min(attempt_timeout * 2);
-                        no_answer().into()
-                    }
+                let failed = match retries.attempt(action, &attempt, &on_hang).await {
+                    Ok(value) => return Ok(value),
+                    Err(failed) => failed,
                 };
-                if !self.should_retry(&error, &mut refused_since) {
-                    return Err(error);
+                match retries.pause_after(&failed, self) {
+                    Some(pause) => sleep(pause).await,
+                    None => return Err(failed.error),
                 }
-                if last_error.as_ref() != Some(&error) {
-                    tracing::warn!("{error}; retrying");
-                }
-                let wanted_pause = pauses.next().unwrap_or_default() + retry_after;
-                let pause = wanted_pause.min(self.longest_pause_after(&error));
-                last_error = Some(error);
-                sleep(pause).await;
             }
         };
         match self.run(attempts).await? {
             Some(outcome) => outcome,
-            None => Err(last_error.unwrap_or_else(no_answer)),
+            None => Err(retries.last_error.unwrap_or_else(|| no_answer(action))),
         }
     }
 }

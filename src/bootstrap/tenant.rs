@@ -19,22 +19,27 @@ const ROLE: &str = "talos:node-apiserver-endpoint-discovery";
 /// How long a caller that does not wait gives the tenant, so that `watch` stays free for the template.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Waits for the admin kubeconfig if the run waits at all. Returns `api` under the deadline that the tenant gets.
+/// Waits for the admin kubeconfig if the run waits at all.
+///
+/// Returns `api` under the deadline that the tenant gets, and that Secret as it now is.
 pub async fn await_kubeconfig(
     api: &Api,
     pool: &Pool,
-    objects: &mut Objects,
+    read: &Objects,
     if_missing: IfMissing,
-) -> Result<Api, Failure> {
+) -> Result<(Api, Objects), Failure> {
+    let target = &pool.names.admin_kubeconfig;
+    let mut objects = Objects::default();
+    objects.set(target, read.optional(target)?.cloned());
     if if_missing == IfMissing::Fail {
-        return Ok(api.with_timeout(SHORT_TIMEOUT));
+        return Ok((api.with_timeout(SHORT_TIMEOUT), objects));
     }
     let find_gaps = |objects: &Objects| match kubeconfig_text(pool, objects) {
         Ok(_) => Vec::new(),
         Err(gap) => vec![gap],
     };
-    gather::until_usable(api, &[&pool.names.admin_kubeconfig], objects, find_gaps).await?;
-    Ok(api.clone())
+    gather::until_usable(api, &[target], &mut objects, find_gaps).await?;
+    Ok((api.clone(), objects))
 }
 
 /// Applies each object that the tenant lacks. Fails if the tenant does not answer by the deadline of `api`.
@@ -68,7 +73,8 @@ async fn apply_all(tenant: &Api, executor: &mut Executor<'_>, tokens: &Tokens) -
             None => Expect::Absent,
         };
         body["metadata"] = json!({"labels": {MANAGED_BY_LABEL: MANAGER}});
-        executor.skip_if_forbidden_dry_run(tenant.apply(&target, &body, expect).await)?;
+        let writer = tenant.acting_on(&executor.decision);
+        executor.skip_if_forbidden_dry_run(writer.apply(&target, &body, expect).await)?;
         executor.record(Change::ApplyInTenant(target));
     }
     Ok(())
@@ -100,7 +106,7 @@ fn has_expired(token: &Object) -> bool {
 
 fn in_tenant(error: ApiError) -> Failure {
     match error {
-        ApiError::Unavailable(cause) => Reason::Waiting.because(
+        ApiError::Unavailable(cause) | ApiError::Unanswered(cause) => Reason::Waiting.because(
             format!("the tenant apiserver is not answering: {cause}"),
             "check the control plane's Pods and the network path to them",
         ),

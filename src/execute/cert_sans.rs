@@ -11,11 +11,11 @@ impl Executor<'_> {
     pub(super) async fn write_cert_sans(
         &mut self,
         needed: &NeededSans,
-        change: CertSansChange<'_>,
+        change: &CertSansChange<'_>,
     ) -> Result<(), Failure> {
         let target = &self.names.control_plane;
-        match self.merge(target, &change.patch, change.control_plane).await {
-            Ok(_) => self.record_cert_sans(change),
+        match self.merge_any_status(target, &change.patch, change.control_plane).await {
+            Ok(()) => self.record_cert_sans(change),
             Err(ApiError::Conflict(_)) => self.replan_cert_sans(needed, change.control_plane).await?,
             Err(error) => return Err(error.into()),
         }
@@ -37,9 +37,9 @@ impl Executor<'_> {
             let Some(change) = cert_sans::plan(needed, &fresh) else {
                 return Ok(());
             };
-            match api.merge(target, &change.patch, &fresh).await {
+            match self.writer().merge_any_status(target, &change.patch, &fresh).await {
                 Ok(_) => {
-                    self.record_cert_sans(change);
+                    self.record_cert_sans(&change);
                     return Ok(());
                 }
                 Err(ApiError::Conflict(_)) => {}
@@ -49,10 +49,10 @@ impl Executor<'_> {
         Err(ApiError::Conflict(target.clone()))
     }
 
-    fn record_cert_sans(&mut self, change: CertSansChange<'_>) {
+    fn record_cert_sans(&mut self, change: &CertSansChange<'_>) {
         self.record(Change::CertSans {
             control_plane: self.names.control_plane.clone(),
-            edit: change.edit,
+            edit: change.edit.clone(),
         });
     }
 }

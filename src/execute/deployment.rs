@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::time::Instant;
 
 use super::{Change, Executor};
 use crate::api::{Api, ApiError, Object, kinds};
@@ -16,28 +17,37 @@ use crate::plan::{rollout, wake};
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Executor<'_> {
-    /// Ends the deployment's wait for its template. Returns whether it wrote to the deployment.
-    pub(super) async fn wake_deployment(&mut self) -> bool {
-        let target = &self.names.machine_deployment;
+    /// Ends the deployment's wait for its template. Fails only to have the run decide again.
+    pub(super) async fn wake_deployment(&mut self) -> Result<(), ApiError> {
         match self.try_to_wake().await {
             Ok(true) => {
-                self.record(Change::Wake(target.clone()));
-                true
+                self.has_woken = true;
+                self.record(Change::Wake(self.names.machine_deployment.clone()));
             }
-            Ok(false) => false,
-            Err(error) => {
-                let consequence = format!(
-                    "{target} was not woken, so if it was waiting for this template, it may wait as long again"
-                );
-                let mut warning = Failure::from(error).context(consequence).advice;
-                warning.fix = format!(
-                    "change any annotation on it to wake it now, and for next time {}",
-                    warning.fix
-                );
-                self.warn(warning);
-                false
+            Ok(false) => {}
+            Err(ApiError::Postponed(cause)) => {
+                let first_failure = self.wake_failed_at.get_or_insert_with(Instant::now);
+                if first_failure.elapsed() < TIMEOUT {
+                    return Err(ApiError::Postponed(cause));
+                }
+                self.warn_not_woken(Failure::from(*cause).advice);
             }
+            Err(ApiError::Stale) => return Err(ApiError::Stale),
+            Err(error) => self.warn_not_woken(Failure::from(error).advice),
         }
+        self.owes_wake = false;
+        Ok(())
+    }
+
+    pub(super) fn warn_not_woken(&mut self, cause: Advice) {
+        let target = &self.names.machine_deployment;
+        let Advice { problem, fix } = cause;
+        self.warn(Advice::new(
+            format!(
+                "{target} was not woken, so if it was waiting for this template, it may wait as long again: {problem}"
+            ),
+            format!("change any annotation on it to wake it now, and for next time {fix}"),
+        ));
     }
 
     async fn try_to_wake(&mut self) -> Result<bool, ApiError> {
@@ -48,9 +58,14 @@ impl Executor<'_> {
         let Some(patch) = wake::patch(&deployment, &self.names.template.name, Timestamp::now()) else {
             return Ok(false);
         };
-        let written = api
-            .merge_any_version(&self.names.machine_deployment, &patch, &deployment)
-            .await;
+        let target = &self.names.machine_deployment;
+        // After a signal there is no deciding again, and a needless wake is better than none.
+        let writer = if api.deadline.is_signalled() {
+            api
+        } else {
+            api.acting_on(&self.decision)
+        };
+        let written = writer.merge_any_version(target, &patch, &deployment).await;
         self.skip_if_forbidden_dry_run(written)?;
         Ok(true)
     }

@@ -2,20 +2,24 @@
 //!
 //! A dry run sends the same writes for the server to check, but cannot delete and then create: see `template.rs`.
 
+mod annotate;
 mod cert_sans;
 mod change;
 mod deployment;
 mod prune;
+mod recreate;
 mod replace;
 mod rollout;
 mod template;
 
+use std::rc::Rc;
 use std::time::Duration;
 
 pub use change::{Action, Change, TemplateChange};
 use serde_json::Value;
+use tokio::time::Instant;
 
-use crate::api::{Api, ApiError, Expect, Object, Target};
+use crate::api::{Api, ApiError, Decision, Expect, Object, Target};
 use crate::failure::{Advice, Failure};
 use crate::plan::Plan;
 use crate::pool::Names;
@@ -51,6 +55,16 @@ pub struct Executor<'a> {
     stored: Vec<(Target, Object)>,
     /// Outlives its plan: after a create whose reply was lost, the next plan finds the template in place.
     owes_wake: bool,
+    /// When the wake that is owed first failed.
+    wake_failed_at: Option<Instant>,
+    /// Whether this plan has written to the deployment since it read it.
+    has_woken: bool,
+    /// What admission made of this run's render, if it changed that.
+    mutation_note: Option<String>,
+    /// The config that this run has put in the template, or has begun to roll the pool for.
+    pub digest_in_place: Option<String>,
+    /// No write is sent once this is out of date, except between a delete and its create.
+    pub decision: Rc<Decision>,
 }
 
 impl<'a> Executor<'a> {
@@ -62,36 +76,57 @@ impl<'a> Executor<'a> {
             outcome: Outcome::default(),
             stored: Vec::new(),
             owes_wake: false,
+            wake_failed_at: None,
+            has_woken: false,
+            mutation_note: None,
+            digest_in_place: None,
+            decision: Rc::default(),
         }
     }
 
-    /// Stops at the first write that fails. A conflict means that the plan is out of date.
+    /// Makes every write of the plan but the rollout's, which [`Executor::write_rollout`] makes later.
     ///
+    /// Stops at the first that fails. A conflict means that the plan is out of date.
     /// The template comes first: nothing else may hold it back, and a refusal then leaves all as it was.
-    pub async fn execute(&mut self, desired: &Desired, plan: Plan<'_>) -> Result<Next, Failure> {
-        let template = plan.template?;
-        let rollout = plan.rollout?;
+    pub async fn execute(&mut self, desired: &Desired, plan: &Plan<'_>) -> Result<(), Failure> {
+        let template = plan.template.as_ref().map_err(Failure::clone)?;
+        let rollout = plan.rollout.as_ref().map_err(Failure::clone)?;
         self.owes_wake |= plan.wakes_deployment;
-
-        self.record_old_config(&rollout).await?;
-        self.write_template(template, plan.changes_config).await?;
-        let mut has_woken = false;
-        if self.owes_wake {
-            has_woken = self.wake_deployment().await;
-            self.owes_wake = false;
+        self.has_woken = false;
+        if let Some(warning) = &plan.mutation {
+            self.warn(warning.clone());
         }
+
+        self.record_old_config(rollout).await?;
+        self.write_template(desired, template, plan.changes_config).await?;
         if let Some(change) = &plan.unrolled_kubelet_change {
             self.warn_of_old_kubelets(change).await;
         }
-        if let Some(change) = plan.cert_sans {
+        if self.owes_wake {
+            self.wake_deployment().await?;
+        }
+        if let Some(change) = &plan.cert_sans {
             self.write_cert_sans(&desired.cert_sans, change).await?;
         }
-        self.write_rollout(rollout, has_woken).await
+        Ok(())
     }
 
     /// What was changed, from the first write to the last.
-    pub fn into_outcome(self) -> Outcome {
+    pub fn into_outcome(mut self) -> Outcome {
+        let has_created = self
+            .outcome
+            .changes
+            .iter()
+            .any(|change| change.action() == Action::Created);
+        if self.owes_wake && has_created {
+            self.warn_not_woken(Advice::new("the run ended first", "let it finish"));
+        }
         self.outcome
+    }
+
+    /// The client for a write that follows from the current decision.
+    pub fn writer(&self) -> Api {
+        self.api.acting_on(&self.decision)
     }
 
     /// The objects as the writes since the last call left them.
@@ -149,19 +184,20 @@ impl<'a> Executor<'a> {
         body: &Value,
         expect: Expect<'_>,
     ) -> Result<Option<Object>, ApiError> {
-        let written = self.api.apply(target, body, expect).await;
+        let written = self.writer().apply(target, body, expect).await;
         self.note_written(target, written)
     }
 
-    /// [`Api::merge`], which gives `None` in a dry run that the server would not check.
-    async fn merge(&mut self, target: &Target, patch: &Value, live: &Object) -> Result<Option<Object>, ApiError> {
-        let written = self.api.merge(target, patch, live).await;
-        self.note_written(target, written)
+    /// [`Api::merge_any_status`], which a dry run passes even if the server would not check it.
+    async fn merge_any_status(&mut self, target: &Target, patch: &Value, live: &Object) -> Result<(), ApiError> {
+        let written = self.writer().merge_any_status(target, patch, live).await;
+        self.note_written(target, written)?;
+        Ok(())
     }
 
     /// [`Api::delete`], which a dry run passes even if the server would not check it.
     async fn delete(&mut self, target: &Target, live: &Object) -> Result<(), ApiError> {
-        let deleted = self.api.delete(target, live).await;
+        let deleted = self.writer().delete(target, live).await;
         self.skip_if_forbidden_dry_run(deleted)?;
         Ok(())
     }

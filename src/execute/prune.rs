@@ -10,12 +10,17 @@ use crate::plan::prune;
 use crate::render::Desired;
 
 impl Executor<'_> {
-    /// A failure here is only ever a warning, since the pool has its template.
-    pub async fn prune(&mut self, desired: &Desired, live: &Live<'_>) {
-        if let Err(error) = self.delete_superseded(desired, live).await {
-            let warning = Failure::from(error).context("superseded templates were not pruned");
-            self.warn(warning.advice);
+    /// Fails only to have the run decide again. Anything else is a warning, since the pool has its template.
+    pub async fn prune(&mut self, desired: &Desired, live: &Live<'_>) -> Result<(), ApiError> {
+        match self.delete_superseded(desired, live).await {
+            Err(error) if error.needs_new_decision() => return Err(error),
+            Err(error) => {
+                let warning = Failure::from(error).context("superseded templates were not pruned");
+                self.warn(warning.advice);
+            }
+            Ok(()) => {}
         }
+        Ok(())
     }
 
     async fn delete_superseded(&mut self, desired: &Desired, live: &Live<'_>) -> Result<(), ApiError> {

@@ -1,45 +1,28 @@
 //! The one place that deletes a pool's current template, and all that makes sure one follows.
 
-use std::time::Duration;
-
-use futures::StreamExt;
 use kube::ResourceExt;
-use serde_json::Value;
 
 use super::Executor;
-use crate::api::{Api, ApiError, Deadline, Expect, Fields, Object, Target, backoff};
+use super::recreate::{Creation, PHASE, Recreation};
+use crate::api::{ApiError, Expect, Fields, Object};
 use crate::failure::{Failure, Reason};
 use crate::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
 use crate::permissions::{self, Rule};
-use crate::plan::template::Replacement;
-
-/// Each of the four phases gets this long, whatever the deadline or a signal says:
-/// delete, finalizers, create, restore. The chart's grace period covers their sum.
-const PHASE: Duration = Duration::from_secs(10);
-
-/// How an attempt to create under the template's name ended.
-enum Creation {
-    Created(Object),
-    /// A template that is not being deleted has the name.
-    Occupied(Object),
-    /// Finalizers kept the old template until the deadline.
-    HeldByFinalizers(Failure),
-}
+use crate::plan::template;
+use crate::render::Desired;
 
 impl Executor<'_> {
     /// Rehearses the create, deletes the old template and creates its successor. Only for CABPT's refusal.
-    pub(super) async fn replace(&mut self, replacement: &Replacement<'_>) -> Result<(), Failure> {
+    pub(super) async fn replace(&mut self, desired: &Desired, old: &Object) -> Result<(), Failure> {
         let api = self.api;
         let target = &self.names.template;
-        let rehearsal = self.rehearse(&replacement.successor).await;
-        if let Err(error) = self.skip_if_forbidden_dry_run(rehearsal) {
-            return Err(
-                Failure::from(error).context("kept the old template, because its successor failed the rehearsal")
-            );
+        let rehearsal = self.rehearse(desired, old).await;
+        if let Some(rehearsed) = self.skip_if_forbidden_dry_run(rehearsal).map_err(failed_rehearsal)? {
+            self.refuse_futile_change(desired, &rehearsed, old).await?;
         }
         if api.dry_run {
             // The name stays taken, so the rehearsal is all that a dry run can do of the create.
-            return Ok(self.delete(target, replacement.old).await?);
+            return Ok(self.delete(target, old).await?);
         }
         tracing::info!("CABPT reports {target} immutable, so it is being replaced");
 
@@ -47,61 +30,86 @@ impl Executor<'_> {
         if api.deadline.run(async {}).await?.is_none() {
             return Err(Reason::Unavailable.because("the deadline passed before the replace began", "raise --timeout"));
         }
-        let shielded = api.with_deadline(api.deadline.exactly(PHASE));
-        let deleted = shielded.delete(target, replacement.old).await;
-        // A delete can take effect although its answer is lost, so a create follows whatever it says.
-        self.create_after_delete(replacement, deleted.err()).await
+        match self.delete_old(old).await {
+            Err(ApiError::Stale) => Err(ApiError::Stale.into()),
+            // A delete can take effect although it seems to fail, so a create follows whatever it says.
+            deleted => self.create_after_delete(desired, old, deleted.err()).await,
+        }
     }
 
-    /// Proves, before anything is deleted, that the apiserver would create the successor.
-    async fn rehearse(&self, successor: &Value) -> Result<(), ApiError> {
-        let dry_run = self.api.as_dry_run();
+    /// Proves, before anything is deleted, that the apiserver would create the successor. Returns it as admitted.
+    async fn rehearse(&self, desired: &Desired, old: &Object) -> Result<Object, ApiError> {
+        let writer = self.writer();
+        let dry_run = writer.as_dry_run();
         let preflight = self.names.preflight();
+        let successor = template::successor(desired, old);
         // The rehearsal runs under another name, so it says nothing of our rights on the real one.
         let create = Rule::on(&self.names.template, &["create"]);
+        let reviewer = writer.with_deadline(writer.deadline.without_rbac_grace());
         let (rehearsed, may_create) = tokio::join!(
-            dry_run.apply(&preflight, successor, Expect::Absent),
-            permissions::allows(self.api, &create, "create", None),
+            dry_run.apply(&preflight, &successor, Expect::Absent),
+            permissions::allows(&reviewer, &create, "create", None),
         );
         if let Err(ApiError::Conflict(_)) = rehearsed {
             let problem = format!("{preflight} exists, and that name must stay free for rehearsals");
             return Err(ApiError::Denied(problem));
         }
-        rehearsed?;
+        let rehearsed = rehearsed?;
         match may_create {
             // A cluster that denies self-reviews must still be able to replace.
-            Ok(true) | Err(ApiError::Forbidden(_)) => Ok(()),
+            Ok(true) | Err(ApiError::Forbidden(_)) => Ok(rehearsed),
             Ok(false) => Err(ApiError::Forbidden(create.to_string())),
             Err(error) => Err(error),
+        }
+    }
+
+    /// A delete that got no answer may land at any time, so only an answer lets the run decide again.
+    async fn delete_old(&self, old: &Object) -> Result<(), ApiError> {
+        let target = &self.names.template;
+        let shielded = self.api.with_deadline(self.api.deadline.exactly(PHASE));
+        match shielded.acting_on(&self.decision).delete(target, old).await {
+            Err(ApiError::Postponed(cause)) if matches!(*cause, ApiError::Unanswered(_)) => {
+                shielded.delete(target, old).await
+            }
+            answered => answered,
         }
     }
 
     /// Creates the successor once the old template is gone, or else puts the old one back.
     pub(super) async fn create_after_delete(
         &mut self,
-        replacement: &Replacement<'_>,
+        desired: &Desired,
+        old: &Object,
         delete_error: Option<ApiError>,
     ) -> Result<(), Failure> {
         let target = &self.names.template;
-        let created = create_when_free(self.api, target, &replacement.successor, Deadline::exactly).await;
-        let refusal = match created {
+        let mut recreation = Recreation::new(self.api, desired, old);
+        let refusal = match recreation.create_successor().await {
             Ok(Creation::Created(successor)) => {
-                self.stored.push((target.clone(), successor));
+                self.settle(desired, recreation.old(), successor).await;
                 return Ok(());
             }
             Ok(Creation::Occupied(present)) => {
                 let conflict = ApiError::Conflict(target.clone()).into();
-                return self.accept_if_successor(present, replacement, delete_error, conflict);
+                let old = recreation.old();
+                return self
+                    .accept_if_successor(desired, old, present, delete_error, conflict)
+                    .await;
             }
             Ok(Creation::HeldByFinalizers(failure)) => return Err(failure),
             Err(error) => Failure::from(error),
         };
-        match restore(self.api, target, &replacement.fallback).await {
+        match recreation.restore().await {
             Ok(Creation::Created(restored)) => {
-                self.stored.push((target.clone(), restored));
+                self.stored.push((target.clone(), restored.clone()));
+                self.hand_back(desired, recreation.old(), &restored).await;
                 Err(refusal.context("put the old template back, because its successor could not be created"))
             }
-            Ok(Creation::Occupied(present)) => self.accept_if_successor(present, replacement, delete_error, refusal),
+            Ok(Creation::Occupied(present)) => {
+                let old = recreation.old();
+                self.accept_if_successor(desired, old, present, delete_error, refusal)
+                    .await
+            }
             Ok(Creation::HeldByFinalizers(failure)) => Err(failure),
             Err(error) => {
                 let not_restored = format!("it could not be put back ({error}) after the create failed");
@@ -112,92 +120,39 @@ impl Executor<'_> {
     }
 
     /// Something has the name: the old template after all, our own successor, or a rival's.
-    fn accept_if_successor(
+    async fn accept_if_successor(
         &mut self,
+        desired: &Desired,
+        old: &Object,
         present: Object,
-        replacement: &Replacement<'_>,
         delete_error: Option<ApiError>,
         otherwise: Failure,
     ) -> Result<(), Failure> {
-        if present.uid() == replacement.old.uid() {
+        if present.uid() == old.uid() {
             let cause = delete_error.map_or(otherwise, Failure::from);
             return Err(cause.context("kept the old template"));
         }
-        let successor_spec = &replacement.successor["spec"]["template"]["spec"];
-        if ParsedSpec::new(present.at(TEMPLATE_SPEC)) != ParsedSpec::new(successor_spec) {
+        if ParsedSpec::new(present.at(TEMPLATE_SPEC)) != desired.parsed_spec {
             return Err(otherwise);
         }
-        self.stored.push((self.names.template.clone(), present));
+        self.settle(desired, old, present).await;
         Ok(())
     }
-}
 
-/// Nothing matters more than this write, so it may use all that is left of the deadline.
-/// Even a denial is retried: a quota, for one, counts the deleted template for a moment longer.
-async fn restore(api: &Api, target: &Target, fallback: &Value) -> Result<Creation, ApiError> {
-    let deadline = api.deadline.at_least(PHASE);
-    let mut pauses = backoff();
-    loop {
-        let creation = create_when_free(api, target, fallback, Deadline::at_least).await;
-        if creation.is_ok() || deadline.pause(&mut pauses).await != Ok(true) {
-            return creation;
-        }
+    /// What is left to do once the successor exists.
+    async fn settle(&mut self, desired: &Desired, old: &Object, successor: Object) {
+        self.stored.push((self.names.template.clone(), successor.clone()));
+        self.hand_back(desired, old, &successor).await;
+        self.note_mutation(desired, &successor).await;
     }
 }
 
-/// Creates `body` as soon as the name is free. `shield` turns the run's deadline into that of one phase.
-async fn create_when_free(
-    api: &Api,
-    target: &Target,
-    body: &Value,
-    shield: fn(&Deadline, Duration) -> Deadline,
-) -> Result<Creation, ApiError> {
-    let new_phase = || api.with_deadline(shield(&api.deadline, PHASE));
-    let mut phase = new_phase();
-    loop {
-        match phase.apply(target, body, Expect::Absent).await {
-            Ok(created) => return Ok(Creation::Created(created)),
-            Err(ApiError::Conflict(_)) => {}
-            Err(error) => return Err(error),
-        }
-        let Some(present) = phase.get(target).await? else {
-            continue;
-        };
-        if !present.is_terminating() {
-            return Ok(Creation::Occupied(present));
-        }
-        if let Err(failure) = await_finalizers(api, target, &present).await {
-            return Ok(Creation::HeldByFinalizers(failure));
-        }
-        phase = new_phase();
+fn failed_rehearsal(error: ApiError) -> Failure {
+    let is_over_quota = matches!(error, ApiError::OverQuota(_));
+    let mut failure = Failure::from(error).context("kept the old template, because its successor failed the rehearsal");
+    if is_over_quota {
+        let why = "a replace needs one spare, since it rehearses while the old template still counts";
+        failure.advice.fix = format!("raise that ResourceQuota by one: {why}");
     }
-}
-
-/// Leaving now would lose the template the moment a finalizer lets go, so this uses the whole deadline.
-async fn await_finalizers(api: &Api, target: &Target, old: &Object) -> Result<(), Failure> {
-    let finalizers = old.finalizers().join(", ");
-    tracing::info!("waiting: {target} is held by the finalizers {finalizers}");
-    let api = api.with_deadline(api.deadline.at_least(PHASE));
-    match api.deadline.run(until_gone(&api, target, old)).await {
-        Ok(Some(())) => Ok(()),
-        Ok(None) | Err(_) => Err(Reason::Waiting.because(
-            format!("gave up waiting: {target} is being deleted, but is held by the finalizers {finalizers}"),
-            "have their controller release it and run apply again, for it will be missing from then on",
-        )),
-    }
-}
-
-async fn until_gone(api: &Api, target: &Target, old: &Object) {
-    let mut updates = api.follow(target);
-    while let Some(mut update) = updates.next().await {
-        // An account that may not watch can still read.
-        if update.is_err() {
-            update = api.get(target).await;
-        }
-        match update {
-            Ok(None) => return,
-            Ok(Some(present)) if present.uid() != old.uid() => return,
-            Ok(Some(_)) | Err(_) => {}
-        }
-    }
+    failure
 }

@@ -22,22 +22,23 @@ impl Executor<'_> {
             ..
         } = step
         {
-            self.merge(&self.names.machine_deployment, record, deployment).await?;
+            self.merge_any_status(&self.names.machine_deployment, record, deployment)
+                .await?;
         }
         Ok(())
     }
 
-    /// `has_woken` says that this run has written to the deployment since the plan read it.
-    pub(super) async fn write_rollout(&mut self, step: RolloutStep<'_>, has_woken: bool) -> Result<Next, Failure> {
+    /// The last step of a plan: a new Machine needs everything else to be in place.
+    pub async fn write_rollout(&mut self, step: RolloutStep<'_>) -> Result<Next, Failure> {
         let target = &self.names.machine_deployment;
         // A dry run stores nothing, so a later plan would be no different.
         let is_real = !self.api.dry_run;
         match step {
             RolloutStep::Keep => {}
             RolloutStep::Skip(warning) => self.warn(warning),
-            RolloutStep::Record { .. } if is_real && has_woken => return Ok(Next::PlanAgainAfter(Duration::ZERO)),
+            RolloutStep::Record { .. } if is_real && self.has_woken => return Ok(Next::PlanAgainAfter(Duration::ZERO)),
             RolloutStep::Record { deployment, patch } => {
-                self.merge(target, &patch, deployment).await?;
+                self.merge_any_status(target, &patch, deployment).await?;
                 self.record(Change::RecordConfig(target.clone()));
             }
             RolloutStep::Roll { wait, .. } if is_real && !wait.is_zero() => return Ok(Next::PlanAgainAfter(wait)),
@@ -48,7 +49,7 @@ impl Executor<'_> {
 
     async fn roll(&mut self, deployment: &Object, patch: &Value) -> Result<(), Failure> {
         let target = &self.names.machine_deployment;
-        self.merge(target, patch, deployment).await?;
+        self.merge_any_status(target, patch, deployment).await?;
         self.record(Change::Roll(target.clone()));
         if self.api.dry_run {
             return Ok(());

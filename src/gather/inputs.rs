@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::credentials::{self, Authority, Login, Tokens};
 use super::network::{Network, apiserver_address, nameservers};
 use super::port::{DEFAULT_PORT, apiserver_port};
-use super::{FROM_KAMAJI, Objects, cluster_dns, pauses, unusable};
+use super::{FROM_KAMAJI, Objects, cluster_dns, pauses, skew, unusable};
 use crate::api::{ApiError, Fields, Object, Target};
 use crate::failure::{self, Advice, Failure, Reason};
 use crate::pool::quantity::Quantity;
@@ -17,8 +17,6 @@ use crate::pool::version::Version;
 use crate::pool::{Pool, SecretKey};
 
 const FROM_PARENT: &str = "install the parent cluster's chart, or set bootstrap.pki";
-/// How many minors Kubernetes lets a kubelet trail its apiserver.
-const KUBELET_LAG: u32 = 3;
 
 /// All that a render needs from the cluster, checked.
 pub struct Inputs {
@@ -74,6 +72,9 @@ impl Survey {
     pub fn for_writing(pool: &Pool, objects: &Objects, now: Timestamp) -> Self {
         let mut survey = Self::of(pool, objects, now);
         survey.gaps = [pauses(pool, objects), survey.gaps].concat();
+        if let Some(control_plane) = objects.present(&pool.names.control_plane) {
+            survey.gaps.extend(skew::unfinished_upgrade(pool, control_plane));
+        }
         if let Err(error) = objects.optional(&pool.names.template) {
             survey.gaps.push(error.into());
         }
@@ -264,21 +265,11 @@ impl Surveyor<'_> {
             self.survey.warnings.push(warning);
             return;
         };
-        let kubelet = self.pool.kubelet_version();
-        let setting = if kubelet == *self.pool.file.kubelet_version() {
-            "`version`"
-        } else {
-            "the kubelet's image in talos.patches"
-        };
-        if kubelet.minor > server.minor {
-            let problem = format!("kubelet {kubelet} is ahead of {target} at {server}");
-            let fix = format!("upgrade the control plane first, or lower {setting}");
-            self.survey.gaps.push(Reason::VersionSkew.because(problem, fix));
-        } else if server.minor - kubelet.minor > KUBELET_LAG {
-            let problem = format!("kubelet {kubelet} is more than three minors behind {target} at {server}");
-            let fix = format!("raise {setting}");
-            self.survey.gaps.push(Reason::VersionSkew.because(problem, fix));
-        } else {
+        // Only a write must wait for it.
+        let upgrade = skew::unfinished_upgrade(self.pool, control_plane);
+        self.survey.warnings.extend(upgrade.map(|wait| wait.advice));
+        if self.or_gap(skew::check(self.pool, &server)).is_some() {
+            let kubelet = self.pool.kubelet_version();
             self.note_good(format!("kubelet {kubelet} may join a control plane at {server}"));
         }
     }

@@ -9,6 +9,7 @@ mod network;
 mod objects;
 mod pause;
 mod port;
+mod skew;
 mod wait;
 
 pub use credentials::{Tokens, authority, tokens};

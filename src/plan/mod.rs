@@ -2,6 +2,8 @@
 
 pub mod cert_sans;
 pub mod diff;
+pub mod metadata;
+pub mod mutation;
 pub mod prune;
 pub mod rollout;
 pub mod template;
@@ -17,7 +19,7 @@ use template::TemplateStep;
 use upgrade::KubeletChange;
 
 use crate::api::Fields;
-use crate::failure::Failure;
+use crate::failure::{Advice, Failure};
 use crate::gather::Live;
 use crate::render::Desired;
 
@@ -29,6 +31,8 @@ pub struct Plan<'a> {
     pub template: Result<TemplateStep<'a>, Failure>,
     /// Whether the template exists with another config, which its running workers then keep.
     pub changes_config: bool,
+    /// What admission has changed in a template that is otherwise our render.
+    pub mutation: Option<Advice>,
     /// Whether the template is missing or about to be, so that the deployment is to be woken once it exists.
     pub wakes_deployment: bool,
     /// A new kubelet version that the pool will not be rolled for.
@@ -42,13 +46,28 @@ pub struct Plan<'a> {
 /// Decides every write to the template, the certSANs and the deployment. `now` is by the apiserver's clock.
 pub fn plan<'a>(desired: &Desired, live: &Live<'a>, now: Timestamp) -> Plan<'a> {
     let live_template = live.template.as_ref().map(|template| template.object);
-    let changes_config = live.has_other_config_than(&desired.parsed_spec);
+    let differs = live.has_other_config_than(&desired.parsed_spec);
+    let mutated = live.template.as_ref().filter(|template| {
+        let noted = mutation::rendered_digest(template.object, &template.spec);
+        differs && noted.is_some_and(|digest| digest == desired.parsed_spec.digest())
+    });
+    let changes_config = differs && mutated.is_none();
     Plan {
         template: template::plan(desired, live_template, changes_config),
         changes_config,
+        mutation: mutated.map(|template| mutation::warning(&desired.target, &desired.parsed_spec, &template.spec)),
         wakes_deployment: desired.wakes_deployment && live_template.is_none_or(Fields::is_terminating),
-        unrolled_kubelet_change: upgrade::unrolled_kubelet_change(desired, live),
+        unrolled_kubelet_change: upgrade::unrolled_kubelet_change(desired, live).filter(|_| changes_config),
         cert_sans: cert_sans::plan(&desired.cert_sans, live.control_plane),
-        rollout: rollout::plan(desired, live, now),
+        rollout: rollout::plan(desired, live, changes_config, now),
+    }
+}
+
+/// Tells which render the live template came from. `None` if it is missing.
+pub fn live_digest(live: &Live<'_>) -> Option<String> {
+    let template = live.template.as_ref()?;
+    match mutation::rendered_digest(template.object, &template.spec) {
+        Some(digest) => Some(digest.to_owned()),
+        None => Some(template.spec.digest()),
     }
 }

@@ -4,7 +4,8 @@
 
 use kube::ResourceExt;
 
-use super::template::{first_created, other_owner};
+use super::metadata::first_created;
+use super::template::other_owner;
 use crate::api::{Fields, Object};
 use crate::render::Desired;
 

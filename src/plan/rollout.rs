@@ -52,13 +52,18 @@ pub enum RolloutStep<'a> {
     },
 }
 
-pub(super) fn plan<'a>(desired: &Desired, live: &Live<'a>, now: Timestamp) -> Result<RolloutStep<'a>, Failure> {
+pub(super) fn plan<'a>(
+    desired: &Desired,
+    live: &Live<'a>,
+    changes_config: bool,
+    now: Timestamp,
+) -> Result<RolloutStep<'a>, Failure> {
     if desired.rollout == Rollout::Never {
         return Ok(RolloutStep::Keep);
     }
     match live.deployment.clone() {
         Ok(Some(deployment)) => Ok(plan_for(deployment, desired, live, now)),
-        Ok(None) if live.has_other_config_than(&desired.parsed_spec) => {
+        Ok(None) if changes_config => {
             let problem = format!("nothing was rolled, because {} does not exist", desired.deployment);
             let fix = "name the pool's deployment in sources.machineDeployment";
             Ok(RolloutStep::Skip(Advice::new(problem, fix)))
@@ -80,10 +85,16 @@ fn plan_for<'a>(deployment: &'a Object, desired: &Desired, live: &Live<'_>, now:
         return RolloutStep::Keep;
     }
     let desired_digest = desired.parsed_spec.digest();
-    let live_digest = live.template.as_ref().map(|template| template.spec.digest());
+    let live_digest = super::live_digest(live);
+    let is_in_place = live_digest.as_ref() == Some(&desired_digest);
+    let in_place = live.template.as_ref().filter(|_| is_in_place);
     let mut patch = record(template, &desired_digest);
     let record_first = match (recorded_digest(deployment, template), live_digest) {
         (Some(recorded), _) if recorded == desired_digest => return RolloutStep::Keep,
+        // Recorded before it was known that admission made this template of our render.
+        (Some(recorded), _) if in_place.is_some_and(|template| template.spec.digest() == recorded) => {
+            return RolloutStep::Record { deployment, patch };
+        }
         (Some(_), _) => None,
         (None, Some(live)) if live != desired_digest => Some(record(template, &live)),
         (None, _) => return RolloutStep::Record { deployment, patch },
@@ -92,18 +103,18 @@ fn plan_for<'a>(deployment: &'a Object, desired: &Desired, live: &Live<'_>, now:
     RolloutStep::Roll {
         deployment,
         record_first,
-        wait: time_until_settled(desired, live, now),
+        wait: time_until_settled(in_place.map(|template| template.object), now),
         patch,
     }
 }
 
-fn time_until_settled(desired: &Desired, live: &Live<'_>, now: Timestamp) -> Duration {
-    let template = match &live.template {
-        Some(template) if template.spec == desired.parsed_spec && !template.object.is_terminating() => template,
+/// `in_place` is the template, if it already has the new config.
+fn time_until_settled(in_place: Option<&Object>, now: Timestamp) -> Duration {
+    let Some(template) = in_place.filter(|template| !template.is_terminating()) else {
         // This very plan writes it.
-        _ => return SETTLING_TIME,
+        return SETTLING_TIME;
     };
-    let Some(written) = spec_written_at(template.object) else {
+    let Some(written) = spec_written_at(template) else {
         return Duration::ZERO;
     };
     match Duration::try_from(now.duration_until(written + SETTLING_TIME)) {

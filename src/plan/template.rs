@@ -1,21 +1,14 @@
 //! Decides what the template needs, and builds each body that might be sent.
 
-use std::collections::BTreeMap;
-
-use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::ResourceExt;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::api::{Fields, MANAGER, Object};
+use super::metadata::{Metadata, is_controller};
+use crate::api::{Fields, Object};
 use crate::failure::{Failure, Reason};
 use crate::parsed_spec::{TEMPLATE_SPEC, is_blank};
 use crate::render::{CLUSTER_LABEL, Desired, POOL_LABEL};
-
-/// kubectl's copy of the old spec, secrets included.
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-/// Keeps a template's age across replaces, for pruning.
-const FIRST_CREATED: &str = "talos-reconcile/first-created";
 
 /// What the template needs.
 pub enum TemplateStep<'a> {
@@ -25,10 +18,10 @@ pub enum TemplateStep<'a> {
     Create(Value),
     /// Only its labels or owners differ.
     Adopt { live: &'a Object, edit: Edit },
-    /// Its spec differs. `edit` is tried first, and CABPT's refusal of it leads to the replacement.
-    Change { edit: Edit, replacement: Replacement<'a> },
+    /// Its spec differs. `edit` is tried first, and CABPT's refusal of it leads to a replace.
+    Change { live: &'a Object, edit: Edit },
     /// Somebody's delete is waiting for a finalizer, and a create must follow it.
-    CreateAfterDelete(Replacement<'a>),
+    CreateAfterDelete(&'a Object),
 }
 
 /// A write in place, which keeps the template's UID.
@@ -39,14 +32,14 @@ pub enum Edit {
     Merge(Value),
 }
 
-/// All that is needed between a delete and its create.
-pub struct Replacement<'a> {
-    /// The template that goes.
-    pub old: &'a Object,
-    /// The body of the template that follows it.
-    pub successor: Value,
-    /// The old template as a body, to put back if the successor cannot be created.
-    pub fallback: Value,
+/// The body of the template that follows `old`.
+pub fn successor(desired: &Desired, old: &Object) -> Value {
+    Metadata::of_successor(desired, old).body(&desired.spec)
+}
+
+/// `old` as a body, to put back if its successor cannot be created.
+pub fn fallback(desired: &Desired, old: &Object) -> Value {
+    Metadata::to_restore(desired, old).body(old.at(TEMPLATE_SPEC))
 }
 
 pub(super) fn plan<'a>(
@@ -62,13 +55,11 @@ pub(super) fn plan<'a>(
         return Err(Reason::ForeignTemplate.because(problem, "rename this pool, or give it its own template.name"));
     }
     if live.is_terminating() {
-        return Ok(TemplateStep::CreateAfterDelete(replacement(desired, live)));
+        return Ok(TemplateStep::CreateAfterDelete(live));
     }
     if changes_config {
-        return Ok(TemplateStep::Change {
-            edit: edit(desired, live, &desired.spec),
-            replacement: replacement(desired, live),
-        });
+        let edit = edit(desired, live, &desired.spec);
+        return Ok(TemplateStep::Change { live, edit });
     }
     let is_labelled = desired.labels.iter().all(|(key, value)| live.label(key) == Some(value));
     if is_labelled && live.owner_references().contains(&desired.owner) {
@@ -101,88 +92,17 @@ pub(super) fn other_owner(desired: &Desired, template: &Object) -> Option<String
     None
 }
 
-/// When the template's name was first used, however often it has been replaced since.
-pub(super) fn first_created(template: &Object) -> Option<Timestamp> {
-    let noted = template.annotation(FIRST_CREATED).and_then(|text| text.parse().ok());
-    let created = template.creation_timestamp().map(|time| time.0);
-    noted.or(created)
-}
-
-fn is_controller(owner: &OwnerReference) -> bool {
-    owner.controller == Some(true)
-}
-
-/// The metadata of a body.
-struct Metadata {
-    labels: BTreeMap<String, String>,
-    annotations: BTreeMap<String, String>,
-    owners: Vec<OwnerReference>,
-}
-
-impl Metadata {
-    /// Only what the agent itself sets.
-    fn ours(desired: &Desired) -> Self {
-        Self {
-            labels: desired.labels.clone(),
-            annotations: BTreeMap::new(),
-            owners: vec![desired.owner.clone()],
-        }
-    }
-
-    fn body(&self, spec: &Value) -> Value {
-        let mut body = json!({
-            "metadata": {"labels": self.labels, "ownerReferences": self.owners},
-            "spec": {"template": {"spec": spec}},
-        });
-        if !self.annotations.is_empty() {
-            body["metadata"]["annotations"] = json!(self.annotations);
-        }
-        body
-    }
-}
-
-/// Everyone else's owner references. A controller under an earlier UID is dropped.
-fn further_owners(desired: &Desired, live: &Object) -> Vec<OwnerReference> {
-    let mut owners = live.owner_references().to_vec();
-    owners.retain(|owner| !is_controller(owner) && owner.uid != desired.owner.uid);
-    owners
-}
-
-fn replacement<'a>(desired: &Desired, old: &'a Object) -> Replacement<'a> {
-    let mut metadata = Metadata {
-        labels: old.labels().clone(),
-        annotations: old.annotations().clone(),
-        owners: vec![desired.owner.clone()],
-    };
-    metadata.owners.extend(further_owners(desired, old));
-    metadata.annotations.remove(LAST_APPLIED);
-    if let Some(time) = first_created(old) {
-        metadata.annotations.insert(FIRST_CREATED.to_owned(), time.to_string());
-    }
-    let fallback = metadata.body(old.at(TEMPLATE_SPEC));
-
-    metadata.labels.extend(desired.labels.clone());
-    Replacement {
-        old,
-        successor: metadata.body(&desired.spec),
-        fallback,
-    }
-}
-
 fn edit(desired: &Desired, live: &Object, spec: &Value) -> Edit {
     let surplus_fields = surplus_fields(live, spec);
     let is_stale = |owner: &OwnerReference| is_controller(owner) && owner.uid != desired.owner.uid;
     if surplus_fields.is_empty() && !live.owner_references().iter().any(is_stale) {
-        return Edit::Apply(metadata_to_apply(desired, live).body(spec));
+        return Edit::Apply(Metadata::to_apply(desired, live).body(spec));
     }
     let mut spec = spec.clone();
     for field in surplus_fields {
         spec[field] = Value::Null;
     }
-    // A merge patch replaces the whole list of owners.
-    let mut metadata = Metadata::ours(desired);
-    metadata.owners.extend(further_owners(desired, live));
-    Edit::Merge(metadata.body(&spec))
+    Edit::Merge(Metadata::to_merge(desired, live).body(&spec))
 }
 
 /// The fields of the live spec that `spec` does not have.
@@ -194,38 +114,4 @@ fn surplus_fields<'a>(live: &'a Object, spec: &Value) -> Vec<&'a str> {
         }
     }
     surplus
-}
-
-/// What a replace carried over counts as ours, and an apply that left it out would remove it.
-fn metadata_to_apply(desired: &Desired, live: &Object) -> Metadata {
-    let managed = managed_metadata(live);
-    let is_ours = |field: &str, key: String| !managed[field][key].is_null();
-
-    let mut labels = live.labels().clone();
-    labels.retain(|key, _| is_ours("f:labels", format!("f:{key}")));
-    labels.extend(desired.labels.clone());
-
-    let mut annotations = live.annotations().clone();
-    annotations.retain(|key, _| is_ours("f:annotations", format!("f:{key}")));
-
-    let mut owners = further_owners(desired, live);
-    owners.retain(|owner| is_ours("f:ownerReferences", format!("k:{}", json!({"uid": owner.uid}))));
-    owners.insert(0, desired.owner.clone());
-
-    Metadata {
-        labels,
-        annotations,
-        owners,
-    }
-}
-
-/// The part of `managedFields` that lists the metadata of our last apply.
-fn managed_metadata(live: &Object) -> &Value {
-    for entry in live.managed_fields() {
-        let is_our_apply = entry.manager.as_deref() == Some(MANAGER) && entry.operation.as_deref() == Some("Apply");
-        if is_our_apply && let Some(fields) = &entry.fields_v1 {
-            return &fields.0["f:metadata"];
-        }
-    }
-    &Value::Null
 }

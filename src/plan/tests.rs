@@ -169,16 +169,15 @@ fn a_replacement_carries_other_peoples_metadata_but_not_kubectls_copy_of_the_sec
         .as_array_mut()
         .unwrap()
         .push(cluster.clone());
-    let world = World::new("").with_template(old.clone());
+    let world = World::new("");
 
-    let Ok(TemplateStep::Change { replacement, .. }) = world.plan().template else {
-        panic!("the template is not changed");
-    };
+    let successor = super::template::successor(&world.desired, &object(old.clone()));
+    let fallback = super::template::fallback(&world.desired, &object(old.clone()));
 
-    assert_eq!(replacement.successor["spec"], template("")["spec"]);
-    assert_eq!(replacement.fallback["spec"], old["spec"]);
+    assert_eq!(successor["spec"], template("")["spec"]);
+    assert_eq!(fallback["spec"], old["spec"]);
     let annotations = json!({"note": "b", "talos-reconcile/first-created": "2029-01-01T00:00:00Z"});
-    for body in [&replacement.successor, &replacement.fallback] {
+    for body in [&successor, &fallback] {
         assert_eq!(body["metadata"]["labels"]["team"], "a");
         assert_eq!(body["metadata"]["annotations"], annotations);
         assert_eq!(body["metadata"]["ownerReferences"][1], cluster);

@@ -142,3 +142,28 @@ fn a_kubeconfig_that_runs_programs_or_reads_files_is_refused() {
     assert_eq!(tenant.calls().len(), 0);
     assert!(site.get(KIND, TEMPLATE).is_some());
 }
+
+#[test]
+fn the_pool_rolls_only_once_the_token_is_in_the_tenant() {
+    let site = STAND.site();
+    let values = format!("{TENANT}\nrollout: onChange");
+    site.put_deployment(TEMPLATE);
+    site.apply("rollout: onChange").did("created");
+    site.put_good_trustd();
+    let down = Proxy::start(&STAND.server, |_| Fault::Status(503));
+    put_kubeconfig(&site, &STAND.server.kubeconfig(down.url(), PASSWORD, "default"));
+    let new_address = site.move_address();
+
+    // The second run finds the template old enough to roll at once.
+    for _ in 0..2 {
+        site.short_apply(&values).json().run().failed(4, "Waiting");
+    }
+    assert_eq!(site.address_in_config(), new_address);
+    assert_eq!(site.rollout_trigger(), Value::Null);
+
+    put_kubeconfig(&site, &STAND.server.kubeconfig(&site.admin.url, &site.token, "default"));
+    let writes = site.writes_of(|| {
+        site.apply(&values).did("configured");
+    });
+    assert_eq!(writes.last().unwrap(), &format!("patch machinedeployments/{TEMPLATE}"));
+}

@@ -124,3 +124,28 @@ fn an_apiserver_that_keeps_failing_exits_1_at_the_timeout() {
     finished.failed(1, "Unavailable").says("HTTP 503");
     assert!(proxy.calls().len() < 100, "retries back off");
 }
+
+#[test]
+fn a_kubelet_waits_until_the_control_plane_runs_its_minor() {
+    let site = STAND.site();
+    let control_plane_at = |wanted: &str, running: &str| {
+        site.patch(CONTROL_PLANE, RELEASE, json!({"spec": {"version": wanted}}));
+        site.set_status(CONTROL_PLANE, RELEASE, json!({"version": running}));
+    };
+    control_plane_at("v1.35.6", "v1.34.9");
+    site.apply("version: v1.34").did("created");
+    let old = site.template();
+
+    let preview = site.dry_run("version: v1.35").json().run();
+    preview
+        .failed(4, "Waiting")
+        .says("still upgrading from v1.34.9 to v1.35.6");
+    site.render("", "version: v1.35").exits(0);
+    site.check("version: v1.35").says("still upgrading");
+    let mut agent = site.start_apply("version: v1.35");
+    agent.await_log("still upgrading");
+    assert_eq!(site.template(), old);
+
+    control_plane_at("v1.35.6", "v1.35.6");
+    agent.finish().did("replaced");
+}

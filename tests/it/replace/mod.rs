@@ -1,7 +1,9 @@
 //! The rules around deleting a template.
 
 mod interruptions;
+mod mutation;
 mod protocol;
+mod quota;
 mod refusals;
 mod restore;
 

@@ -105,3 +105,52 @@ fn a_finalizer_that_never_lets_go_is_named_and_the_next_run_finishes() {
     site.remove_finalizers(KIND, TEMPLATE);
     agent.finish().did("created");
 }
+
+#[test]
+fn metadata_that_is_added_while_finalizers_hold_the_template_is_carried_over() {
+    let (site, _) = site_with_template();
+    site.add_finalizer(KIND, TEMPLATE);
+    let backup = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "backup", "uid": "1"});
+    let owners = json!([site.template()["metadata"]["ownerReferences"][0], backup]);
+    let proxy = Proxy::start(&STAND.server, |_| Fault::None);
+    let mut agent = site.agent("apply", CHANGED).json().via(&proxy).start();
+    eventually("the watch", || {
+        proxy.calls().iter().any(|call| call.path.contains("watch=true"))
+    });
+
+    let late = json!({"labels": {"late": "label"}, "ownerReferences": owners});
+    site.patch(KIND, TEMPLATE, json!({"metadata": late}));
+    site.remove_finalizers(KIND, TEMPLATE);
+
+    agent.finish().did("replaced");
+    let metadata = &site.template()["metadata"];
+    assert_eq!(metadata["labels"]["late"], "label");
+    assert_eq!(metadata["ownerReferences"], owners);
+}
+
+#[test]
+fn after_a_replace_other_people_still_manage_their_metadata() {
+    let (site, _) = site_with_template();
+    site.least_account("least", "");
+    let apply_unforced = |metadata: Value| {
+        let mut body = json!({"apiVersion": site.template()["apiVersion"], "kind": KIND, "metadata": metadata});
+        body["metadata"]["name"] = TEMPLATE.into();
+        let path = format!("{}?fieldManager=gitops", site.path(KIND, TEMPLATE));
+        let (status, answer) = site
+            .admin
+            .request("PATCH", &path, "application/apply-patch+yaml", &body);
+        assert_eq!(status, 200, "{answer}");
+    };
+    apply_unforced(json!({"labels": {"team": "a", "tier": "1"}, "annotations": {"note": "a"}}));
+
+    site.apply_as("least", CHANGED).did("replaced");
+    let report = site.apply_as("least", "").did("replaced").json();
+    apply_unforced(json!({"labels": {"team": "b"}, "annotations": {"note": "b"}}));
+
+    let metadata = &site.template()["metadata"];
+    assert_eq!(report["warnings"], json!([]));
+    assert_eq!(metadata["labels"]["team"], "b");
+    assert_eq!(metadata["labels"]["tier"], Value::Null, "what they drop goes");
+    assert_eq!(metadata["annotations"]["note"], "b");
+    site.apply("").did("unchanged");
+}

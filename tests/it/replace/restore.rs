@@ -54,7 +54,7 @@ fn a_template_that_cannot_be_put_back_is_reported_missing() {
 fn a_denial_that_passes_does_not_lose_the_template() {
     let (site, old) = site_with_template();
     let creates = AtomicUsize::new(0);
-    forbid(&site, "exceeded quota", move |review| {
+    forbid(&site, "not just now", move |review| {
         is_real_create(review) && creates.fetch_add(1, Ordering::SeqCst) < 4
     });
 

@@ -19,11 +19,12 @@ pub struct Stand {
 }
 
 impl Stand {
-    /// Starts a cluster with `crds`, both webhooks, a DNS Service and the instance type `u1.medium`.
+    /// Starts a cluster with `crds`, the webhooks, a DNS Service and the instance type `u1.medium`.
     pub fn start(crds: Crds) -> Self {
         let definitions = crds.definitions();
         let stand = Self::on(Server::start(&[]), crds, &definitions);
         let server = &stand.server;
+        server.admin.apply(&stand.webhooks.mutating_configuration(&server.ca));
         server.admin.apply(&stand.webhooks.configuration(&server.ca));
         stand
     }

@@ -1,4 +1,4 @@
-//! Two validating webhooks: one that answers as CABPT's does, and a policy that tests script.
+//! Three webhooks: one that answers as CABPT's does, and a policy and a mutator that tests script.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -15,12 +15,14 @@ use crate::serve::{Listener, Reply, json_reply};
 pub const CABPT: &str = "vtalosconfigtemplate.cluster.x-k8s.io";
 /// The name of a webhook that sees every write of a template, and allows it unless a script says otherwise.
 pub const POLICY: &str = "policy.example.com";
+/// The name of a mutating webhook. It sees only namespaces with the label `<this name>=on`.
+pub const MUTATOR: &str = "mutator.example.com";
 /// On a namespace, the label `<webhook name>=off` exempts it.
 pub const OFF: &str = "off";
 
 /// What the apiserver asks a webhook about one write of a template.
 pub struct Review {
-    /// [`CABPT`] or [`POLICY`].
+    /// [`CABPT`], [`POLICY`] or [`MUTATOR`].
     pub webhook: String,
     /// `CREATE`, `UPDATE` or `DELETE`.
     pub operation: String,
@@ -42,6 +44,8 @@ pub enum Verdict {
     Allow,
     /// Refuses the write, with this status and message.
     Deny(u16, String),
+    /// Allows the write, with this JSON patch. Only for [`MUTATOR`].
+    Mutate(Value),
     /// Makes the apiserver's call of the webhook fail.
     Unreachable,
 }
@@ -49,7 +53,7 @@ pub enum Verdict {
 type Script = Arc<dyn Fn(&Review) -> Verdict + Send + Sync>;
 type ScriptsByNamespace = Arc<Mutex<HashMap<String, Script>>>;
 
-/// The server behind both webhooks. Tests reach it through [`crate::Site::script_webhooks`].
+/// The server behind the webhooks. Tests reach it through [`crate::Site::script_webhooks`].
 pub struct Webhooks {
     listener: Listener,
     scripts: ScriptsByNamespace,
@@ -72,7 +76,7 @@ impl Webhooks {
         self.scripts.lock().unwrap().insert(namespace.into(), script);
     }
 
-    /// The object that registers both webhooks with the apiserver.
+    /// The object that registers the validating webhooks with the apiserver.
     pub(crate) fn configuration(&self, ca: &Identity) -> Value {
         json!({
             "apiVersion": "admissionregistration.k8s.io/v1",
@@ -82,6 +86,18 @@ impl Webhooks {
                 self.registration(ca, CABPT, &["UPDATE"]),
                 self.registration(ca, POLICY, &["CREATE", "UPDATE", "DELETE"]),
             ],
+        })
+    }
+
+    /// The object that registers the mutating webhook.
+    pub(crate) fn mutating_configuration(&self, ca: &Identity) -> Value {
+        let mut registration = self.registration(ca, MUTATOR, &["CREATE", "UPDATE"]);
+        registration["namespaceSelector"] = json!({"matchLabels": {MUTATOR: "on"}});
+        json!({
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": "MutatingWebhookConfiguration",
+            "metadata": {"name": "stand"},
+            "webhooks": [registration],
         })
     }
 
@@ -126,19 +142,21 @@ fn answer(request: &Request<Bytes>, scripts: &ScriptsByNamespace) -> Option<Repl
         Some(script) => script(&review),
         None => Verdict::Usual,
     };
-    let refusal = match verdict {
-        Verdict::Usual => usual_refusal(&review),
-        Verdict::Allow => None,
-        Verdict::Deny(code, message) => Some(json!({"code": code, "message": message})),
+    let mut response = json!({"uid": asked["uid"]});
+    match verdict {
+        Verdict::Usual => response["status"] = usual_refusal(&review).into(),
+        Verdict::Allow => {}
+        Verdict::Deny(code, message) => response["status"] = json!({"code": code, "message": message}),
+        Verdict::Mutate(patch) => {
+            response["patchType"] = "JSONPatch".into();
+            response["patch"] = pki::encode(&patch.to_string()).into();
+        }
         // Not a dropped connection, which the apiserver shares between all tests.
         Verdict::Unreachable => return Some(json_reply(503, &Value::Null)),
-    };
+    }
+    response["allowed"] = response["status"].is_null().into();
 
-    let answer = json!({
-        "apiVersion": "admission.k8s.io/v1",
-        "kind": "AdmissionReview",
-        "response": {"uid": asked["uid"], "allowed": refusal.is_none(), "status": refusal},
-    });
+    let answer = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response});
     Some(json_reply(200, &answer))
 }
 

@@ -1,0 +1,166 @@
+//! The runs that the campaign disturbs.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use super::*;
+
+/// The template that [`Flow::Prune`] supersedes.
+pub const SUPERSEDED: &str = "kubernetes-demo-md0-old";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flow {
+    Create,
+    Replace,
+    Wake,
+    Rollout,
+    Prune,
+    Bootstrap,
+}
+
+pub const FLOWS: [Flow; 6] = [
+    Flow::Create,
+    Flow::Replace,
+    Flow::Wake,
+    Flow::Rollout,
+    Flow::Prune,
+    Flow::Bootstrap,
+];
+
+/// A run behind a proxy, which disturbs one of its requests.
+pub struct Disturbed {
+    pub agent: Running,
+    pub proxy: Proxy,
+    /// The request, once it has been disturbed.
+    pub call: Arc<OnceLock<Call>>,
+}
+
+impl Flow {
+    /// The pool file.
+    pub fn values(self) -> &'static str {
+        match self {
+            Self::Create | Self::Replace | Self::Wake => "",
+            Self::Rollout => "rollout: onChange",
+            Self::Prune => "template: {prune: true}",
+            Self::Bootstrap => "bootstrap: {pki: true, tenant: true}",
+        }
+    }
+
+    /// Whether the pool has a template before the run.
+    pub fn replaces(self) -> bool {
+        matches!(self, Self::Replace | Self::Rollout)
+    }
+
+    /// A site where the next `apply` takes this flow, and where somebody else has edited all that it writes.
+    pub fn prepare(self, stand: &Stand) -> Site<'_> {
+        let site = stand.site();
+        site.set_cert_sans(&[FOREIGN_SAN]);
+        add_foreign_metadata(&site, CONTROL_PLANE, RELEASE);
+        if self.replaces() {
+            site.agent("apply", "").start().finish().exits(0);
+            add_foreign_metadata(&site, KIND, TEMPLATE);
+            site.move_address();
+        }
+        if self == Self::Prune {
+            let values = format!("template: {{name: {SUPERSEDED}}}");
+            site.agent("apply", &values).start().finish().exits(0);
+        }
+        if self == Self::Bootstrap {
+            site.delete_talos_pki();
+        }
+        if matches!(self, Self::Wake | Self::Rollout | Self::Prune) {
+            site.put_deployment(TEMPLATE);
+        }
+        site
+    }
+
+    /// Whether this flow disturbs `call`. The later flows leave out what the first two cover.
+    fn covers(self, call: &Call) -> bool {
+        let path = call.path.as_str();
+        let is_listing = path.contains("limit=");
+        match self {
+            Self::Create | Self::Replace => true,
+            Self::Wake | Self::Rollout => path.contains("machinedeployments"),
+            Self::Prune => is_listing || call.method == "DELETE",
+            Self::Bootstrap => {
+                call.writes("PATCH", "secrets") || path.contains("bootstrap-token") || path.contains("/role")
+            }
+        }
+    }
+
+    /// The requests that can be disturbed, in the order of a run that is not.
+    pub fn requests(self) -> Vec<Call> {
+        // The first run makes the tenant's Role, which the sites share.
+        if self == Self::Bootstrap {
+            self.undisturbed_requests();
+        }
+        self.undisturbed_requests()
+    }
+
+    fn undisturbed_requests(self) -> Vec<Call> {
+        let site = self.prepare(&STAND);
+        let mut run = self.start(&site, usize::MAX, |_| Fault::None);
+        run.agent.finish().exits(0);
+        let mut calls = run.proxy.calls();
+        calls.retain(|call| self.covers(call));
+        calls
+    }
+
+    /// Starts `apply`, and has `disturb` decide the fate of one of [`Flow::requests`], given the process ID.
+    pub fn start(
+        self,
+        site: &Site,
+        request: usize,
+        disturb: impl Fn(u32) -> Fault + Send + Sync + 'static,
+    ) -> Disturbed {
+        let arrivals = AtomicUsize::new(0);
+        let disturbed_call = Arc::new(OnceLock::new());
+        let recorded = Arc::clone(&disturbed_call);
+        let pid = Arc::new(OnceLock::new());
+        let pid_for_rule = Arc::clone(&pid);
+        let proxy = Proxy::start(&site.stand.server, move |call| {
+            if !self.covers(call) || arrivals.fetch_add(1, Ordering::SeqCst) != request {
+                return Fault::None;
+            }
+            let fault = disturb(*pid_for_rule.wait());
+            recorded.set(call.clone()).unwrap();
+            fault
+        });
+        // The stand doubles as the tenant, behind the same proxy.
+        let kubeconfig = site.kubeconfig(proxy.url(), &site.token);
+        site.put_secret("kubernetes-demo-admin-kubeconfig", &[("super-admin.svc", &kubeconfig)]);
+
+        let agent = site.agent("apply", self.values()).json().via(&proxy).start();
+        pid.set(agent.pid()).unwrap();
+        Disturbed {
+            agent,
+            proxy,
+            call: disturbed_call,
+        }
+    }
+
+    /// Asserts that what this flow is for has happened.
+    #[track_caller]
+    pub fn assert_done(self, site: &Site) {
+        assert_eq!(site.address_in_config(), site.address());
+        match self {
+            Self::Create | Self::Replace => {}
+            Self::Wake => {
+                let deployment = site.object("MachineDeployment", TEMPLATE);
+                assert!(deployment["metadata"]["annotations"]["talos-reconcile/woken-at"].is_string());
+            }
+            Self::Rollout => {
+                let generation = &site.object("MachineDeployment", TEMPLATE)["metadata"]["generation"];
+                assert_eq!(generation, 2, "exactly one trigger");
+            }
+            Self::Prune => assert_eq!(site.get(KIND, SUPERSEDED), None),
+            Self::Bootstrap => {
+                let config = site.config();
+                let (id, _) = config["cluster"]["token"].text().split_once('.').unwrap();
+                let path = format!("/api/v1/namespaces/kube-system/secrets/bootstrap-token-{id}");
+                assert!(site.admin.can_get(&path));
+                assert_eq!(site.secret(TRUSTD, "ca.crt"), decode(&config["machine"]["ca"]["crt"]));
+            }
+        }
+    }
+}
