@@ -1,10 +1,13 @@
 //! Reads PEM certificates: the two CAs, registry CAs and trustd's certificate.
 
+mod private_key;
+
 use std::fmt::{self, Write};
 use std::net::IpAddr;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::{SignedDuration, Timestamp};
+pub use private_key::PrivateKey;
 use sha2::{Digest, Sha256};
 use x509_parser::prelude::{ASN1Time, GeneralName, Pem, X509Certificate};
 

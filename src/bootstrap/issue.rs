@@ -8,9 +8,8 @@ use rcgen::{
 };
 use ring::rand::{SecureRandom, SystemRandom};
 use time::OffsetDateTime;
-use x509_parser::pem::Pem;
 
-use crate::certificate::{CLOCK_SKEW, Certificate};
+use crate::certificate::{CLOCK_SKEW, Certificate, PrivateKey};
 use crate::secrets;
 
 /// Ten years, with two leap days.
@@ -75,20 +74,15 @@ pub fn authority(name: &str, now: Timestamp) -> Result<SecretData, rcgen::Error>
     ])
 }
 
-/// A new certificate and key for trustd, signed by whichever CA of the bundle `ca_key` belongs to.
+/// A new certificate and key for trustd, signed by `ca`, to which `ca_key` belongs.
 ///
 /// Each of `names` is a DNS name or an IP address.
-/// Fails if `ca_key` is not PKCS #8 in PEM, or belongs to none of them.
 pub fn server(
     names: &[String],
-    bundle: &[Certificate],
-    ca_key: &[u8],
+    ca: &Certificate,
+    ca_key: &PrivateKey,
     now: Timestamp,
 ) -> Result<SecretData, rcgen::Error> {
-    let ca_key = parse_key(ca_key)?;
-    let Some(ca) = bundle.iter().find(|ca| ca.public_key == ca_key.public_key_raw()) else {
-        return Err(rcgen::Error::CouldNotParseKeyPair);
-    };
     let issuer = Issuer::from_ca_cert_der(&ca.der.as_slice().into(), ca_key)?;
 
     let key = new_key()?;
@@ -99,14 +93,6 @@ pub fn server(
     params.use_authority_key_identifier_extension = true;
     let certificate = params.signed_by(&key, &issuer)?;
     Ok(vec![("tls.crt", certificate.pem()), ("tls.key", key.serialize_pem())])
-}
-
-/// Talos labels its keys ED25519 PRIVATE KEY, so only the content is read.
-fn parse_key(pem: &[u8]) -> Result<KeyPair, rcgen::Error> {
-    let Some(block) = Pem::iter_from_buffer(pem).find_map(Result::ok) else {
-        return Err(rcgen::Error::CouldNotParseKeyPair);
-    };
-    KeyPair::try_from(block.contents)
 }
 
 fn certificate_params(

@@ -4,7 +4,7 @@ use ipnet::IpNet;
 use jiff::Timestamp;
 
 use super::Findings;
-use crate::api::Fields;
+use crate::api::{Fields, Target};
 use crate::certificate::{self, Certificate};
 use crate::gather::{self, KAMAJI_SUBNETS, Network, Objects};
 use crate::plan::cert_sans::CertSansChange;
@@ -39,14 +39,7 @@ pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findin
     };
 
     if let Some(roots) = talos_roots(pool, objects, now) {
-        if certificate::chains_to(&chain, &roots) {
-            found.ok(format!("{target} chains to the Talos CA"));
-        } else {
-            found.fault(
-                format!("{target} is not signed by the Talos CA that workers trust"),
-                fix,
-            );
-        }
+        issuer(target, &chain, roots, now, fix, found);
     }
 
     let leaf = &chain[0];
@@ -63,6 +56,31 @@ pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findin
         found.warning(format!("{target} expires on {end}"), fix);
     } else {
         found.ok(format!("{target} is good until {end}"));
+    }
+}
+
+/// Checks that workers trust the CA that signed trustd's certificate, and will still once a rotation is over.
+fn issuer(
+    target: &Target,
+    chain: &[Certificate],
+    mut roots: Vec<Certificate>,
+    now: Timestamp,
+    fix: &str,
+    found: &mut Findings,
+) {
+    let is_signers = certificate::chains_to(chain, &roots[..1]);
+    roots.retain(|root| root.is_in_date(now));
+    if !certificate::chains_to(chain, &roots) {
+        found.fault(
+            format!("{target} is not signed by the Talos CA that workers trust"),
+            fix,
+        );
+    } else if is_signers {
+        found.ok(format!("{target} chains to the Talos CA"));
+    } else {
+        let problem =
+            format!("{target} is signed by a later certificate of the Talos CA, and fails once that is dropped");
+        found.warning(problem, fix);
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::Objects;
 use crate::api::{Fields, Object, Target};
-use crate::certificate::{self, Certificate};
+use crate::certificate::{self, Certificate, PrivateKey};
 use crate::failure::{Advice, Failure, Reason};
 use crate::pool::{Pool, SecretKey};
 use crate::secrets;
@@ -26,8 +26,8 @@ pub struct Authority {
     pub certificates: Vec<Certificate>,
     /// When the first certificate that is still good runs out.
     pub expires: Timestamp,
-    /// Present if a certificate has ended or soon will.
-    pub warning: Option<Advice>,
+    /// Of a certificate that has ended or soon will, and of a bundle where none belongs.
+    pub warning: Vec<Advice>,
 }
 
 /// What a worker needs to join the cluster.
@@ -48,11 +48,17 @@ pub struct Login {
 
 /// Reads a CA from its key of the Secret.
 ///
-/// Fails if that holds nothing yet, if it holds anything but CA certificates, or if none of them is in date.
-pub fn authority(target: &Target, secret: &Object, key: &SecretKey<'_>, now: Timestamp) -> Result<Authority, Failure> {
-    let Some((key, pem)) = key.find_in(secret) else {
-        let problem = format!("{target} has no {key} yet");
-        let setting = key.setting();
+/// Fails if that holds nothing yet, if it holds anything but CA certificates, if none of them is in date,
+/// or if trustd could not sign with the first.
+pub fn authority(
+    target: &Target,
+    secret: &Object,
+    place: &SecretKey<'_>,
+    now: Timestamp,
+) -> Result<Authority, Failure> {
+    let Some((key, pem)) = place.find_in(secret) else {
+        let problem = format!("{target} has no {place} yet");
+        let setting = place.setting();
         let fix = format!("check the controller that issues it, or name another key in {setting}");
         return Err(Reason::Waiting.because(problem, fix));
     };
@@ -69,14 +75,50 @@ pub fn authority(target: &Target, secret: &Object, key: &SecretKey<'_>, now: Tim
         return Err(Reason::UnusableInput.because(problem, "renew the CA, or correct this machine's clock"));
     };
 
-    let warning = expiry_warning(target, &certificates, now);
+    if let Some(private_key) = place.private_key() {
+        refuse_other_key(target, secret, private_key, &certificates)?;
+    }
+
+    let mut warnings = Vec::from_iter(expiry_warning(target, &certificates, now));
+    if place.is_kamajis_ca() && certificates.len() > 1 {
+        warnings.push(Advice::new(
+            format!("{target}: {key} is a bundle, on which Kamaji replaces its CA or restarts its Pods without end"),
+            "keep only the certificate of ca.key there, and rotate with the annotation certs.kamaji.clastix.io/rotate",
+        ));
+    }
     Ok(Authority {
         pem: String::from_utf8_lossy(&pem).into_owned(),
         base64: BASE64_STANDARD.encode(pem),
         certificates,
         expires,
-        warning,
+        warning: warnings,
     })
+}
+
+/// trustd signs with the first certificate and this key. A key that is absent, or that we cannot parse, passes.
+fn refuse_other_key(
+    target: &Target,
+    secret: &Object,
+    private_key: &SecretKey<'_>,
+    certificates: &[Certificate],
+) -> Result<(), Failure> {
+    let Some((name, pem)) = private_key.find_in(secret) else {
+        return Ok(());
+    };
+    let Some(key) = PrivateKey::parse(&pem) else {
+        return Ok(());
+    };
+    secrets::register(&String::from_utf8_lossy(&pem));
+
+    let fix = match certificates.iter().position(|certificate| key.matches(certificate)) {
+        Some(0) => return Ok(()),
+        Some(index) => format!("the key belongs to certificate {}: put that one first", index + 1),
+        None => "the key belongs to none of the certificates: store the first one's key".to_owned(),
+    };
+    let first = &certificates[0].subject;
+    let problem =
+        format!("{target}: the first certificate, {first}, does not match {name}, so trustd cannot sign for workers");
+    Err(Reason::UnusableInput.because(problem, fix))
 }
 
 fn parse_authorities(pem: &[u8]) -> Result<Vec<Certificate>, String> {

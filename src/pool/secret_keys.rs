@@ -12,11 +12,39 @@ pub struct SecretKey<'a> {
     setting: &'static str,
     own: Option<&'a Word>,
     defaults: &'static [&'static str],
+    /// Present if the credential is a CA's certificate.
+    signer: Option<Signer<'a>>,
+}
+
+/// Who signs with a CA, which decides what its Secret may hold.
+enum Signer<'a> {
+    /// With the first certificate of a bundle, and the private key that is found here.
+    Trustd(Box<SecretKey<'a>>),
+    /// With a single certificate.
+    Kamaji,
 }
 
 impl<'a> SecretKey<'a> {
     fn new(setting: &'static str, own: Option<&'a Word>, defaults: &'static [&'static str]) -> Self {
-        Self { setting, own, defaults }
+        Self {
+            setting,
+            own,
+            defaults,
+            signer: None,
+        }
+    }
+
+    /// Where the private key is that the first certificate must match, if there is such a rule.
+    pub fn private_key(&self) -> Option<&Self> {
+        match &self.signer {
+            Some(Signer::Trustd(private_key)) => Some(private_key),
+            _ => None,
+        }
+    }
+
+    /// Whether this is the CA that Kamaji signs with.
+    pub fn is_kamajis_ca(&self) -> bool {
+        matches!(self.signer, Some(Signer::Kamaji))
     }
 
     /// The names to try, in order. The pool's own name has no fallback, which could be another credential.
@@ -58,7 +86,10 @@ impl fmt::Display for SecretKey<'_> {
 impl SecretKeys {
     /// The Talos CA's certificate.
     pub fn talos_ca(&self) -> SecretKey<'_> {
-        SecretKey::new("talosCa", self.talos_ca.as_ref(), &["tls.crt"])
+        SecretKey {
+            signer: Some(Signer::Trustd(Box::new(self.talos_ca_private_key()))),
+            ..SecretKey::new("talosCa", self.talos_ca.as_ref(), &["tls.crt"])
+        }
     }
 
     /// The Talos CA's private key.
@@ -68,7 +99,10 @@ impl SecretKeys {
 
     /// The Kubernetes CA's certificate.
     pub fn kubernetes_ca(&self) -> SecretKey<'_> {
-        SecretKey::new("kubernetesCa", self.kubernetes_ca.as_ref(), &["ca.crt", "tls.crt"])
+        SecretKey {
+            signer: Some(Signer::Kamaji),
+            ..SecretKey::new("kubernetesCa", self.kubernetes_ca.as_ref(), &["ca.crt", "tls.crt"])
+        }
     }
 
     /// The token that a worker shows trustd.

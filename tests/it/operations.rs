@@ -54,24 +54,6 @@ fn a_talos_upgrade_stays_inside_the_window() {
 }
 
 #[test]
-fn a_ca_rotates_through_a_bundle() {
-    let site = STAND.site();
-    site.put_deployment(TEMPLATE);
-    site.apply("rollout: onChange").did("created");
-    let new = Identity::authority("new").certificate;
-    let both = format!("{}{new}", site.kubernetes_ca.certificate);
-
-    each_row([("both CAs", both), ("the new CA alone", new)], |(_, pem)| {
-        site.put_secret(KUBERNETES_CA, &[("ca.crt", &pem)]);
-
-        let report = site.apply("rollout: onChange").did("replaced").json();
-
-        assert_eq!(report["rollout"], true);
-        assert_eq!(decode(&site.config()["cluster"]["ca"]["crt"]), pem);
-    });
-}
-
-#[test]
 fn an_address_change_reaches_the_template_and_the_cert_sans() {
     let site = STAND.site();
     site.apply("").did("created");

@@ -1,5 +1,9 @@
 //! `bootstrap.pki`.
 
+mod ca_keys;
+mod deletion;
+mod rotation;
+
 use std::sync::Arc;
 
 use rustls::{ClientConnection, Connection, ServerConnection};
@@ -21,13 +25,41 @@ fn tls_data(identity: &Identity) -> Value {
     json!({"tls.crt": encode(&identity.certificate), "tls.key": encode(&identity.key)})
 }
 
-/// A TLS handshake with trustd's certificate, by a client that trusts only the worker's `machine.ca.crt`.
+/// The certificate and key in a TLS Secret.
+fn stored_identity(site: &Site, secret: &str) -> Identity {
+    Identity {
+        certificate: site.secret(secret, "tls.crt"),
+        key: site.secret(secret, "tls.key"),
+    }
+}
+
+/// Stores the Talos CA's certificates, in this order, and one private key.
+fn put_talos_ca(site: &Site, bundle: &[&Identity], key: &str) {
+    let certificates: String = bundle.iter().map(|ca| ca.certificate.as_str()).collect();
+    let data = json!({"tls.crt": encode(&certificates), "tls.key": encode(key)});
+    site.patch("Secret", TALOS_CA, json!({"data": data}));
+}
+
+/// A CA as Talos makes them.
+fn talosctl_ca(organization: &str) -> Identity {
+    let folder = tempfile::tempdir().unwrap();
+    let mut talosctl = programs::command("talosctl");
+    talosctl.args(["gen", "ca", "--hours", "87600", "--organization", organization]);
+    run(talosctl.current_dir(&folder)).exits(0);
+    Identity {
+        certificate: read(folder.path().join(format!("{organization}.crt"))),
+        key: read(folder.path().join(format!("{organization}.key"))),
+    }
+}
+
+/// A TLS handshake between the stored certificate of trustd and a worker from the stored template.
 fn handshake(site: &Site, name: &str) -> Result<(), rustls::Error> {
-    let trustd = Identity {
-        certificate: site.secret(TRUSTD, "tls.crt"),
-        key: site.secret(TRUSTD, "tls.key"),
-    };
-    let workers_ca = decode(&site.config()["machine"]["ca"]["crt"]);
+    handshake_between(&site.config(), &stored_identity(site, TRUSTD), name)
+}
+
+/// A TLS handshake with `trustd`, by a client that trusts only the `machine.ca.crt` of this config.
+fn handshake_between(config: &Value, trustd: &Identity, name: &str) -> Result<(), rustls::Error> {
+    let workers_ca = decode(&config["machine"]["ca"]["crt"]);
     let client_config = Arc::new(stand::pki::trusting(&workers_ca));
     let server_config = Arc::new(trustd.server_config());
     let server_name = name.to_owned().try_into().unwrap();
@@ -321,11 +353,9 @@ fn secrets_that_something_else_manages_are_left_alone() {
 #[test]
 fn a_ca_without_its_key_fails_the_run_but_not_the_template() {
     let site = STAND.site();
-    let certificate = &site.talos_ca.certificate;
-    let wrong_key = &site.kubernetes_ca.key;
-    site.put_secret(TALOS_CA, &[("tls.crt", certificate), ("tls.key", wrong_key)]);
+    site.put_secret(TALOS_CA, &[("tls.crt", &site.talos_ca.certificate)]);
 
-    site.apply(PKI).failed(5, "UnusableInput").says("matching PKCS #8 key");
+    site.apply(PKI).failed(5, "UnusableInput").says("has no key in tls.key");
 
     assert!(site.get(KIND, TEMPLATE).is_some());
     assert_eq!(site.get("Secret", TRUSTD), None);
