@@ -13,6 +13,8 @@ pub enum Reason {
     Interrupted,
     /// Another writer changed an object between our read and our write.
     Conflict,
+    /// The pool file's `ConfigMap` has changed. `apply` and `watch` go on with the new file, and do not report this.
+    Superseded,
     /// The flags or the kubeconfig are wrong.
     BadUsage,
     /// The pool file is wrong.
@@ -41,7 +43,7 @@ impl Reason {
     /// The process's exit code, as `docs/commands.md` lists them.
     pub fn exit_code(self) -> u8 {
         match self {
-            Self::Unavailable | Self::Interrupted | Self::Conflict => 1,
+            Self::Unavailable | Self::Interrupted | Self::Conflict | Self::Superseded => 1,
             Self::BadUsage | Self::InvalidPool => 2,
             Self::Waiting | Self::Paused => 4,
             Self::Unauthorized

@@ -54,6 +54,8 @@ const fn cabpt(name: &'static str, plural: &'static str) -> Kind {
 pub static SERVICE: Kind = built_in("", "Service", "services");
 /// Holds the CAs, the tokens and registry logins.
 pub static SECRET: Kind = built_in("", "Secret", "secrets");
+/// Holds the pool file, under `--config-map`.
+pub static CONFIG_MAP: Kind = built_in("", "ConfigMap", "configmaps");
 /// Records what a run changed, or why it failed.
 pub static EVENT: Kind = built_in("", "Event", "events");
 /// Lets a tenant's Nodes find their apiserver.

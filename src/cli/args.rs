@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 use crate::logging::LogFormat;
 use crate::pool::{Overrides, scalars};
@@ -56,16 +56,21 @@ pub enum Command {
 
 /// The flags that name a pool and its cluster.
 #[derive(Args)]
+#[command(group(ArgGroup::new("pool_file").required(true).args(["files", "config_map"])))]
 pub struct Common {
     /// A pool file, or - for stdin; several are merged as Helm merges values
-    #[arg(short, long = "file", value_name = "FILE", required = true)]
+    #[arg(short, long = "file", value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// In place of --file, the ConfigMap whose key pool.yaml holds the pool file; a run follows its changes
+    #[arg(long, value_name = "NAME", value_parser = scalars::object_name)]
+    #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
+    pub config_map: Option<String>,
     /// The pool's name, if the file does not give it
     #[arg(long, value_parser = scalars::label)]
     pool: Option<String>,
     /// The pool's namespace [default: the file's, else kubectl's]
     #[arg(short, long, value_parser = scalars::label)]
-    namespace: Option<String>,
+    pub namespace: Option<String>,
     /// The template's name [default: RELEASE-POOL]
     #[arg(long, value_name = "NAME", value_parser = scalars::object_name)]
     template_name: Option<String>,
@@ -142,7 +147,7 @@ pub struct RenderArgs {
     #[command(flatten)]
     pub common: Common,
     /// The output of `kubectl get -o yaml` or `-o json`, to render without a cluster
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "config_map")]
     pub objects: Vec<PathBuf>,
     /// What to print; merged is the machineconfig with its patches, and json the template as JSON
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]

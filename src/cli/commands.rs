@@ -1,79 +1,28 @@
-//! The commands, each a thin driver over the same steps.
+//! The commands other than `apply`, each a thin driver over the same steps.
 
 use jiff::Timestamp;
 use tracing::Instrument;
 
-use super::args::{ApplyArgs, CheckArgs, Output, PermissionsArgs, RenderArgs, Rendering, WatchArgs};
+use super::args::{CheckArgs, Output, PermissionsArgs, RenderArgs, Rendering, WatchArgs};
 use super::output;
-use super::session::{INTERACTIVE_TIMEOUT, Session, WAITING_TIMEOUT};
-use crate::api::{Api, kinds};
+use super::session::{INTERACTIVE_TIMEOUT, Session};
+use crate::api::kinds;
 use crate::check::Status;
-use crate::execute::Action;
 use crate::failure::Failure;
 use crate::gather::{IfMissing, ObjectFiles, Objects, Survey};
 use crate::permissions::{self, Rule};
 use crate::pool::Pool;
-use crate::reconcile::reconcile;
-use crate::report::{Report, event};
 use crate::watch::Watch;
 use crate::{logging, yaml};
 
 /// The exit code of `check` when it found a fault.
 const FOUND_FAULT: u8 = 1;
-/// The exit code of `--dry-run --exit-code` when something would change.
-const WOULD_CHANGE: u8 = 3;
-
-/// Reconciles once, and returns the exit code. Whatever goes wrong is in the report.
-pub async fn apply(args: &ApplyArgs) -> u8 {
-    let session = Session::new(&args.common).await;
-    let api = if args.dry_run {
-        session.reader()
-    } else {
-        session.writer(WAITING_TIMEOUT)
-    };
-    let report = match (session.load(&session.sources), &api) {
-        (Ok(pool), Ok(api)) => {
-            let span = logging::pool_span(&pool.names);
-            return apply_pool(args, api, &pool).instrument(span).await;
-        }
-        (Ok(pool), Err(failure)) => Report::failed(Some(pool.names.template), args.dry_run, failure.clone()),
-        (Err(invalid), _) => Report::failed(invalid.template.clone(), args.dry_run, invalid.failure()),
-    };
-    output::termination_log(&report, args.termination_log.as_deref());
-    if let Ok(api) = &api {
-        event::record(api, &report, None).await;
-    }
-    output::report(&report, args.output);
-    exit_code(args, &report)
-}
-
-async fn apply_pool(args: &ApplyArgs, api: &Api, pool: &Pool) -> u8 {
-    let if_missing = if args.dry_run && args.common.timeout.is_none() {
-        IfMissing::Fail
-    } else {
-        IfMissing::Wait
-    };
-    let run = reconcile(api, pool, if_missing).await;
-    output::termination_log(&run.report, args.termination_log.as_deref());
-    run.record_event(api, pool).await;
-    output::report(&run.report, args.output);
-    exit_code(args, &run.report)
-}
-
-fn exit_code(args: &ApplyArgs, report: &Report) -> u8 {
-    match &report.failure {
-        Some(failure) => failure.reason.exit_code(),
-        None if args.exit_code && report.action() != Action::Unchanged => WOULD_CHANGE,
-        None => 0,
-    }
-}
 
 /// Prints the template with its secrets, from the cluster's objects or from files.
 pub async fn render(args: &RenderArgs) -> Result<(), Failure> {
-    let session = Session::new(&args.common).await;
+    let mut session = Session::new(&args.common).await;
     if args.objects.is_empty() {
-        let pool = session.pool()?;
-        let api = session.reader()?;
+        let (pool, api) = session.pool_and_reader().await?;
         let span = logging::pool_span(&pool.names);
         let objects = Objects::read(&api, &pool.targets()).instrument(span).await;
         return print_rendered(args, &pool, &objects, &api.version(&kinds::TEMPLATE));
@@ -125,9 +74,8 @@ fn print_rendered(args: &RenderArgs, pool: &Pool, objects: &Objects, template_ve
 
 /// Prints the pool's findings, and returns the exit code.
 pub async fn check(args: &CheckArgs) -> Result<u8, Failure> {
-    let session = Session::new(&args.common).await;
-    let pool = session.pool()?;
-    let api = session.reader()?;
+    let mut session = Session::new(&args.common).await;
+    let (pool, api) = session.pool_and_reader().await?;
     let findings = crate::check::check(&api, &pool, args.service_account.as_deref()).await;
     output::findings(&findings, args.output);
     let has_fault = findings.iter().any(|finding| finding.status == Status::Fault);
@@ -136,11 +84,13 @@ pub async fn check(args: &CheckArgs) -> Result<u8, Failure> {
 
 /// Keeps the pool reconciled until a signal comes. Fails only if it cannot start.
 pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
-    let session = Session::new(&args.common).await;
-    let pool = session.pool()?;
+    let mut session = Session::new(&args.common).await;
     let timeout = args.common.timeout.unwrap_or(INTERACTIVE_TIMEOUT);
+    let api = session.writer(timeout);
+    session.read_config_map(&api, IfMissing::Wait).await?;
+    let pool = session.pool()?;
     let watch = Watch {
-        api: session.writer(timeout)?,
+        api: api?,
         sources: session.sources.clone(),
         load: &|sources| session.load(sources),
         timeout,
@@ -149,9 +99,13 @@ pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
     Box::pin(watch.run(pool)).await
 }
 
-/// Prints the RBAC rules that the pool needs, without asking a cluster.
+/// Prints the RBAC rules that the pool needs. It asks a cluster only for a `ConfigMap`.
 pub async fn permissions(args: &PermissionsArgs) -> Result<(), Failure> {
-    let pool = Session::new(&args.common).await.pool()?;
+    let mut session = Session::new(&args.common).await;
+    if args.common.config_map.is_some() {
+        session.read_config_map(&session.reader(), IfMissing::Fail).await?;
+    }
+    let pool = session.pool()?;
     let rules = if args.check {
         permissions::to_check(&pool)
     } else {

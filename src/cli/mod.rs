@@ -1,5 +1,6 @@
 //! Parses the command line, runs one command and picks the exit code.
 
+mod apply;
 mod args;
 mod commands;
 mod output;
@@ -41,7 +42,7 @@ fn run_to_end(command: Command) -> Result<u8, Failure> {
 
 async fn dispatch(command: Command) -> Result<u8, Failure> {
     match command {
-        Command::Apply(args) => return Ok(commands::apply(&args).await),
+        Command::Apply(args) => return Ok(apply::apply(&args).await),
         Command::Check(args) => return commands::check(&args).await,
         Command::Render(args) => commands::render(&args).await?,
         Command::Watch(args) => commands::watch(&args).await?,

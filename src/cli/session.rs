@@ -6,8 +6,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use super::args::Common;
-use crate::api::{Api, Deadline, connect};
-use crate::failure::Failure;
+use crate::api::{Api, Deadline, Target, connect, kinds};
+use crate::failure::{Failure, Reason};
+use crate::gather::{self, IfMissing, Objects};
 use crate::pool::{InvalidPool, Pool, Source};
 
 /// The default for `apply`, which may have to wait for a whole control plane.
@@ -18,7 +19,7 @@ pub const INTERACTIVE_TIMEOUT: Duration = Duration::from_secs(30);
 /// The common flags, with the files that they name read.
 pub struct Session<'a> {
     common: &'a Common,
-    /// The pool files, in the order in which they are merged.
+    /// The pool files, in the order in which they are merged. Under `--config-map`, empty until that is read.
     pub sources: Vec<Source>,
     /// An error matters only to a command that connects.
     config: Result<kube::Config, Failure>,
@@ -32,6 +33,27 @@ impl<'a> Session<'a> {
             sources: common.files.iter().map(|path| Source::read(path)).collect(),
             config: connect::config(common.kubeconfig.as_deref(), common.context.as_deref()).await,
         }
+    }
+
+    /// Under `--config-map`, reads the pool file from the cluster. Otherwise an error in `api` does not matter yet.
+    pub async fn read_config_map(&mut self, api: &Result<Api, Failure>, if_missing: IfMissing) -> Result<(), Failure> {
+        let Some(name) = &self.common.config_map else {
+            return Ok(());
+        };
+        let api = api.as_ref().map_err(Failure::clone)?;
+        let namespace = match &self.common.namespace {
+            Some(namespace) => namespace.clone(),
+            None => self.default_namespace(),
+        };
+        let target = kinds::CONFIG_MAP.named(&namespace, name);
+
+        let mut objects = Objects::read(api, &[&target]).await;
+        if if_missing == IfMissing::Wait {
+            let find_gaps = |objects: &Objects| Vec::from_iter(pool_file_in(&target, objects).err());
+            gather::until_usable(api, &[&target], &mut objects, find_gaps).await?;
+        }
+        self.sources = vec![pool_file_in(&target, &objects)?];
+        Ok(())
     }
 
     /// The namespace that kubectl would use.
@@ -52,6 +74,13 @@ impl<'a> Session<'a> {
         self.load(&self.sources).map_err(|invalid| invalid.failure())
     }
 
+    /// The pool, wherever its file is, and a [`Session::reader`].
+    pub async fn pool_and_reader(&mut self) -> Result<(Pool, Api), Failure> {
+        let api = self.reader();
+        self.read_config_map(&api, IfMissing::Fail).await?;
+        Ok((self.pool()?, api?))
+    }
+
     /// For a command that writes, and so must choose its own moment to stop.
     pub fn writer(&self, default_timeout: Duration) -> Result<Api, Failure> {
         let transport = connect::transport(self.config.clone()?)?;
@@ -67,6 +96,13 @@ impl<'a> Session<'a> {
         let deadline = Deadline::after(timeout, never_signalled).without_rbac_grace();
         Ok(Api::new(transport, deadline, true))
     }
+}
+
+fn pool_file_in(config_map: &Target, objects: &Objects) -> Result<Source, Failure> {
+    let fix = "install the pool's release, or correct --config-map and --namespace";
+    let object = objects.required(config_map, fix)?;
+    let file = Source::from_config_map(config_map, object);
+    file.ok_or_else(|| Reason::Waiting.because(format!("{config_map} is being deleted"), fix))
 }
 
 /// Further signals change nothing: every step that ignores the first one is short and bounded.

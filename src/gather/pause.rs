@@ -15,6 +15,8 @@ pub fn pauses(pool: &Pool, objects: &Objects) -> Vec<Failure> {
         targets.push(&names.machine_deployment);
     }
     let mut pauses = Vec::new();
+    // First, since it makes whatever else the old file asks for beside the point.
+    pauses.extend(confirm_pool_file(pool, objects).err());
     for target in targets {
         if let Some(object) = objects.present(target) {
             pauses.extend(pause_of(names, target, object));
@@ -26,6 +28,22 @@ pub fn pauses(pool: &Pool, objects: &Objects) -> Vec<Failure> {
 /// Whether nothing at all may be written, not even an Event.
 pub fn is_paused(pool: &Pool, objects: &Objects) -> bool {
     !pauses(pool, objects).is_empty()
+}
+
+/// Fails unless the pool's `ConfigMap`, if it has one, is known to hold the pool's file still.
+fn confirm_pool_file(pool: &Pool, objects: &Objects) -> Result<(), Failure> {
+    let Some(target) = pool.config_map() else {
+        return Ok(());
+    };
+    let config_map = objects.optional(target)?;
+    if config_map.is_none_or(Fields::is_terminating) {
+        let fix = "install the pool's release again, or stop this agent";
+        return Err(Reason::Paused.because(format!("{target}, which held the pool file, is gone"), fix));
+    }
+    if pool.newer_file(config_map).is_some() {
+        return Err(Reason::Superseded.because(format!("the pool file in {target} has changed"), "run again"));
+    }
+    Ok(())
 }
 
 fn pause_of(names: &Names, target: &Target, object: &Object) -> Option<Failure> {

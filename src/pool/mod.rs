@@ -25,7 +25,7 @@ pub use source::Source;
 pub use values::HELM_RELEASE_PREFIX;
 use version::Version;
 
-use crate::api::Target;
+use crate::api::{Object, Target};
 use crate::failure::{Advice, Failure, Reason};
 use crate::render;
 use crate::talos::Patch;
@@ -41,6 +41,8 @@ pub struct Pool {
     /// What is allowed, but probably not meant.
     pub warnings: Vec<Advice>,
     places: Places,
+    /// What its `ConfigMap` must still hold for anything to be written. `None` for a pool from files.
+    expected_file: Option<Source>,
 }
 
 /// Everything that is wrong with a pool's files.
@@ -77,8 +79,13 @@ impl Pool {
             });
         };
 
+        let mut flags = flags.clone();
+        if flags.pool.is_none() {
+            flags.pool = sources.iter().find_map(|source| source.pool_name.clone());
+        }
+
         let file: PoolFile = schema::read(&values.entries, &mut problems);
-        let names = Names::resolve(&file, &values, flags, default_namespace, &mut problems);
+        let names = Names::resolve(&file, &values, &flags, default_namespace, &mut problems);
         rules::check(&file, &mut problems);
         let patches = patches::read(&file, &mut problems);
         render::judge_without_inputs(&file, &patches, &mut problems);
@@ -90,6 +97,7 @@ impl Pool {
                 patches,
                 places: problems.places(),
                 warnings: problems.warnings,
+                expected_file: in_config_map(sources),
             }),
             names => Err(InvalidPool {
                 errors: problems.errors,
@@ -110,8 +118,30 @@ impl Pool {
 
     /// Everything that a reconcile reads by name, each once.
     pub fn targets(&self) -> Vec<&Target> {
-        self.names.targets(&self.file)
+        let mut targets = self.names.targets(&self.file);
+        targets.extend(self.config_map());
+        targets
     }
+
+    /// The `ConfigMap` that holds its file, if it came from one.
+    pub fn config_map(&self) -> Option<&Target> {
+        self.expected_file.as_ref()?.config_map()
+    }
+
+    /// The file in this state of the pool's `ConfigMap`, if that file supersedes the pool's own.
+    pub fn newer_file(&self, config_map: Option<&Object>) -> Option<Source> {
+        let file = Source::from_config_map(self.config_map()?, config_map?)?;
+        (self.expected_file.as_ref() != Some(&file)).then_some(file)
+    }
+
+    /// Keeps this pool in force although its file has become `invalid`. Any further edit supersedes it.
+    pub fn stand_in_for(&mut self, invalid: &[Source]) {
+        self.expected_file = in_config_map(invalid);
+    }
+}
+
+fn in_config_map(sources: &[Source]) -> Option<Source> {
+    sources.iter().find(|source| source.config_map().is_some()).cloned()
 }
 
 /// As [`Pool::kubelet_version`], while the pool is still being checked.

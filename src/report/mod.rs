@@ -39,13 +39,37 @@ impl Report {
         }
     }
 
+    /// Puts first what was written under a pool file that has since been superseded.
+    pub fn continue_from(&mut self, earlier: Outcome) {
+        // Warnings alone were about a file that no longer counts, and a dry run stored nothing.
+        if earlier.changes.is_empty() || self.dry_run {
+            return;
+        }
+        let later = std::mem::replace(&mut self.outcome, earlier);
+        self.outcome.changes.extend(later.changes);
+        for warning in later.warnings {
+            if !self.outcome.warnings.contains(&warning) {
+                self.outcome.warnings.push(warning);
+            }
+        }
+        self.outcome.rollout_begun = later.rollout_begun.or(self.outcome.rollout_begun);
+    }
+
     /// The run in one word.
     pub fn action(&self) -> Action {
         if self.failure.is_some() {
             return Action::Failed;
         }
-        let actions = self.outcome.changes.iter().map(Change::action);
+        let actions = self.outcome.changes.iter().map(|change| self.action_of(change));
         actions.max().unwrap_or(Action::Unchanged)
+    }
+
+    /// A superseded pool file may have named another template than the one that is reported.
+    fn action_of(&self, change: &Change) -> Action {
+        match change {
+            Change::Template { target, .. } if Some(target) != self.template.as_ref() => Action::Configured,
+            _ => change.action(),
+        }
     }
 
     /// Whether the run ended on something that somebody else is expected to fix.

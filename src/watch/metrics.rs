@@ -45,7 +45,7 @@ impl Default for Metrics {
 
         let pool_file_valid = Gauge::default();
         pool_file_valid.set(1);
-        let help = "Whether the pool file on disk is the one in use";
+        let help = "Whether the latest pool file is the one in use";
         registry.register("pool_file_valid", help, pool_file_valid.clone());
 
         Self {

@@ -18,6 +18,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval, sleep, sleep_until};
 use tracing::Instrument;
 
 use crate::api::{Api, ApiError, Target};
+use crate::execute::Outcome;
 use crate::failure::{Advice, Failure, Reason};
 use crate::gather::{self, IfMissing};
 use crate::logging;
@@ -51,11 +52,13 @@ struct State {
     last_pass: LastPass,
     /// The pool before the latest edit, until that has rendered. Only a render shows that its patches merge.
     last_good: Option<Pool>,
+    /// What a pass wrote before it found its pool file superseded. The next pass reports it.
+    unreported: Outcome,
 }
 
 /// Why `watch` stops serving one version of the pool file.
 enum Change {
-    Edited(Box<Pool>),
+    Edited(Vec<Source>),
     BackTo(Box<Pool>),
     Signalled,
 }
@@ -91,19 +94,27 @@ impl Watch<'_> {
         }
         loop {
             let span = logging::pool_span(&pool.names);
-            match self.follow(&pool, &mut state).instrument(span).await {
-                Change::Edited(edited) => {
-                    let before = std::mem::replace(&mut pool, *edited);
-                    state.last_good.get_or_insert(before);
+            match self.follow(&pool, &mut state).instrument(span.clone()).await {
+                Change::Edited(sources) => {
+                    self.sources = sources;
+                    if let Some(edited) = self.reload(&pool, &state).instrument(span).await {
+                        let before = std::mem::replace(&mut pool, edited);
+                        state.last_good.get_or_insert(before);
+                    } else {
+                        pool.stand_in_for(&self.sources);
+                    }
                 }
-                Change::BackTo(last_good) => pool = *last_good,
+                Change::BackTo(last_good) => {
+                    pool = *last_good;
+                    pool.stand_in_for(&self.sources);
+                }
                 Change::Signalled => return Ok(()),
             }
         }
     }
 
     /// Serves one version of the pool file.
-    async fn follow(&mut self, pool: &Pool, state: &mut State) -> Change {
+    async fn follow(&self, pool: &Pool, state: &mut State) -> Change {
         tracing::info!("watching for {}", pool.names.template);
         let targets = pool.targets();
         let mut updates = self.api.follow_all(&targets);
@@ -121,14 +132,15 @@ impl Watch<'_> {
                     tracing::info!("stopping");
                     return Change::Signalled;
                 }
-                _ = file_checks.tick() => {
-                    if let Some(edited) = self.reload(pool, state).await {
-                        tracing::info!("the pool file changed");
-                        return Change::Edited(Box::new(edited));
+                _ = file_checks.tick(), if pool.config_map().is_none() => {
+                    if let Some(sources) = self.edited_files().await {
+                        return Change::Edited(sources);
                     }
                 }
                 () = sleep_until(next_pass) => {
-                    self.pass(pool, state).await;
+                    if let Some(newer) = self.pass(pool, state).await {
+                        return Change::Edited(vec![newer]);
+                    }
                     if let Some(last_good) = state.take_back_bad_edit() {
                         return Change::BackTo(Box::new(last_good));
                     }
@@ -136,6 +148,11 @@ impl Watch<'_> {
                 }
                 Some((target, update)) = updates.next() => match update {
                     Ok(object) => {
+                        if pool.config_map() == Some(target)
+                            && let Some(newer) = pool.newer_file(object.as_ref())
+                        {
+                            return Change::Edited(vec![newer]);
+                        }
                         if burst.is_empty() {
                             burst_ends = Instant::now() + DEBOUNCE;
                         }
@@ -158,10 +175,18 @@ impl Watch<'_> {
         }
     }
 
-    async fn pass(&self, pool: &Pool, state: &mut State) {
+    /// Reconciles once. Returns the newer pool file, if the pass found one in the `ConfigMap` before its watch did.
+    async fn pass(&self, pool: &Pool, state: &mut State) -> Option<Source> {
         let started = Instant::now();
         let api = self.api.with_timeout(self.timeout);
-        let run = reconcile(&api, pool, IfMissing::Fail).await;
+        let mut run = reconcile(&api, pool, IfMissing::Fail).await;
+        run.report.continue_from(std::mem::take(&mut state.unreported));
+        if let Some(config_map) = pool.config_map()
+            && let Some(newer) = pool.newer_file(run.objects.present(config_map))
+        {
+            state.unreported = run.report.outcome;
+            return Some(newer);
+        }
         state.metrics.record(&run, started.elapsed());
         state.pacing.record(&run);
         if run.rendered.is_some() {
@@ -181,10 +206,11 @@ impl Watch<'_> {
             failure: run.report.failure,
             warnings: run.report.outcome.warnings,
         };
+        None
     }
 
-    /// The edited pool, if its files have changed and are valid.
-    async fn reload(&mut self, pool: &Pool, state: &State) -> Option<Pool> {
+    /// The pool's files, if they have changed on disk.
+    async fn edited_files(&self) -> Option<Vec<Source>> {
         let sources: Vec<Source> = self.sources.iter().map(Source::read_again).collect();
         if sources == self.sources {
             return None;
@@ -194,7 +220,12 @@ impl Watch<'_> {
         if sources.iter().any(|source| *source != source.read_again()) {
             return None;
         }
-        self.sources = sources;
+        Some(sources)
+    }
+
+    /// The pool that the edited files make, if they are valid.
+    async fn reload(&self, pool: &Pool, state: &State) -> Option<Pool> {
+        tracing::info!("the pool file changed");
         let loaded = (self.load)(&self.sources);
         state.metrics.set_pool_file_valid(loaded.is_ok());
         if let Err(invalid) = &loaded {

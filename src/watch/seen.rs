@@ -13,7 +13,7 @@ use crate::gather::Objects;
 pub struct Fingerprint(Option<u64>);
 
 impl Fingerprint {
-    /// Leaves out the churn of `status`.
+    /// Leaves out the churn of `status`, but not a Service's address or the version that a control plane runs.
     pub fn of(object: Option<&Object>) -> Self {
         let Some(object) = object else {
             return Self(None);
@@ -25,7 +25,7 @@ impl Fingerprint {
         metadata.annotations.hash(&mut hasher);
         json!(metadata.owner_references).hash(&mut hasher);
         object.is_terminating().hash(&mut hasher);
-        for pointer in ["/spec", "/data", "/status/loadBalancer"] {
+        for pointer in ["/spec", "/data", "/status/loadBalancer", "/status/version"] {
             object.at(pointer).hash(&mut hasher);
         }
         Self(Some(hasher.finish()))
@@ -48,7 +48,7 @@ impl Seen {
         Self { fingerprints }
     }
 
-    /// The echo of our own write, and a change of status alone, are no news.
+    /// The echo of our own write, and the churn of status, are no news.
     pub fn is_news(&self, target: &Target, fingerprint: Fingerprint) -> bool {
         self.fingerprints.get(target) != Some(&fingerprint)
     }

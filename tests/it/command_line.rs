@@ -16,6 +16,16 @@ fn bad_flags_exit_2_and_still_give_json() {
         run_words(&format!("apply -f x -o json {flags}")).failed(2, "BadUsage");
     });
 
+    let bad_sources = ["", " -f x --config-map x", " --config-map Not_A_Name"];
+    each_row(bad_sources, |flags| {
+        run_words(&format!("apply -o json{flags}"))
+            .failed(2, "BadUsage")
+            .says("--config-map");
+    });
+    run_words("render --config-map x --objects x")
+        .exits(2)
+        .says("cannot be used with");
+
     let without_file = run_words("apply -f absent.yaml -o json").failed(2, "InvalidPool");
     without_file.says("absent.yaml: cannot be read");
 

@@ -9,6 +9,9 @@ use super::*;
 /// The `--timeout` of a run that is meant to reach it. A busy machine still gets to the wait well before.
 pub const SHORT_TIMEOUT: Duration = Duration::from_secs(6);
 
+/// The ConfigMap that [`RunAgent::follower`] reads.
+pub const POOL_CONFIG_MAP: &str = "pool-file";
+
 /// The binary, with nothing of this machine's environment, at the most talkative log level.
 pub fn binary() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_talos-reconcile"));
@@ -90,6 +93,12 @@ pub trait RunAgent {
     /// Prepares a subcommand, which may come with flags.
     fn agent(&self, command: &str, values: &str) -> Invocation<'_>;
 
+    /// Stores a pool file in [`POOL_CONFIG_MAP`], or changes the one there.
+    fn store_pool_file(&self, values: &str);
+
+    /// Prepares a subcommand that reads its pool file from [`POOL_CONFIG_MAP`].
+    fn follower(&self, command: &str) -> Invocation<'_>;
+
     /// Runs `apply -o json`.
     #[track_caller]
     fn apply(&self, values: &str) -> Finished {
@@ -134,20 +143,35 @@ impl RunAgent for Site<'_> {
         let base_file = write_pool_file(self, "cluster: demo\npool: md0\n");
         let pool_file = write_pool_file(self, values);
 
-        let mut command = binary();
-        command.args(words.split_whitespace());
-        command.arg("-f").arg(base_file);
-        command.arg("-f").arg(&pool_file);
-        command.env("KUBECONFIG", self.folder.join("kubeconfig"));
-        // A broken test should fail, and not wait ten minutes.
-        if words == "apply" {
-            command.args(["--timeout", "90s"]);
-        }
-        Invocation {
-            site: self,
-            command,
-            pool_file,
-        }
+        let mut invocation = invocation(self, words, pool_file.clone());
+        invocation.command.arg("-f").arg(base_file);
+        invocation.command.arg("-f").arg(pool_file);
+        invocation
+    }
+
+    fn store_pool_file(&self, values: &str) {
+        let data = json!({"pool": "md0", "pool.yaml": format!("cluster: demo\n{values}")});
+        self.put("ConfigMap", POOL_CONFIG_MAP, json!({"data": data}));
+    }
+
+    fn follower(&self, words: &str) -> Invocation<'_> {
+        let unread_file = write_pool_file(self, "");
+        invocation(self, words, unread_file).args(&format!("--config-map {POOL_CONFIG_MAP}"))
+    }
+}
+
+fn invocation<'a>(site: &'a Site<'a>, words: &str, pool_file: PathBuf) -> Invocation<'a> {
+    let mut command = binary();
+    command.args(words.split_whitespace());
+    command.env("KUBECONFIG", site.folder.join("kubeconfig"));
+    // A broken test should fail, and not wait ten minutes.
+    if words == "apply" {
+        command.args(["--timeout", "90s"]);
+    }
+    Invocation {
+        site,
+        command,
+        pool_file,
     }
 }
 

@@ -1,8 +1,9 @@
 //! `watch`.
 
-use std::io::Write;
-use std::os::unix::fs::symlink;
-use std::sync::{Arc, Mutex, OnceLock};
+mod broken_watches;
+mod config_map;
+mod files;
+
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -132,53 +133,6 @@ fn its_own_writes_and_status_changes_start_no_pass_and_a_burst_starts_few() {
     assert_eq!(site.writes().len(), 3, "the template, the certSANs and one Event");
 }
 
-/// Updates `..data/pool.yaml` in the site's folder as the kubelet updates a ConfigMap's volume.
-fn swap_volume(site: &Site, revision: &str, values: &str) {
-    std::fs::create_dir(site.folder.join(revision)).unwrap();
-    site.write(&format!("{revision}/pool.yaml"), values);
-    symlink(revision, site.folder.join("..data_tmp")).unwrap();
-    std::fs::rename(site.folder.join("..data_tmp"), site.folder.join("..data")).unwrap();
-}
-
-#[test]
-fn a_config_maps_symlink_swap_is_seen_and_a_bad_file_changes_nothing() {
-    let site = STAND.site();
-    let invocation = site.agent("watch", "");
-    swap_volume(&site, "..1", "");
-    std::fs::remove_file(&invocation.pool_file).unwrap();
-    symlink("..data/pool.yaml", &invocation.pool_file).unwrap();
-    let mut watcher = Watcher::ready(&site, invocation);
-
-    swap_volume(&site, "..2", CHANGED);
-    site.await_config("/dev/sdb");
-
-    swap_volume(&site, "..3", "installDisk: sdc");
-    watcher.process.await_log("kept the last good pool file");
-    watcher.await_readiness(503);
-    site.delete(KIND, TEMPLATE);
-    site.await_config("/dev/sdb");
-
-    swap_volume(&site, "..4", "installDisk: /dev/sdc");
-    site.await_config("/dev/sdc");
-    watcher.await_readiness(200);
-}
-
-#[test]
-fn after_a_patch_that_does_not_merge_the_last_good_file_stays_in_force() {
-    let site = STAND.site();
-    let invocation = site.agent("watch", CHANGED);
-    let pool_file = invocation.pool_file.clone();
-    let mut watcher = Watcher::ready(&site, invocation);
-
-    let deletes_nothing = "talos: {patches: [{machine: {sysctls: {a.b: {$patch: delete}}}}]}";
-    std::fs::write(pool_file, deletes_nothing).unwrap();
-    watcher.process.await_log("kept the last good pool file");
-
-    watcher.await_readiness(503);
-    site.delete(KIND, TEMPLATE);
-    site.await_config("/dev/sdb");
-}
-
 #[test]
 fn bad_input_keeps_the_last_good_template_and_is_one_event() {
     let site = STAND.site();
@@ -286,87 +240,15 @@ fn two_at_once_replace_once_and_roll_once() {
     other.stop(&site);
 }
 
-fn watches_the_ca(call: &Call) -> bool {
-    call.path.contains("watch=true") && call.path.contains("talos-ca")
-}
-
 #[test]
-fn it_survives_expired_and_broken_watches() {
+fn the_version_that_the_control_plane_runs_is_news() {
     let site = STAND.site();
-    let faults = Mutex::new([Fault::Status(500), Fault::DropBefore, Fault::Status(410)].into_iter());
-    let proxy = Proxy::start(&STAND.server, move |call| {
-        if !watches_the_ca(call) {
-            return Fault::None;
-        }
-        faults.lock().unwrap().next().unwrap_or(Fault::None)
-    });
-
-    let _watcher = Watcher::ready(&site, site.agent("watch", "").via(&proxy));
-    let is_working_watch = |call: &Call| watches_the_ca(call) && call.status == Some(200);
-    eventually("a watch that works", || proxy.calls().iter().any(is_working_watch));
-
-    assert_follows_a_new_ca(&site);
-}
-
-#[test]
-fn it_survives_an_apiserver_restart() {
-    let stand = Stand::start(Crds::default());
-    let site = stand.site();
     let watcher = Watcher::ready(&site, site.agent("watch", ""));
-
-    stand.server.halt();
-    stand.server.resume();
-
-    assert_follows_a_new_address(&site);
-    watcher.stop(&site);
-}
-
-/// A pipe that holds `text`, and whose other end is closed.
-fn pipe_with(text: &str) -> std::io::PipeReader {
-    let (reader, mut writer) = std::io::pipe().unwrap();
-    writer.write_all(text.as_bytes()).unwrap();
-    reader
-}
-
-#[test]
-fn a_pipe_is_read_only_once() {
-    let site = STAND.site();
-    let mut invocation = site.agent("watch", "").args("-f /dev/stdin");
-    invocation.command.stdin(pipe_with(CHANGED));
-
-    let watcher = Watcher::ready(&site, invocation);
     give_it_time_to_react();
-
     assert_eq!(watcher.passes(), 1);
-    assert_eq!(site.install_disk(), "/dev/sdb");
-}
 
-#[test]
-fn a_change_that_comes_with_a_new_crd_version_is_not_missed() {
-    let stand = Stand::start(Crds::default());
-    let both_versions = ["v1beta1", "v1beta2"];
-    stand.install(&[stand::crds::schemaless("cluster.x-k8s.io", "Cluster", &both_versions)]);
-    let site = stand.site();
+    let version = &site.object(CONTROL_PLANE, RELEASE)["spec"]["version"];
+    site.set_status(CONTROL_PLANE, RELEASE, json!({"version": version}));
 
-    // The watch on the old version delivers nothing, and then finds that version gone.
-    let upgraded = Arc::new(OnceLock::new());
-    let upgraded_for_rule = Arc::clone(&upgraded);
-    let proxy = Proxy::start(&stand.server, move |call| {
-        let is_old_version = call.path.contains("/v1beta1/") && call.path.contains("/clusters");
-        if is_old_version && call.path.contains("watch=true") {
-            upgraded_for_rule.wait();
-        }
-        match upgraded_for_rule.get() {
-            Some(()) if is_old_version => Fault::Status(404),
-            _ => Fault::None,
-        }
-    });
-    let _watcher = Watcher::ready(&site, site.agent("watch", "").via(&proxy));
-    give_it_time_to_react();
-
-    let new_domain = json!({"spec": {"clusterNetwork": {"serviceDomain": "upgraded.test"}}});
-    site.patch("Cluster", RELEASE, new_domain);
-    upgraded.set(()).unwrap();
-
-    site.await_config("upgraded.test");
+    eventually("another pass", || watcher.passes() == 2);
 }
