@@ -5,7 +5,7 @@ config: {}
 # The pool file as text, in place of config: --set-file poolFile=pool.yaml
 # Helm respells on, off and large numbers in config, but leaves this byte for byte.
 poolFile: ""
-# job reconciles once for each change of these values; watch runs all the time.
+# job reconciles once for each install, upgrade and rollback; watch runs all the time.
 mode: job
 # false renders nothing, for a parent chart that includes "talos-reconcile.manifests" itself.
 enabled: true
@@ -26,8 +26,8 @@ job:
   # How long one Pod waits for inputs and retries.
   timeout: 10m
   backoffLimit: 30
-  # Unset, a finished Job stays until the next change replaces it. With a TTL, a
-  # failure vanishes, and an unchanged upgrade runs the Job again.
+  # Unset, a finished Job stays until the next upgrade replaces it. With a TTL, a
+  # failure vanishes.
   ttlSecondsAfterFinished: null
 
 watch:

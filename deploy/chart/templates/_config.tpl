@@ -17,13 +17,19 @@
 {{- toYaml $config }}
 {{ end }}
 
-{{- /* A Job's ConfigMap is named by its content, so that an old Pod never reads a new pool file. */}}
+{{- /* One name for every revision, so that a Pod which outlives its own finds the current pool file. */}}
 {{- define "talos-reconcile.configMap" -}}
 {{- include "talos-reconcile.name" . -}}
-{{- if eq .Values.mode "job" }}-{{ include "talos-reconcile.poolFile" . | sha256sum | trunc 10 }}{{ end -}}
+{{- end }}
+
+{{- /* Changes with all that the agent reads from the ConfigMap. */}}
+{{- define "talos-reconcile.checksum" -}}
+{{- printf "%s\n%s" (include "talos-reconcile.pool" .) (include "talos-reconcile.poolFile" .) | sha256sum -}}
 {{- end }}
 
 {{- define "talos-reconcile.config" -}}
+{{- $objects := include "talos-reconcile.objects" . | fromJson -}}
+{{- $pool := include "talos-reconcile.pool" . -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -31,7 +37,11 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "talos-reconcile.labels" . | nindent 4 }}
+    cluster.x-k8s.io/cluster-name: {{ toString $objects.cluster | quote }}
+    talos-reconcile/pool: {{ quote $pool }}
 data:
+  {{- /* The text of poolFile is not edited, so the name cannot be put into it. */}}
+  pool: {{ quote $pool }}
   {{- /* Also here, since `helm template` and a parent chart show no notes. */}}
   {{- range include "talos-reconcile.respelled" . | splitList "\n" | compact }}
   # {{ . }}

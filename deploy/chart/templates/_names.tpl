@@ -50,6 +50,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- $bootstrap := $config.bootstrap | default dict -}}
 {{- $template := $config.template | default dict -}}
 {{- toJson (dict
+  "configMap" (include "talos-reconcile.configMap" .)
   "template" ($template.name | default (printf "%s-%s" $release $pool) | toString)
   "controlPlane" ($sources.controlPlane | default $release)
   "cluster" ($sources.cluster | default $release)

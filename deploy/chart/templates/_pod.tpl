@@ -4,9 +4,9 @@
 metadata:
   labels:
     {{- toYaml (merge (include "talos-reconcile.selector" . | fromYaml) .Values.podLabels) | nindent 4 }}
-  {{- with .Values.podAnnotations }}
-  annotations: {{ toJson . }}
-  {{- end }}
+  {{- /* A new pool file gets a new Pod, and `helm --wait` then learns whether the file works. */}}
+  {{- $checksum := dict "talos-reconcile/pool-file" (include "talos-reconcile.checksum" .) }}
+  annotations: {{ merge $checksum (.Values.podAnnotations | default dict) | toJson }}
 spec:
   serviceAccountName: {{ include "talos-reconcile.name" . | quote }}
   restartPolicy: {{ ternary "Always" "Never" $watch }}
@@ -36,11 +36,8 @@ spec:
         - apply
         - --timeout={{ .Values.job.timeout }}
         {{- end }}
-        - --file=/etc/talos-reconcile/pool.yaml
-        {{- /* The text is not edited, so the name cannot be put into it. */}}
-        {{- if .Values.poolFile }}
-        - {{ printf "--pool=%s" (include "talos-reconcile.pool" .) | quote }}
-        {{- end }}
+        {{- /* Nothing of the pool itself may stand here, because a Pod can outlive its revision. */}}
+        - {{ printf "--config-map=%s" (include "talos-reconcile.configMap" .) | quote }}
         - --log-format={{ .Values.logFormat }}
       env:
         - name: RUST_LOG
@@ -52,10 +49,6 @@ spec:
         readOnlyRootFilesystem: true
         capabilities:
           drop: [ALL]
-      volumeMounts:
-        - name: pool
-          mountPath: /etc/talos-reconcile
-          readOnly: true
       {{- if $watch }}
       ports:
         - name: metrics
@@ -67,8 +60,4 @@ spec:
         httpGet: {path: /readyz, port: metrics}
         timeoutSeconds: 5
       {{- end }}
-  volumes:
-    - name: pool
-      configMap:
-        name: {{ include "talos-reconcile.configMap" . | quote }}
 {{- end }}

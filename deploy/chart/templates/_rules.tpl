@@ -14,6 +14,7 @@
 {{- define "talos-reconcile.readRules" -}}
 {{- $o := .objects -}}
 {{- $secrets := concat (list $o.talosCa $o.kubernetesCa $o.talosSecrets $o.talosToken (ternary $o.trustd "" $o.pki) (ternary $o.adminKubeconfig "" $o.tenant)) $o.logins -}}
+{{- include "talos-reconcile.rule" (dict "resource" "configmaps" "names" (list $o.configMap) "verbs" .verbs) }}
 {{- include "talos-reconcile.rule" (dict "resource" "secrets" "names" $secrets "verbs" .verbs) }}
 {{- include "talos-reconcile.rule" (dict "resource" "services" "names" (list $o.apiserver) "verbs" .verbs) }}
 {{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "clusters" "names" (list $o.cluster) "verbs" .verbs) }}

@@ -18,18 +18,28 @@ template:
 {{- /* Not a hook: with --wait, a hook would wait for Machines that wait for this Job. */}}
 {{- define "talos-reconcile.job" -}}
 {{- $spec := include "talos-reconcile.jobSpec" . -}}
+{{- /*
+A Job runs once, so each revision names another. Helm deletes the last one, and a rollback makes it anew.
+Where the revision is always 1, the spec still tells one pool file from the next.
+*/ -}}
+{{- $run := printf "%v\n%s" .Release.Revision $spec | sha256sum | trunc 10 -}}
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: {{ printf "%s-%s" (include "talos-reconcile.name" .) (sha256sum $spec | trunc 10) | quote }}
+  name: {{ printf "%s-%s" (include "talos-reconcile.name" .) $run | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "talos-reconcile.labels" . | nindent 4 }}
+  annotations:
+    # Argo CD has no revisions. This has it make the Job anew when it syncs.
+    argocd.argoproj.io/sync-options: Force=true,Replace=true
 spec:
   {{- $spec | nindent 2 }}
 {{- end }}
 
 {{- define "talos-reconcile.deployment" -}}
+{{- $live := lookup "apps/v1" "Deployment" .Release.Namespace (include "talos-reconcile.name" .) -}}
+{{- $liveContainers := dig "spec" "template" "spec" "containers" list $live | toJson -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -39,9 +49,15 @@ metadata:
     {{- include "talos-reconcile.labels" . | nindent 4 }}
 spec:
   replicas: 1
-  # An old Pod would see a new pool file later than its successor, and the two would disagree.
   strategy:
+    {{- if contains "--file=" $liveContainers }}
+    # The Pod of chart 0.1.0 reads a volume, a minute late, and would undo its successor's work.
     type: Recreate
+    {{- else }}
+    # Both Pods follow the one ConfigMap. If its file is invalid, the old Pod stays, with the last good one.
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- end }}
   selector:
     matchLabels:
       {{- include "talos-reconcile.selector" . | nindent 6 }}

@@ -98,3 +98,69 @@ fn watch_passes_its_probes_restores_the_template_and_ends_cleanly() {
     assert_eq!(status["restartCount"], 0);
     assert!(!has_event(&site, "Liveness probe failed: HTTP probe failed"));
 }
+
+fn completed_jobs(site: &Site) -> usize {
+    let jobs = site.list("Job");
+    jobs.iter().filter(|job| has_condition(job, "Complete")).count()
+}
+
+#[test]
+fn a_failed_upgrades_job_does_not_bring_its_values_back() {
+    let site = site_with_pods();
+    let release = Release::install(&site, "");
+    assert_eq!(release.await_job_end(), "CompletionsReached");
+
+    // Its Job waits for a Secret that no later revision needs, so it is certain to write last.
+    let stuck = "config: {installDisk: /dev/old, sources: {talosTokenSecret: late}}";
+    release.upgrade("--wait --wait-for-jobs --timeout 5s", stuck).exits(1);
+    release.await_pod("Running");
+    release
+        .upgrade("--wait --wait-for-jobs", "config: {installDisk: /dev/new}")
+        .exits(0);
+    let uid = site.uid();
+    site.put_secret("late", &TOKENS);
+
+    eventually("the leftover Job to end too", || completed_jobs(&site) == 2);
+    assert_eq!(site.install_disk(), "/dev/new");
+    assert_eq!(site.uid(), uid);
+}
+
+#[test]
+fn an_unchanged_upgrade_and_a_rollback_each_run_the_job() {
+    let site = site_with_pods();
+    let release = Release::install(&site, "");
+    assert_eq!(release.await_job_end(), "CompletionsReached");
+
+    let address = site.move_address();
+    release.upgrade("--wait --wait-for-jobs", "").exits(0);
+    assert_eq!(site.address_in_config(), address);
+
+    let address = site.move_address();
+    release.roll_back();
+    assert_eq!(site.address_in_config(), address);
+}
+
+#[test]
+fn in_watch_mode_an_invalid_pool_file_fails_the_upgrade_and_the_old_pod_serves_on() {
+    let site = site_with_pods();
+    let release = Release::install(&site, "{mode: watch, config: {installDisk: /dev/sdb}}");
+    site.await_config("/dev/sdb");
+    let old_pod = release.await_pod("Running");
+    let name = old_pod["metadata"]["name"].text();
+    eventually("the Pod to be Ready", || {
+        has_condition(&site.object("Pod", name), "Ready")
+    });
+
+    let invalid = "{mode: watch, config: {installDisk: sdc}}";
+    release
+        .upgrade("--wait --timeout 20s", invalid)
+        .exits(1)
+        .says("Deployment");
+    site.delete(KIND, TEMPLATE);
+    site.await_config("/dev/sdb");
+
+    release
+        .upgrade("--wait", "{mode: watch, config: {installDisk: /dev/sdc}}")
+        .exits(0);
+    assert_eq!(site.install_disk(), "/dev/sdc");
+}

@@ -17,12 +17,25 @@ impl<'a> Release<'a> {
     /// Installs the chart for the pool `md0` of the cluster `demo`, with these further values, as YAML.
     #[track_caller]
     pub fn install(site: &'a Site<'a>, values: &str) -> Self {
-        let mut install = helm(site);
-        install.args(["install", NAME]).arg(project("deploy/chart"));
-        install.args(["--set", "pool=md0,config.cluster=demo"]);
-        install.arg("--values").arg(site.write("values.yaml", values));
-        run(&mut install).exits(0);
-        Self { site }
+        let release = Self { site };
+        release.upgrade("--install", values).exits(0);
+        release
+    }
+
+    /// Runs `helm upgrade` with these flags, and with these values in place of the last ones.
+    pub fn upgrade(&self, flags: &str, values: &str) -> Finished {
+        let mut upgrade = helm(self.site);
+        upgrade.args(["upgrade", NAME]).arg(project("deploy/chart"));
+        upgrade.args(flags.split_whitespace());
+        upgrade.args(["--set", "pool=md0,config.cluster=demo"]);
+        upgrade.arg("--values").arg(self.site.write("values.yaml", values));
+        run(&mut upgrade)
+    }
+
+    /// Rolls back to the revision before this one, and waits for its Job.
+    #[track_caller]
+    pub fn roll_back(&self) {
+        run(helm(self.site).args(["rollback", NAME, "--wait", "--wait-for-jobs"])).exits(0);
     }
 
     /// Uninstalls the chart, and does not wait for its Pods.

@@ -1,12 +1,15 @@
 //! The chart, installed by real helm, and its Pod's own arguments run under its own account.
 
+mod config_map;
 mod parent;
 mod rbac;
+mod revisions;
 mod text;
 mod values;
 mod workloads;
 
 use std::path::Path;
+use std::process::Command;
 
 use crate::harness::*;
 
@@ -18,15 +21,20 @@ fn minimal_values() -> Value {
 /// Runs helm as an administrator. `words` are its subcommand and the release's name.
 fn helm(site: &Site, words: &str, chart: &Path, values: &Value) -> Finished {
     let values_file = site.write("values.json", &values.to_string());
-    let kubeconfig = site.kubeconfig(&site.admin.url, &site.stand.server.admin_token);
 
-    let mut helm = programs::command("helm");
+    let mut helm = as_administrator(site, "helm");
     helm.args(words.split(' ')).arg(chart);
-    helm.arg("-n").arg(&site.namespace);
     helm.arg("-f").arg(values_file);
-    helm.env("KUBECONFIG", site.write("helm-kubeconfig", &kubeconfig));
-    helm.env("HOME", &site.folder);
     run(&mut helm)
+}
+
+/// Helm or kubectl, in the site's namespace. What it writes does not count among the agent's writes.
+fn as_administrator(site: &Site, program: &'static str) -> Command {
+    let kubeconfig = site.kubeconfig(&site.admin.url, &site.stand.server.admin_token);
+    let mut command = programs::command(program);
+    command.env("KUBECONFIG", site.write("admin-kubeconfig", &kubeconfig));
+    command.env("HOME", &site.folder);
+    command
 }
 
 /// Installs or upgrades the release `pool`, which must draw no Pod Security warning.
@@ -67,26 +75,27 @@ fn restricted_site() -> Site<'static> {
     site
 }
 
-/// Does what the kubelet would with the workload's Pod, once the apiserver has admitted it.
+/// Starts the Pod of the site's one workload of this kind.
 fn start_pod(site: &Site, kind: &str) -> Running {
-    let workload = the_only(site, kind);
+    start_pod_of(site, &the_only(site, kind))
+}
+
+/// Does what the kubelet would with the workload's Pod, once the apiserver has admitted it.
+fn start_pod_of(site: &Site, workload: &Value) -> Running {
     let spec = &workload["spec"]["template"]["spec"];
     let container = &spec["containers"][0];
 
     let pod = json!({"metadata": {"name": "admitted"}, "spec": spec});
     site.admin.post(&format!("{}?dryRun=All", site.path("Pod", "")), &pod);
 
-    // The site's folder stands in for the volume.
-    let config_map = site.object("ConfigMap", spec["volumes"][0]["configMap"]["name"].text());
-    let mount_path = container["volumeMounts"][0]["mountPath"].text();
-    site.write("pool.yaml", config_map["data"]["pool.yaml"].text());
+    assert_eq!(spec["volumes"], Value::Null);
 
     let token = site.token_for(spec["serviceAccountName"].text());
     let kubeconfig = site.write("pod-kubeconfig", &site.kubeconfig(&site.admin.url, &token));
 
     let mut command = binary();
     for argument in container["args"].items() {
-        command.arg(argument.text().replace(mount_path, site.folder.to_str().unwrap()));
+        command.arg(argument.text());
     }
     command.env("KUBECONFIG", kubeconfig);
     Running::start(&mut command)

@@ -47,6 +47,8 @@ fn the_account_can_reach_no_other_secret_and_no_other_template() {
     let denied = [
         ("GET", "Secret", "other"),
         ("GET", "Secret", ""),
+        ("GET", "ConfigMap", ""),
+        ("PATCH", "ConfigMap", ACCOUNT),
         ("PATCH", "Secret", "new"),
         ("PATCH", "Secret", KUBERNETES_CA),
         ("DELETE", "Secret", TALOS_CA),
@@ -101,9 +103,13 @@ fn granted_by_chart(manifests: &[Value], suffix: &str) -> BTreeSet<String> {
     grants
 }
 
-/// What a `permissions` command lists for this pool file.
-fn needed_by_agent(site: &Site, command: &str, pool_file: &str) -> BTreeSet<String> {
-    let rules = site.agent(command, pool_file).json().run().exits(0).json();
+/// What a `permissions` command lists for the pool file in the chart's ConfigMap.
+fn needed_by_agent(site: &Site, command: &str) -> BTreeSet<String> {
+    let mut permissions = binary();
+    permissions.args(command.split(' '));
+    permissions.args(["--config-map", ACCOUNT, "-o", "json"]);
+    permissions.env("KUBECONFIG", site.folder.join("kubeconfig"));
+    let rules = run(&mut permissions).exits(0).json();
     let mut grants = BTreeSet::new();
     for rule in rules.items() {
         grants.extend(grants_of_rule(&rule["namespace"], rule));
@@ -167,10 +173,10 @@ bootstrap: {pki: true, tenant: true}",
 
         let manifests = manifests(&site, "pool", &values);
 
-        let pool_file = of_kind(&manifests, "ConfigMap")["data"]["pool.yaml"].text();
+        site.admin.apply(of_kind(&manifests, "ConfigMap"));
         for (command, role_suffix) in [("permissions", "-agent"), ("permissions --check", "-check")] {
             let granted = granted_by_chart(&manifests, role_suffix);
-            let needed = needed_by_agent(&site, command, pool_file);
+            let needed = needed_by_agent(&site, command);
             assert_eq!(granted, needed, "{command}");
         }
     });

@@ -31,12 +31,6 @@ fn the_job_creates_waits_and_replaces_under_its_own_account() {
     site.put_secret(TALOS_SECRETS, &TOKENS);
     pod.finish().exits(0).says(" created\n").omits("no Event");
 
-    // The same values leave the Job alone.
-    install(&site, &values);
-    let same_job = the_only(&site, "Job");
-    assert_eq!(same_job["metadata"]["uid"], job["metadata"]["uid"]);
-    assert_eq!(same_job["spec"], job["spec"]);
-
     // New values make a new Job, and reach it unharmed by Helm or a shell.
     let awkward_url = "https://m.test/$(id)/`x`/{{ .Values }}/\"a\\b\u{2028}\n# é";
     values["config"]["talos"] = json!({"registryMirrors": {"*": {"endpoints": [awkward_url]}}});
@@ -65,7 +59,7 @@ fn watch_mode_is_a_deployment_that_answers_its_probes() {
     values["watch"] = json!({"address": "127.0.0.1", "port": port});
 
     install(&site, &values);
-    let _pod = start_pod(&site, "Deployment");
+    let mut pod = start_pod(&site, "Deployment");
 
     let spec = &the_only(&site, "Deployment")["spec"];
     let container = &spec["template"]["spec"]["containers"][0];
@@ -80,6 +74,11 @@ fn watch_mode_is_a_deployment_that_answers_its_probes() {
 
     values["config"]["installDisk"] = "/dev/sdb".into();
     install(&site, &values);
+    site.await_config("/dev/sdb");
+    assert!(pod.is_alive(), "the old Pod follows the new pool file");
+
+    // Helm waits only for a Pod that is new, and the old one must outlast a new one that fails.
     let new_spec = &the_only(&site, "Deployment")["spec"];
-    assert_eq!(new_spec, spec, "a new pool file needs no restart");
+    assert_ne!(new_spec["template"], spec["template"]);
+    assert_eq!(new_spec["strategy"]["rollingUpdate"]["maxUnavailable"], 0);
 }
