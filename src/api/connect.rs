@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use kube::Config;
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::config::{Cluster, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use secrecy::ExposeSecret;
 
 use super::transport::Transport;
 use crate::failure::{Failure, Reason};
-use crate::secrets;
 
 /// Reads the given kubeconfig, else kubectl's, else the Pod's account. Fails if none is usable.
 pub async fn config(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Config, Failure> {
@@ -50,13 +49,40 @@ fn pod_config() -> Result<Config, kube::config::InClusterError> {
 async fn merged_config(paths: &[PathBuf], context: Option<&str>) -> Result<Config, KubeconfigError> {
     let mut merged = Kubeconfig::default();
     for path in paths {
-        merged = merged.merge(Kubeconfig::read_from(path)?)?;
+        let mut next = Kubeconfig::read_from(path)?;
+        // kubectl writes an empty one into each new file, where it must not hide that of a later file.
+        next.current_context.take_if(|name| name.is_empty());
+        merged = merged.merge(next)?;
+    }
+    select(merged, context).await
+}
+
+/// The settings of one context, by default the current one. Reads the CA's file, but runs nothing.
+pub async fn select(mut kubeconfig: Kubeconfig, context: Option<&str>) -> Result<Config, KubeconfigError> {
+    for cluster in kubeconfig
+        .clusters
+        .iter_mut()
+        .filter_map(|named| named.cluster.as_mut())
+    {
+        respell(cluster);
     }
     let options = KubeConfigOptions {
-        context: context.map(str::to_owned),
+        context: context.filter(|name| !name.is_empty()).map(str::to_owned),
         ..KubeConfigOptions::default()
     };
-    Config::from_custom_kubeconfig(merged, &options).await
+    let mut config = Config::from_custom_kubeconfig(kubeconfig, &options).await?;
+    if config.default_namespace.is_empty() {
+        "default".clone_into(&mut config.default_namespace);
+    }
+    Ok(config)
+}
+
+/// Rewrites what kubectl accepts and kube does not.
+fn respell(cluster: &mut Cluster) {
+    if let Some(data) = &mut cluster.certificate_authority_data {
+        data.retain(|character| !character.is_whitespace());
+    }
+    cluster.certificate_authority_data.take_if(|data| data.is_empty());
 }
 
 /// Words a kubeconfig's error. A parse error would quote the lines around it, credentials included.
@@ -71,17 +97,19 @@ pub fn explain(error: &KubeconfigError) -> String {
 }
 
 /// Prepares the connections for `config`. Fails if its credentials or certificates cannot be loaded.
-pub fn transport(config: Config) -> Result<Transport, Failure> {
-    if let Some(token) = &config.auth_info.token {
-        secrets::register(token.expose_secret());
+pub fn transport(mut config: Config) -> Result<Transport, Failure> {
+    // To kubectl, an empty field is an absent one.
+    let user = &mut config.auth_info;
+    for secret in [&mut user.token, &mut user.client_key_data, &mut user.password] {
+        secret.take_if(|secret| secret.expose_secret().is_empty());
     }
-    Transport::new(config).map_err(|error| {
-        let cause = match error {
-            // This one would quote what the plugin printed.
-            kube::Error::Auth(_) => "its token file or credential plugin gave no credentials".to_owned(),
-            other => secrets::server_message(&other.to_string()),
-        };
-        let problem = format!("the kubeconfig is unusable: {cause}");
-        Reason::BadUsage.because(problem, "check that kubectl works with it")
-    })
+    for text in [
+        &mut user.client_certificate_data,
+        &mut user.username,
+        &mut user.impersonate,
+    ] {
+        text.take_if(|text| text.is_empty());
+    }
+    config.tls_server_name.take_if(|name| name.is_empty());
+    Transport::new(&config)
 }

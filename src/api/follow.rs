@@ -1,25 +1,37 @@
 //! Follows one object through a name-scoped watch.
 
+use std::pin::Pin;
 use std::time::Duration;
 
 use backon::ExponentialBackoff;
-use futures::stream::{BoxStream, LocalBoxStream};
+use futures::stream::LocalBoxStream;
 use futures::{StreamExt, stream};
-use kube::runtime::watcher::{self, Event};
+use hyper::body::Body as _;
+use kube::api::{ListParams, WatchEvent, WatchParams};
+use kube::client::Body;
+use kube::core::ObjectList;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::request::{Endpoint, unsendable};
+use super::retry::FailedAttempt;
+use super::transport::LastLink;
 use super::{Api, ApiError, Object, Target, backoff};
 
-/// kube puts no limit on the list that starts a watch.
-const LIST_TIMEOUT: Duration = Duration::from_secs(10);
-/// A watch is renewed this often, which also ends one that died silently.
-const WATCH_SECONDS: u32 = 120;
+/// For the list, and for the head of a watch's answer.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+/// The server is asked to end each watch after this long. In between, pings find a dead connection.
+const HTTP2_WATCH_SECONDS: u32 = 120;
+/// HTTP/1 has no pings, so only an end that does not come shows that the connection is dead.
+const HTTP1_WATCH_SECONDS: u32 = 30;
+/// How late that end may be.
+const END_MARGIN: Duration = Duration::from_secs(5);
+/// A server that ends each watch sooner must not be asked again without a pause.
+const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 /// A watch that lasted this long was healthy, so its backoff starts afresh.
 const HEALTHY_AFTER: Duration = Duration::from_secs(30);
 
 /// The object as it now is, or an error that is not worth retrying.
 pub type Update = Result<Option<Object>, ApiError>;
-type Events = BoxStream<'static, watcher::Result<Event<Object>>>;
 
 impl Api {
     /// Yields the object's state at once, and then after each change. Never ends.
@@ -27,8 +39,9 @@ impl Api {
         let follower = Follower {
             api: self.clone(),
             target: target.clone(),
-            events: None,
-            is_listing: true,
+            last_link: LastLink::default(),
+            resource_version: None,
+            watch: None,
             started: Instant::now(),
             pauses: backoff(),
             next_pause: Duration::ZERO,
@@ -54,9 +67,10 @@ impl Api {
 struct Follower {
     api: Api,
     target: Target,
-    /// `None` before the first watch, and after one broke.
-    events: Option<Events>,
-    is_listing: bool,
+    last_link: LastLink,
+    /// Where the next watch starts. `None` before the first list, and after an error.
+    resource_version: Option<String>,
+    watch: Option<Watch>,
     started: Instant,
     pauses: ExponentialBackoff,
     next_pause: Duration,
@@ -75,11 +89,12 @@ impl Follower {
                 self.pauses = backoff();
                 self.refused_since = None;
             }
-            self.events = None;
+            self.resource_version = None;
+            self.watch = None;
             self.next_pause = self.pauses.next().unwrap_or_default();
             if let ApiError::NotServed(_) = error {
                 // A provider upgrade took the version away, and a read finds the new one.
-                return self.api.with_timeout(LIST_TIMEOUT).get(&self.target).await;
+                return self.api.with_timeout(ANSWER_TIMEOUT).get(&self.target).await;
             }
             if !self.api.deadline.should_retry(&error, &mut self.refused_since) {
                 return Err(error);
@@ -89,66 +104,133 @@ impl Follower {
     }
 
     async fn next_state(&mut self) -> Update {
-        let mut listed = None;
+        if self.resource_version.is_none() {
+            sleep(self.next_pause).await;
+            self.started = Instant::now();
+            return self.list().await;
+        }
         loop {
-            match self.next_event().await? {
-                Event::Init => self.is_listing = true,
-                Event::InitApply(object) => listed = Some(object),
-                Event::InitDone => {
-                    self.is_listing = false;
-                    return Ok(listed);
+            let (object, exists) = match self.next_event().await? {
+                WatchEvent::Added(object) | WatchEvent::Modified(object) => (object, true),
+                WatchEvent::Deleted(object) => (object, false),
+                WatchEvent::Bookmark(bookmark) => {
+                    self.resource_version = Some(bookmark.metadata.resource_version);
+                    continue;
                 }
-                Event::Apply(object) => return Ok(Some(object)),
-                Event::Delete(_) => return Ok(None),
+                WatchEvent::Error(status) => return Err(ApiError::from_status(&status, "watch", &self.target)),
+            };
+            self.resource_version.clone_from(&object.metadata.resource_version);
+            return Ok(exists.then_some(object));
+        }
+    }
+
+    async fn list(&mut self) -> Update {
+        let target = &self.target;
+        let request = self
+            .endpoint()
+            .requests
+            .list(&ListParams::default().fields(&self.by_name()));
+        let request = request.map_err(|error| unsendable("watch", target, &error))?;
+        let attempt = self.api.send_once("watch", target, &request, &self.last_link);
+        let mut list: ObjectList<Object> = self.in_time(attempt).await?;
+        self.resource_version = Some(list.metadata.resource_version.unwrap_or_default());
+        Ok(list.items.pop())
+    }
+
+    /// Goes on from the same version whenever a watch ends, or its connection is given up.
+    async fn next_event(&mut self) -> Result<WatchEvent<Object>, ApiError> {
+        loop {
+            let mut watch = match self.watch.take() {
+                Some(watch) => watch,
+                None => self.start_watch().await?,
+            };
+            let line = tokio::select! {
+                biased;
+                () = self.last_link.abandoned() => continue,
+                line = timeout(watch.longest_silence, watch.next_line()) => line.map_err(|_| self.hang())?,
+            };
+            match line.map_err(|_| self.broke_off())? {
+                Some(line) => {
+                    self.watch = Some(watch);
+                    // serde's own message could quote the Secret that it failed on.
+                    return serde_json::from_slice(&line).map_err(|_| self.broke_off());
+                }
+                None if watch.started.elapsed() < SHORTEST_WATCH => return Err(self.broke_off()),
+                None => {}
             }
         }
     }
 
-    async fn next_event(&mut self) -> Result<Event<Object>, ApiError> {
-        if self.events.is_none() {
-            sleep(self.next_pause).await;
-            self.is_listing = true;
-            self.started = Instant::now();
-        }
+    async fn start_watch(&self) -> Result<Watch, ApiError> {
         let target = &self.target;
-        let events = self.events.get_or_insert_with(|| start_watch(&self.api, target));
-        let event = if self.is_listing {
-            timeout(LIST_TIMEOUT, events.next()).await.unwrap_or(None)
+        let seconds = if self.api.transport.has_http2() {
+            HTTP2_WATCH_SECONDS
         } else {
-            events.next().await
+            HTTP1_WATCH_SECONDS
         };
-        match event {
-            Some(Ok(event)) => Ok(event),
-            Some(Err(error)) => Err(classify(&error, target)),
-            None => Err(ApiError::Unavailable(format!(
-                "cannot list {target}: no answer in time"
-            ))),
-        }
+        let params = WatchParams::default().fields(&self.by_name()).timeout(seconds);
+        let version = self.resource_version.as_deref().unwrap_or_default();
+        let request = self.endpoint().requests.watch(&params, version);
+        let request = request.map_err(|error| unsendable("watch", target, &error))?;
+        let attempt = self.api.open("watch", target, &request, &self.last_link);
+        Ok(Watch {
+            body: self.in_time(attempt).await?.into_body(),
+            unread: Vec::new(),
+            started: Instant::now(),
+            longest_silence: Duration::from_secs(seconds.into()) + END_MARGIN,
+        })
+    }
+
+    /// A credential plugin's time does not count.
+    async fn in_time<T>(&self, attempt: impl Future<Output = Result<T, FailedAttempt>>) -> Result<T, ApiError> {
+        let login = &self.api.transport.login;
+        login.credential().await.map_err(ApiError::Credentials)?;
+        let outcome = timeout(ANSWER_TIMEOUT, attempt).await.map_err(|_| self.hang())?;
+        outcome.map_err(|failed| failed.error)
+    }
+
+    /// Gives up the connection, and returns the error that says why.
+    fn hang(&self) -> ApiError {
+        self.last_link.abandon();
+        ApiError::Unavailable(format!("cannot watch {}: no answer in time", self.target))
+    }
+
+    fn broke_off(&self) -> ApiError {
+        ApiError::Unavailable(format!("the watch on {} broke off", self.target))
+    }
+
+    fn endpoint(&self) -> Endpoint {
+        Endpoint::new(&self.target, &self.api.version(self.target.kind))
+    }
+
+    fn by_name(&self) -> String {
+        format!("metadata.name={}", self.target.name)
     }
 }
 
-fn start_watch(api: &Api, target: &Target) -> Events {
-    let client = api.transport.client().clone();
-    let resource = target.kind.at_version(&api.version(target.kind));
-    let objects = match target.scope() {
-        Some(namespace) => kube::Api::namespaced_with(client, namespace, &resource),
-        None => kube::Api::all_with(client, &resource),
-    };
-    let by_name = format!("metadata.name={}", target.name);
-    let config = watcher::Config::default().fields(&by_name).timeout(WATCH_SECONDS);
-    watcher::watcher(objects, config).boxed()
+/// The answer to one watch request, which has an event on each line.
+struct Watch {
+    body: Body,
+    unread: Vec<u8>,
+    started: Instant,
+    longest_silence: Duration,
 }
 
-fn classify(error: &watcher::Error, target: &Target) -> ApiError {
-    use watcher::Error::{InitialListFailed, NoResourceVersion, WatchError, WatchFailed, WatchStartFailed};
-    match error {
-        InitialListFailed(kube::Error::Api(status))
-        | WatchStartFailed(kube::Error::Api(status))
-        | WatchError(status) => ApiError::from_status(status, "watch", target),
-        // These would quote the object that could not be decoded.
-        InitialListFailed(kube::Error::SerdeError(_)) | WatchFailed(_) | NoResourceVersion => {
-            ApiError::Unavailable(format!("the watch on {target} broke off"))
+impl Watch {
+    /// `None` once the server has ended the watch.
+    async fn next_line(&mut self) -> kube::Result<Option<Vec<u8>>> {
+        loop {
+            if let Some(end) = self.unread.iter().position(|&byte| byte == b'\n') {
+                let rest = self.unread.split_off(end + 1);
+                return Ok(Some(std::mem::replace(&mut self.unread, rest)));
+            }
+            let frame = std::future::poll_fn(|context| Pin::new(&mut self.body).poll_frame(context));
+            let Some(frame) = frame.await.transpose()? else {
+                return Ok(None);
+            };
+            if let Some(data) = frame.data_ref() {
+                self.unread.extend_from_slice(data);
+            }
         }
-        InitialListFailed(error) | WatchStartFailed(error) => ApiError::from_transport(error, "watch", target),
     }
 }

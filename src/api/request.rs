@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use hyper::body::Bytes;
 use indexmap::IndexSet;
 use kube::Resource;
 use kube::client::Body;
@@ -12,9 +11,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::retry::FailedAttempt;
+use super::transport::{Credential, LastLink};
 use super::{Api, ApiError, Object, Target};
+use crate::failure::Reason;
 
 type Request = http::Request<Vec<u8>>;
+type Response = http::Response<Body>;
 type Build<'a> = &'a dyn Fn(&Endpoint) -> Result<Request, BuildError>;
 
 /// A kind's collection at one API version.
@@ -26,7 +28,8 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    fn new(target: &Target, version: &str) -> Self {
+    /// The collection that `target` is in.
+    pub fn new(target: &Target, version: &str) -> Self {
         let resource = target.kind.at_version(version);
         let path = Object::url_path(&resource, target.scope());
         Self {
@@ -102,34 +105,103 @@ impl Api {
         Ok(versions)
     }
 
-    async fn send<T: DeserializeOwned>(&self, verb: &str, target: &Target, request: &Request) -> Result<T, ApiError> {
-        let attempt = async || {
-            let answer = self.send_once(verb, target, request).await?;
-            // serde's own message could quote the Secret that it failed on.
-            serde_json::from_slice(&answer).map_err(|_| {
-                let message = format!("cannot {verb} {target}: the answer is not a Kubernetes object");
-                FailedAttempt::from(ApiError::Unavailable(message))
-            })
+    /// Runs the credential plugin if one is due, with all the time that is left. Fails if it gives no credential.
+    pub async fn log_in(&self) -> Result<(), ApiError> {
+        let login = &self.transport.login;
+        let failure = match self.deadline.run(login.credential()).await? {
+            Some(credential) => credential.err(),
+            None => login.give_up().await,
         };
-        let on_hang = || self.transport.stop_multiplexing();
-        self.deadline.retry(&format!("{verb} {target}"), attempt, on_hang).await
+        failure.map_or(Ok(()), |failure| Err(ApiError::Credentials(failure)))
     }
 
-    async fn send_once(&self, verb: &str, target: &Target, request: &Request) -> Result<Bytes, FailedAttempt> {
+    async fn send<T: DeserializeOwned>(&self, verb: &str, target: &Target, request: &Request) -> Result<T, ApiError> {
+        // Apart from the attempts, whose limit is too short for a plugin that asks a person.
+        self.log_in().await?;
+        let last_link = LastLink::default();
+        let attempt = async || self.send_once(verb, target, request, &last_link).await;
+        let on_hang = || last_link.abandon();
+        match self.deadline.retry(&format!("{verb} {target}"), attempt, on_hang).await {
+            Ok(answer) => Ok(answer),
+            Err(error) => Err(self.blame_credentials(error).await),
+        }
+    }
+
+    /// Names the certificate or the plugin, where that is what `error` comes down to.
+    async fn blame_credentials(&self, error: ApiError) -> ApiError {
+        let login = &self.transport.login;
+        let failure = match error {
+            ApiError::Unauthorized => login.current().and_then(|credential| {
+                let problem = format!("the apiserver did not accept {}", credential.certificate.as_ref()?);
+                Some(Reason::Unauthorized.because(problem, "use one in date, from a CA that this apiserver trusts"))
+            }),
+            ApiError::Unavailable(_) if self.deadline.run(async {}).await == Ok(None) => login.give_up().await,
+            _ => None,
+        };
+        failure.map_or(error, ApiError::Credentials)
+    }
+
+    /// One attempt, with its answer decoded.
+    pub(super) async fn send_once<T: DeserializeOwned>(
+        &self,
+        verb: &str,
+        target: &Target,
+        request: &Request,
+        last_link: &LastLink,
+    ) -> Result<T, FailedAttempt> {
+        let response = self.open(verb, target, request, last_link).await?;
+        let answer = response.into_body().collect_bytes().await;
+        let answer = answer.map_err(|error| ApiError::from_transport(&error, verb, target))?;
+        // serde's own message could quote the Secret that it failed on.
+        serde_json::from_slice(&answer).map_err(|_| {
+            let message = format!("cannot {verb} {target}: the answer is not a Kubernetes object");
+            ApiError::Unavailable(message).into()
+        })
+    }
+
+    /// One attempt, up to the head of a successful answer. After a 401, a newer credential is tried at once.
+    pub(super) async fn open(
+        &self,
+        verb: &str,
+        target: &Target,
+        request: &Request,
+        last_link: &LastLink,
+    ) -> Result<Response, FailedAttempt> {
+        let login = &self.transport.login;
         let dropped = |error: kube::Error| ApiError::from_transport(&error, verb, target);
-        let response = self.transport.send(request.clone().map(Body::from)).await;
-        let (head, body) = response.map_err(dropped)?.into_parts();
-        let bytes = body.collect_bytes().await.map_err(dropped)?;
-        tracing::debug!("{} {}: {}", request.method(), request.uri(), head.status);
-        if head.status.is_success() {
-            return Ok(bytes);
+        let send_with = async |credential: &Credential| {
+            let response = self
+                .transport
+                .send(request.clone().map(Body::from), credential, last_link);
+            let response = response.await.map_err(dropped)?;
+            tracing::debug!("{} {}: {}", request.method(), request.uri(), response.status());
+            Ok::<_, ApiError>(response)
+        };
+
+        let credential = login.credential().await.map_err(ApiError::Credentials)?;
+        let mut response = send_with(&credential).await?;
+        if response.status() == http::StatusCode::UNAUTHORIZED {
+            login.note_refusal(&credential);
+            let successor = login.credential().await.map_err(ApiError::Credentials)?;
+            if successor.differs_from(&credential) {
+                response = send_with(&successor).await?;
+            }
+        }
+        if response.status().is_success() {
+            return Ok(response);
         }
 
+        let (head, body) = response.into_parts();
+        let bytes = body.collect_bytes().await.map_err(dropped)?;
         // A proxy in between answers in plain text.
         let status = match serde_json::from_slice(&bytes) {
             Ok(status) => status,
             Err(_) => Status::failure(&String::from_utf8_lossy(&bytes), ""),
         };
+        // No rule is missing: the apiserver, or a proxy that ends TLS, never asked for the certificate.
+        if credential.certificate.is_some() && status.message.contains(r#"User "system:anonymous" cannot"#) {
+            return Err(ApiError::Unauthorized.into());
+        }
         Err(FailedAttempt {
             error: ApiError::from_status(&status.with_code(head.status.as_u16()), verb, target),
             retry_after: retry_after(&head.headers).unwrap_or_default(),
@@ -143,6 +215,7 @@ fn retry_after(headers: &http::HeaderMap) -> Option<Duration> {
     Some(Duration::from_secs(seconds.into()))
 }
 
-fn unsendable(verb: &str, target: &Target, error: &BuildError) -> ApiError {
+/// The error for a request that could not even be built.
+pub fn unsendable(verb: &str, target: &Target, error: &BuildError) -> ApiError {
     ApiError::Denied(format!("cannot {verb} {target}: {error}"))
 }

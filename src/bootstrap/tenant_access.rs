@@ -1,6 +1,6 @@
 //! Connects to the tenant cluster with a kubeconfig that is treated as data.
 
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::Kubeconfig;
 
 use crate::api::{Api, Fields, connect};
 use crate::failure::{Failure, Reason};
@@ -38,7 +38,7 @@ pub async fn connect(management: &Api, pool: &Pool, objects: &Objects) -> Result
         let why = format!("it has {field}, which would run a program or read a file in this Pod");
         return Err(refused(&why));
     }
-    let config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
+    let config = connect::select(kubeconfig, None).await;
     let config = config.map_err(|error| refused(&connect::explain(&error)))?;
     let transport = connect::transport(config).map_err(|failure| refused(&failure.advice.problem))?;
     Ok(Api::new(transport, management.deadline.clone(), management.dry_run))

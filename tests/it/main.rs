@@ -8,6 +8,8 @@ mod cert_sans;
 mod chart;
 mod check;
 mod command_line;
+mod connections;
+mod credentials;
 mod dry_run;
 mod flows;
 mod gather;

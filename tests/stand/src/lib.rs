@@ -18,6 +18,7 @@ mod played;
 mod process;
 pub mod programs;
 pub mod proxy;
+pub mod relay;
 mod serve;
 mod server;
 mod site;

@@ -1,0 +1,84 @@
+//! Connections that are given up together, because what silences one has usually silenced them all.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use kube::Client;
+use kube::client::Body;
+use tokio::sync::SetOnce;
+use tokio::time::timeout;
+
+use super::client_certificate::ClientCertificate;
+use super::credential::Credential;
+
+/// Beyond this, waiting for one connection costs more than opening several.
+const HEAD_START: Duration = Duration::from_millis(100);
+
+/// One HTTP/2 connection, or a pool of them where the server speaks only HTTP/1.
+pub struct Link {
+    client: Client,
+    certificate: Option<ClientCertificate>,
+    is_unused: Cell<bool>,
+    opened: SetOnce<()>,
+    abandoned: SetOnce<()>,
+}
+
+impl Link {
+    /// `certificate` is the one that `client` shows.
+    pub fn new(client: Client, certificate: Option<ClientCertificate>) -> Self {
+        Self {
+            client,
+            certificate,
+            is_unused: Cell::new(true),
+            opened: SetOnce::new(),
+            abandoned: SetOnce::new(),
+        }
+    }
+
+    /// Whether a further request with this credential may go this way.
+    pub fn serves(&self, credential: &Credential) -> bool {
+        !self.abandoned.initialized() && self.certificate == credential.certificate
+    }
+
+    /// The first request opens the connection, which others sent at the same moment could not share.
+    pub async fn send(&self, request: http::Request<Body>) -> kube::Result<http::Response<Body>> {
+        let is_first = self.is_unused.replace(false);
+        if !is_first {
+            let _ = timeout(HEAD_START, self.opened.wait()).await;
+        }
+        let response = self.client.send(request).await;
+        let _ = self.opened.set(());
+        response
+    }
+
+    /// Requests under way may still finish, since the link may only be slow. Watches leave it at once.
+    pub fn abandon(&self) {
+        let _ = self.abandoned.set(());
+    }
+}
+
+/// The link that one caller used last. Its hang says nothing of a newer link that another caller has opened since.
+#[derive(Default)]
+pub struct LastLink(RefCell<Option<Rc<Link>>>);
+
+impl LastLink {
+    pub(super) fn set(&self, link: &Rc<Link>) {
+        self.0.replace(Some(Rc::clone(link)));
+    }
+
+    /// Makes the next request of every caller open a new connection.
+    pub fn abandon(&self) {
+        if let Some(link) = self.0.take() {
+            link.abandon();
+        }
+    }
+
+    /// Returns once any caller has abandoned the link.
+    pub async fn abandoned(&self) {
+        let link = self.0.borrow().clone();
+        if let Some(link) = link {
+            link.abandoned.wait().await;
+        }
+    }
+}

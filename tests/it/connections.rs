@@ -1,0 +1,178 @@
+//! Connections that go silent while new ones work, and connections through a proxy.
+
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use stand::Server;
+use stand::relay::{Front, Relay};
+
+use crate::harness::*;
+
+const BOTH_VERSIONS: [Front; 2] = [Front::Http2, Front::Http1];
+
+/// A relay, and behind it a proxy that sees each request.
+struct Route {
+    relay: Arc<Relay>,
+    proxy: Proxy,
+}
+
+impl Route {
+    fn to(server: &Server, front: Front) -> Self {
+        Self::silenced_at(server, front, |_| false)
+    }
+
+    /// The first matching request takes effect, but its answer is lost with all established connections.
+    fn silenced_at(server: &Server, front: Front, is_moment: fn(&Call) -> bool) -> Self {
+        let later_relay: Arc<OnceLock<Arc<Relay>>> = Arc::default();
+        let relay_for_rule = Arc::clone(&later_relay);
+        let rule = just_before(is_moment, move || relay_for_rule.wait().go_silent());
+        let proxy = Proxy::start(server, move |call| rule(call, 0));
+        let relay = later_relay.get_or_init(|| Arc::new(Relay::start(front, proxy.url(), &server.ca)));
+        Self {
+            relay: Arc::clone(relay),
+            proxy,
+        }
+    }
+
+    /// The watch requests that the apiserver has accepted, oldest first.
+    fn watches(&self) -> Vec<Call> {
+        let mut calls = self.proxy.calls();
+        calls.retain(|call| call.path.contains("watch=true") && call.status == Some(200));
+        calls
+    }
+
+    /// Returns once no request has come for a while.
+    fn await_rest(&self) {
+        eventually("the agent to come to rest", || {
+            let before = self.proxy.calls().len();
+            std::thread::sleep(Duration::from_secs(3));
+            self.proxy.calls().len() == before
+        });
+    }
+}
+
+/// Starts `watch` on `route`, and returns once it is idle.
+fn idle_watcher(site: &Site, route: &Route) -> Running {
+    let mut watcher = site.agent("watch", "").connect(&route.relay.url, &site.token).start();
+    watcher.await_log("nothing to change");
+    route.await_rest();
+    watcher
+}
+
+#[test]
+fn a_replace_survives_connections_that_go_silent_at_the_delete() {
+    each_row_at_once(BOTH_VERSIONS, |front| {
+        let site = STAND.site();
+        site.apply("").did("created");
+        let route = Route::silenced_at(&STAND.server, front, |call| call.writes("DELETE", TEMPLATE));
+
+        let replace = site.agent("apply", CHANGED).connect(&route.relay.url, &site.token);
+        let finished = replace.json().run().did("replaced");
+
+        assert_eq!(site.install_disk(), "/dev/sdb");
+        // No other dead connection was tried.
+        let after_delete = finished.stderr.split_once("is being replaced").unwrap().1;
+        assert_eq!(after_delete.matches("no answer in time").count(), 1, "{after_delete}");
+    });
+}
+
+#[test]
+fn the_tenant_gets_a_new_connection_after_a_hang_too() {
+    let tenant = Server::start(&[]);
+    each_row(BOTH_VERSIONS, |front| {
+        let site = STAND.site();
+        let route = Route::silenced_at(&tenant, front, |call| call.path.contains("/rolebindings/"));
+        let kubeconfig = tenant.kubeconfig(&route.relay.url, &tenant.admin_token, "default");
+        let entry = ("super-admin.svc", &*kubeconfig.to_string());
+        site.put_secret("kubernetes-demo-admin-kubeconfig", &[entry]);
+
+        let finished = site.apply("bootstrap: {tenant: true}").did("created");
+
+        finished.says("no answer in time; retrying").omits(&tenant.admin_token);
+        assert!(route.relay.connections() > 1);
+    });
+}
+
+#[test]
+fn an_idle_watch_notices_a_dead_connection_within_45_seconds() {
+    each_row_at_once(BOTH_VERSIONS, |front| {
+        let site = STAND.site();
+        site.apply("").did("created");
+        let route = Route::to(&STAND.server, front);
+        let _watcher = idle_watcher(&site, &route);
+        let requests_before = route.proxy.calls().len();
+
+        route.relay.go_silent();
+        let silenced = Instant::now();
+        let new_address = site.move_address();
+
+        eventually("a new request", || route.proxy.calls().len() > requests_before);
+        assert!(silenced.elapsed() < Duration::from_secs(45), "{:?}", silenced.elapsed());
+        site.await_config(&new_address);
+    });
+}
+
+#[test]
+fn watches_follow_a_hung_request_to_its_new_connection_which_keeps_http2() {
+    // The agent asks for a long watch only over HTTP/2.
+    let rows = [
+        (Front::Http2, "timeoutSeconds=120"),
+        (Front::Http1, "timeoutSeconds=30"),
+    ];
+    each_row_at_once(rows, |(front, length)| {
+        let site = STAND.site();
+        site.apply("").did("created");
+        // The watches sit on the connections that go silent at the first replace.
+        let is_replace = |call: &Call| call.writes("DELETE", TEMPLATE);
+        let route = Route::silenced_at(&STAND.server, front, is_replace);
+        let mut watcher = idle_watcher(&site, &route);
+
+        site.await_config(&site.move_address());
+        watcher.await_log("no answer in time; retrying");
+        route.await_rest();
+        site.await_config(&site.move_address());
+
+        let last_watch = route.watches().pop().unwrap();
+        assert!(last_watch.path.contains(length), "{last_watch:?}");
+        assert!(!watcher.log().contains("watching again"), "{}", watcher.log());
+    });
+}
+
+#[test]
+fn a_watch_that_the_server_ends_goes_on_where_it_was() {
+    let site = STAND.site();
+    site.apply("").did("created");
+    let route = Route::to(&STAND.server, Front::Http1);
+    let watcher = idle_watcher(&site, &route);
+    let first_watches = route.watches().len();
+
+    eventually("the renewals", || route.watches().len() >= 2 * first_watches);
+    site.await_config(&site.move_address());
+
+    assert!(!watcher.log().contains("watching again"), "{}", watcher.log());
+}
+
+#[test]
+fn each_kind_of_proxy_url_carries_the_requests() {
+    each_row([Front::HttpProxy, Front::HttpsProxy, Front::SocksProxy], |front| {
+        let site = STAND.site();
+        let relay = Relay::start(front, &site.admin.url, &STAND.server.ca);
+        let mut kubeconfig = STAND.server.kubeconfig(&site.admin.url, &site.token, &site.namespace);
+        kubeconfig["clusters"][0]["cluster"]["proxy-url"] = match front {
+            Front::SocksProxy => relay.url.clone().into(),
+            _ => relay.url.replace("://", "://bob:p%40ss@").into(),
+        };
+        let file = site.write("proxied", &kubeconfig.to_string());
+
+        let apply = site
+            .agent("apply", "")
+            .args(&format!("--kubeconfig {}", file.display()));
+        apply.json().run().did("created");
+
+        assert!(relay.connections() > 0);
+        if front != Front::SocksProxy {
+            let request = relay.connect_requests().remove(0);
+            assert!(request.contains(&format!("Basic {}", encode("bob:p@ss"))), "{request}");
+        }
+    });
+}
