@@ -53,6 +53,7 @@ pub async fn reconcile(api: &Api, pool: &Pool, if_missing: IfMissing) -> Run {
         objects: Objects::default(),
         rendered: None,
         template_diff: String::new(),
+        has_read: false,
     };
     for warning in &pool.warnings {
         reconciler.executor.warn(warning.clone());
@@ -84,6 +85,8 @@ struct Reconciler<'a> {
     objects: Objects,
     rendered: Option<Rendered>,
     template_diff: String,
+    /// Whether this run has read its objects before, and so may have seen a cluster that is now gone.
+    has_read: bool,
 }
 
 /// What [`Reconciler::gather`] came back with.
@@ -182,11 +185,20 @@ impl Reconciler<'_> {
             self.executor.decision.renew();
             self.objects = Objects::read(self.api, &targets).await;
             self.executor.recall_mutation(&mut self.objects);
+            let is_first_read = !self.has_read;
+            self.has_read = true;
+            if pool.file.bootstrap.pki {
+                pki::await_cluster(self.api, pool, &mut self.objects, self.if_missing, is_first_read).await?;
+            }
             let mut trustd = Ok(());
             if pool.file.bootstrap.pki && !gather::is_paused(pool, &self.objects) {
                 pki::create_missing(self.api, &mut self.executor, pool, &mut self.objects).await?;
-                trustd = pki::ensure_trustd(self.api, &mut self.executor, pool, &mut self.objects).await;
+                trustd = pki::ensure_trustd(&mut self.executor, pool, &mut self.objects).await;
                 self.note_own_writes();
+                // The control plane may need that Secret, so this cannot be left until after a wait for it.
+                if trustd.as_ref().is_err_and(|failure| failure.reason == Reason::Conflict) {
+                    trustd.clone()?;
+                }
             }
             match survey(&self.objects).into_inputs() {
                 Ok((inputs, warnings)) => {

@@ -30,6 +30,9 @@ pub enum ApiError {
     UntrustedServer(String),
     #[error("the apiserver did not accept these credentials")]
     Unauthorized,
+    /// A credential plugin failed, or the apiserver would not take our client certificate.
+    #[error("{}", .0.advice.problem)]
+    Credentials(Failure),
     /// RBAC refused. Holds the missing rule.
     #[error("not permitted to {0}")]
     Forbidden(String),
@@ -183,6 +186,7 @@ impl From<ApiError> for Failure {
             ApiError::Unauthorized => {
                 Reason::Unauthorized.because(problem, "renew them, or choose others with --kubeconfig or --context")
             }
+            ApiError::Credentials(failure) => failure,
             ApiError::Forbidden(_) => {
                 let fix = "grant that rule (`talos-reconcile permissions` lists them all)";
                 Reason::Forbidden.because(problem, fix)

@@ -100,11 +100,6 @@ impl Api {
         }
     }
 
-    /// Lets a first request open the connection, which requests sent at the same moment could not share.
-    pub async fn connected(&self) {
-        self.transport.opened().await;
-    }
-
     /// The whole second in which the apiserver last answered, by its own clock. Ours may be off.
     pub fn server_time(&self) -> Timestamp {
         self.transport.last_date().unwrap_or_else(Timestamp::now)

@@ -135,7 +135,9 @@ impl Api {
                 let problem = format!("the apiserver did not accept {}", credential.certificate.as_ref()?);
                 Some(Reason::Unauthorized.because(problem, "use one in date, from a CA that this apiserver trusts"))
             }),
-            ApiError::Unavailable(_) if self.deadline.run(async {}).await == Ok(None) => login.give_up().await,
+            ApiError::Unavailable(_) | ApiError::Unanswered(_) if self.deadline.run(async {}).await == Ok(None) => {
+                login.give_up().await
+            }
             _ => None,
         };
         failure.map_or(error, ApiError::Credentials)

@@ -95,7 +95,11 @@ fn desired(pool: &Pool, inputs: &Inputs, found: &mut Findings) -> Option<Desired
 fn is_cut_off(objects: &Objects, target: &Target) -> bool {
     matches!(
         objects.optional(target),
-        Err(ApiError::Unavailable(_) | ApiError::UntrustedServer(_) | ApiError::Unauthorized)
+        Err(ApiError::Unavailable(_)
+            | ApiError::Unanswered(_)
+            | ApiError::UntrustedServer(_)
+            | ApiError::Unauthorized
+            | ApiError::Credentials(_))
     )
 }
 

@@ -12,6 +12,9 @@ pub fn template(pool: &Pool, objects: &Objects, plan: Option<&Plan<'_>>, found: 
     let Some(live) = found.or_report(objects.optional(target)) else {
         return;
     };
+    if let Some(mutation) = plan.and_then(|plan| plan.mutation.as_ref()) {
+        found.warning(&mutation.problem, &mutation.fix);
+    }
     match (plan.map(|plan| &plan.template), live) {
         (None, None) | (Some(Ok(TemplateStep::Create(_))), _) => found.fault(
             format!("{target} is missing, so the pool cannot create Machines"),

@@ -76,6 +76,7 @@ fn print_rendered(args: &RenderArgs, pool: &Pool, objects: &Objects, template_ve
 pub async fn check(args: &CheckArgs) -> Result<u8, Failure> {
     let mut session = Session::new(&args.common).await;
     let (pool, api) = session.pool_and_reader().await?;
+    api.log_in().await?;
     let findings = crate::check::check(&api, &pool, args.service_account.as_deref()).await;
     output::findings(&findings, args.output);
     let has_fault = findings.iter().any(|finding| finding.status == Status::Fault);
@@ -96,6 +97,7 @@ pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
         timeout,
         listen: args.listen,
     };
+    watch.api.log_in().await?;
     Box::pin(watch.run(pool)).await
 }
 

@@ -27,7 +27,7 @@ pub struct Authority {
     /// When the first certificate that is still good runs out.
     pub expires: Timestamp,
     /// Of a certificate that has ended or soon will, and of a bundle where none belongs.
-    pub warning: Vec<Advice>,
+    pub warnings: Vec<Advice>,
 }
 
 /// What a worker needs to join the cluster.
@@ -91,7 +91,7 @@ pub fn authority(
         base64: BASE64_STANDARD.encode(pem),
         certificates,
         expires,
-        warning: warnings,
+        warnings,
     })
 }
 

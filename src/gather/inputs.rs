@@ -210,7 +210,7 @@ impl Surveyor<'_> {
         let authority = self.or_gap(credentials::authority(target, secret, key, self.now))?;
         let end = authority.expires.strftime("%F");
         self.note_good(format!("{target} holds a CA that is good until {end}"));
-        self.survey.warnings.extend(authority.warning.clone());
+        self.survey.warnings.extend(authority.warnings.clone());
         Some(authority)
     }
 

@@ -18,13 +18,7 @@ impl Objects {
     pub async fn read(api: &Api, targets: &[&Target]) -> Self {
         let mut reads = Vec::new();
         for &target in targets {
-            let is_first = reads.is_empty();
-            reads.push(async move {
-                if !is_first {
-                    api.connected().await;
-                }
-                (target.clone(), api.get(target).await)
-            });
+            reads.push(async move { (target.clone(), api.get(target).await) });
         }
         Self {
             reads: join_all(reads).await.into_iter().collect(),

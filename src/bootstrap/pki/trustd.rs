@@ -9,7 +9,7 @@ use kube::ResourceExt;
 use secrecy::ExposeSecret;
 
 use super::{TLS, cannot_issue, secret_body, store};
-use crate::api::{Api, Fields, MANAGER, Object, Target};
+use crate::api::{Fields, MANAGER, Object, Target};
 use crate::bootstrap::MANAGED_BY_LABEL;
 use crate::bootstrap::issue::{self, SecretData};
 use crate::certificate::{self, Certificate, PrivateKey};
@@ -20,12 +20,7 @@ use crate::parsed_spec::TEMPLATE_SPEC;
 use crate::pool::Pool;
 
 /// Issues trustd's certificate if it is missing, or is ours and no longer good. Fails without the CA's key.
-pub async fn ensure_trustd(
-    _api: &Api,
-    executor: &mut Executor<'_>,
-    pool: &Pool,
-    objects: &mut Objects,
-) -> Result<(), Failure> {
+pub async fn ensure_trustd(executor: &mut Executor<'_>, pool: &Pool, objects: &mut Objects) -> Result<(), Failure> {
     let names = &pool.names;
     warn_of_new_ca_or_token(executor, pool, objects);
     let Some(data) = new_trustd(pool, objects)? else {
