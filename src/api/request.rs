@@ -119,7 +119,8 @@ impl Api {
         // Apart from the attempts, whose limit is too short for a plugin that asks a person.
         self.log_in().await?;
         let last_link = LastLink::default();
-        let attempt = async || self.send_once(verb, target, request, &last_link).await;
+        // Boxed, or every future that makes a request would be several kilobytes larger.
+        let attempt = async || Box::pin(self.send_once(verb, target, request, &last_link)).await;
         let on_hang = || last_link.abandon();
         match self.deadline.retry(&format!("{verb} {target}"), attempt, on_hang).await {
             Ok(answer) => Ok(answer),
