@@ -31,14 +31,22 @@ fn registered() -> MutexGuard<'static, BTreeSet<String>> {
 /// Registers a real credential, in each spelling that a server might echo.
 pub fn register(value: &str) -> SecretString {
     if value.len() >= SHORTEST {
-        let quoted = serde_json::Value::from(value).to_string();
-        let escaped = &quoted[1..quoted.len() - 1];
-        let mut registered = registered();
-        registered.insert(value.to_owned());
-        registered.insert(escaped.to_owned());
-        registered.insert(BASE64_STANDARD.encode(value));
+        registered().extend(spellings(value));
     }
     value.into()
+}
+
+/// Stops scrubbing a credential that has long been replaced.
+pub fn forget(value: &str) {
+    for spelling in spellings(value) {
+        registered().remove(&spelling);
+    }
+}
+
+fn spellings(value: &str) -> [String; 3] {
+    let quoted = serde_json::Value::from(value).to_string();
+    let escaped = &quoted[1..quoted.len() - 1];
+    [value.to_owned(), escaped.to_owned(), BASE64_STANDARD.encode(value)]
 }
 
 /// Masks every registered credential, and the login in any URL.
