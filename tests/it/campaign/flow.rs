@@ -94,16 +94,17 @@ impl Flow {
         if self == Self::Bootstrap {
             self.undisturbed_requests();
         }
-        self.undisturbed_requests()
+        until("a run that did not have to wait", || self.undisturbed_requests())
     }
 
-    fn undisturbed_requests(self) -> Vec<Call> {
+    /// `None` if a busy machine made the run read again, which a later one need not.
+    fn undisturbed_requests(self) -> Option<Vec<Call>> {
         let site = self.prepare(&STAND);
         let mut run = self.start(&site, usize::MAX, |_| Fault::None);
-        run.agent.finish().exits(0);
+        let log = run.agent.finish().exits(0).stderr;
         let mut calls = run.proxy.calls();
         calls.retain(|call| self.covers(call));
-        calls
+        (!log.contains("deciding again") && !log.contains("retrying")).then_some(calls)
     }
 
     /// Starts `apply`, and has `disturb` decide the fate of one of [`Flow::requests`], given the process ID.
