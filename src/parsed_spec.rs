@@ -1,59 +1,93 @@
 //! What a template or a `TalosConfig` means to a node, whatever its spelling.
 
-use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
 use crate::certificate::sha256_hex;
 use crate::pool::version::Version;
-use crate::yaml;
+use crate::yaml::{self, Tight};
 
 /// Where a template holds the spec that each Machine's `TalosConfig` copies.
 pub const TEMPLATE_SPEC: &str = "/spec/template/spec";
 
 /// A spec with its YAML parsed, its keys sorted and its empty fields dropped. Equal ones make equal nodes.
 #[derive(Debug, PartialEq, Eq)]
-pub struct ParsedSpec(Value);
+pub struct ParsedSpec {
+    /// As text, which takes a fraction of a tree's memory.
+    json: String,
+    kubelet_version: Option<Version>,
+}
 
 impl ParsedSpec {
     /// Parses a stored spec. Text that is not a config is kept, and equals only itself.
     pub fn new(spec: &Value) -> Self {
-        Self::with_config(spec, parse_documents(&spec["data"]))
+        Self::inspecting(spec, |_| {})
+    }
+
+    /// As [`Self::new`], and shows `inspect` the parsed config and each parsed patch.
+    pub fn inspecting(spec: &Value, inspect: fn(&Value)) -> Self {
+        let config = parse_documents(&spec["data"]);
+        let patches = parse_patches(spec);
+        inspect(&config);
+        inspect(&patches);
+        Self::of_parts(spec, &config, &patches)
     }
 
     /// For a caller that already has the parsed form of the spec's `data`.
-    pub fn with_config(spec: &Value, config: Value) -> Self {
-        let mut parsed = Map::new();
+    pub fn with_config(spec: &Value, config: &Value) -> Self {
+        Self::of_parts(spec, config, &parse_patches(spec))
+    }
+
+    fn of_parts(spec: &Value, config: &Value, patches: &Value) -> Self {
+        let mut fields = BTreeMap::new();
         for (key, value) in spec.as_object().into_iter().flatten() {
-            if key != "data" && !is_blank(value) {
-                parsed.insert(key.clone(), value.clone());
-            }
+            let parsed = match key.as_str() {
+                _ if is_blank(value) => continue,
+                "data" => config,
+                "strategicPatches" => patches,
+                _ => value,
+            };
+            fields.insert(key, Sorted(parsed));
         }
-        if !is_blank(&spec["data"]) {
-            parsed.insert("data".to_owned(), config);
+        let image = kubelet_image(patches).or(kubelet_image(config));
+        Self {
+            json: serde_json::to_string(&fields).expect("every value can be written as JSON"),
+            kubelet_version: image.and_then(Version::of_image),
         }
-        if let Some(Value::Array(patches)) = parsed.get_mut("strategicPatches") {
-            for patch in patches {
-                *patch = parse_documents(patch);
-            }
-        }
-        let mut parsed = Value::Object(parsed);
-        parsed.sort_all_objects();
-        Self(parsed)
     }
 
     /// The whole spec, secrets included.
-    pub fn as_json(&self) -> &Value {
-        &self.0
+    pub fn to_json(&self) -> Value {
+        let Tight(spec) = serde_json::from_str(&self.json).expect("it was written as JSON");
+        spec
     }
 
     /// The release in the tag of the kubelet's image. The last patch that names an image wins.
     pub fn kubelet_version(&self) -> Option<Version> {
-        let image = kubelet_image(&self.0["strategicPatches"]).or(kubelet_image(&self.0["data"]))?;
-        Version::of_image(image)
+        self.kubelet_version.clone()
     }
 
     /// Stored on `MachineDeployments`, so it must never change for the same content.
     pub fn digest(&self) -> String {
-        sha256_hex(self.0.to_string().as_bytes())
+        sha256_hex(self.json.as_bytes())
+    }
+}
+
+/// Writes a value with the keys of each map in order, and makes no copy to sort.
+struct Sorted<'a>(&'a Value);
+
+impl Serialize for Sorted<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Array(items) => serializer.collect_seq(items.iter().map(Sorted)),
+            Value::Object(map) => {
+                let sorted: BTreeMap<_, _> = map.iter().map(|(key, value)| (key, Sorted(value))).collect();
+                sorted.serialize(serializer)
+            }
+            scalar => scalar.serialize(serializer),
+        }
     }
 }
 
@@ -72,6 +106,13 @@ fn kubelet_image(documents: &Value) -> Option<&str> {
     match documents {
         Value::Array(documents) => documents.iter().rev().find_map(kubelet_image),
         document => document["machine"]["kubelet"]["image"].as_str(),
+    }
+}
+
+fn parse_patches(spec: &Value) -> Value {
+    match &spec["strategicPatches"] {
+        Value::Array(patches) => patches.iter().map(parse_documents).collect(),
+        other => other.clone(),
     }
 }
 

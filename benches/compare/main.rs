@@ -6,6 +6,7 @@ mod measure;
 mod memory;
 mod scale;
 mod setup;
+mod shapes;
 mod speed;
 
 use stand::{Crds, Stand};
@@ -31,6 +32,7 @@ fn main() {
         section("speed", speed::against_baseline);
         section("latency", latency::both);
         section("mirrors", scale::mirrors);
+        section("sizes", memory::at_the_limits);
         section("pools", scale::pools);
     });
     // Last, because its CRDs slow the apiserver down.

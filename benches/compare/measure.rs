@@ -26,18 +26,32 @@ pub fn process_milliseconds(mut command: Command, expected: &str) -> f64 {
 
 /// The peak RSS of a process or of its largest child, by GNU time. Panics unless it succeeds.
 pub fn peak_megabytes(site: &Site, command: &Command) -> f64 {
+    peak_megabytes_exiting(site, command, 0)
+}
+
+/// As [`peak_megabytes`], for a process that must end with `code`.
+pub fn peak_megabytes_exiting(site: &Site, command: &Command, code: i32) -> f64 {
     let mut time = command_in(site, "time");
     time.args(["-f", "%M"]);
     time.arg(command.get_program());
     time.args(command.get_args());
-    let finished = run(&mut time).exits(0);
+    let finished = run(&mut time).exits(code);
     megabytes(finished.stderr.lines().last().unwrap())
 }
 
 /// The present RSS of a running process.
 pub fn resident_megabytes(pid: u32) -> f64 {
+    status_megabytes(pid, "VmRSS:")
+}
+
+/// The peak RSS so far of a running process.
+pub fn peak_megabytes_so_far(pid: u32) -> f64 {
+    status_megabytes(pid, "VmHWM:")
+}
+
+fn status_megabytes(pid: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let (_, rest) = status.split_once("VmRSS:").unwrap();
+    let (_, rest) = status.split_once(field).unwrap();
     let (kibibytes, _) = rest.split_once("kB").unwrap();
     megabytes(kibibytes)
 }

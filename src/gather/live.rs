@@ -45,8 +45,5 @@ impl<'a> Live<'a> {
 
 /// Parses a stored spec, and registers its credentials: it may hold older ones, which a server could quote back.
 pub fn read_stored_spec(spec: &Value) -> ParsedSpec {
-    let parsed = ParsedSpec::new(spec);
-    secrets::register_config(&parsed.as_json()["data"]);
-    secrets::register_config(&parsed.as_json()["strategicPatches"]);
-    parsed
+    ParsedSpec::inspecting(spec, secrets::register_config)
 }

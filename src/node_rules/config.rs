@@ -23,15 +23,6 @@ pub(super) struct Flag<'a> {
     pub key: String,
 }
 
-/// One item of a list, as a patch gives it.
-pub(super) struct PatchedItem<'a> {
-    /// The list's key in the pool file.
-    pub list_key: String,
-    /// Its place in the patch's own list.
-    pub index: usize,
-    pub value: &'a Value,
-}
-
 impl<'a> NodeConfig<'a> {
     /// `merged` is what `file` renders to, with `patches` merged onto it.
     pub fn new(merged: &'a Merged<'a>, file: &'a PoolFile, patches: &'a [Patch]) -> Self {
@@ -60,60 +51,60 @@ impl<'a> NodeConfig<'a> {
         self.patch_key(path).unwrap_or_else(|| pool_key.to_owned())
     }
 
-    /// All that patches add to the list at `path` in `document`, in order. Each item has its own patch.
-    pub(super) fn patched_items(&self, document: &Value, path: &[&str]) -> Vec<PatchedItem<'a>> {
-        let is_same_document = |own: &&Value| own["kind"] == document["kind"] && own["name"] == document["name"];
-        let mut found = Vec::new();
+    /// For each patch that adds to the list at `path` in the main document: that list's key, and how many it adds.
+    pub(super) fn additions_to(&self, path: &[&str]) -> Vec<(String, usize)> {
+        let mut additions = Vec::new();
         for patch in self.patches {
-            let Some(own) = patch.documents().find(is_same_document) else {
-                continue;
-            };
-            for (index, value) in items(value_at(own, path)).iter().enumerate() {
-                let list_key = format!("{}.{}", patch.key_of(document), path.join("."));
-                found.push(PatchedItem { list_key, index, value });
+            let count = own_items(patch, self.merged.main(), path).len();
+            if count > 0 {
+                additions.push((format!("{}.{}", patch.key, path.join(".")), count));
             }
         }
-        found
+        additions
     }
 
-    /// The key of the last item in that list that a patch gave and `is_it` accepts.
+    /// The key of the last item in the list at `path` in `document` that a patch gave and `is_it` accepts.
     pub(super) fn item_key(&self, document: &Value, path: &[&str], is_it: impl Fn(&Value) -> bool) -> Option<String> {
-        let patched = self.patched_items(document, path);
-        let item = patched.iter().rfind(|item| is_it(item.value))?;
-        Some(format!("{}[{}]", item.list_key, item.index))
+        self.patches.iter().rev().find_map(|patch| {
+            let index = own_items(patch, document, path).iter().rposition(&is_it)?;
+            Some(format!("{}.{}[{index}]", patch.key_of(document), path.join(".")))
+        })
     }
 
     /// The kubelet's extra flags.
-    pub(super) fn flags(&self) -> Vec<Flag<'a>> {
-        let mut flags = Vec::new();
-        for (spelling, value) in entries(self.at(&["machine", "kubelet", "extraArgs"])) {
+    pub(super) fn flags(&self) -> impl Iterator<Item = Flag<'a>> {
+        entries(self.at(&["machine", "kubelet", "extraArgs"])).map(|(spelling, value)| {
             let path = ["machine", "kubelet", "extraArgs", spelling];
-            flags.push(Flag {
+            Flag {
                 spelling,
                 name: spelling.replace('_', "-"),
                 value: text(value),
                 key: self.key_of(&path, &format!("kubelet.extraArgs.{spelling}")),
-            });
-        }
-        flags
+            }
+        })
     }
 
     /// The kubelet's flag of this name, if it is given.
     pub(super) fn flag(&self, name: &str) -> Option<Flag<'a>> {
-        self.flags().into_iter().find(|flag| flag.name == name)
+        self.flags().find(|flag| flag.name == name)
     }
 }
 
 impl<'a> Flag<'a> {
     /// Its value as a list such as `a=1,b=2`. An entry without the separator has an empty value.
-    pub fn pairs(&self, separator: char) -> Vec<(&'a str, &'a str)> {
-        let mut pairs = Vec::new();
-        for entry in comma_separated(self.value) {
+    pub fn pairs(&self, separator: char) -> impl Iterator<Item = (&'a str, &'a str)> {
+        comma_separated(self.value).map(move |entry| {
             let (name, value) = entry.split_once(separator).unwrap_or((entry, ""));
-            pairs.push((name.trim(), value.trim()));
-        }
-        pairs
+            (name.trim(), value.trim())
+        })
     }
+}
+
+/// What one patch adds to the list at `path` in `document`.
+fn own_items<'a>(source: &'a Patch, document: &Value, path: &[&str]) -> &'a [Value] {
+    let is_same_document = |own: &&Value| own["kind"] == document["kind"] && own["name"] == document["name"];
+    let own = source.documents().find(is_same_document);
+    own.map_or(&[], |own| items(value_at(own, path)))
 }
 
 /// The entries of a flag's value. The kubelet skips empty ones.

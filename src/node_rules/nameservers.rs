@@ -30,12 +30,13 @@ pub fn check(config: &NodeConfig<'_>, inputs: &Inputs, problems: &mut Problems) 
 }
 
 fn warn_if_appended(config: &NodeConfig<'_>, problems: &mut Problems) {
-    let patched = config.patched_items(config.merged.main(), &NAMESERVERS);
+    let additions = config.additions_to(&NAMESERVERS);
+    let added: usize = additions.iter().map(|(_, count)| count).sum();
     // A patch that deletes the list first leaves only patches' servers in it.
-    let keeps_rendered = items(config.at(&NAMESERVERS)).len() > patched.len();
-    if keeps_rendered && let Some(first) = patched.first() {
+    let keeps_rendered = items(config.at(&NAMESERVERS)).len() > added;
+    if keeps_rendered && let Some((key, _)) = additions.first() {
         let problem = "are added behind the rendered nameservers, which are still asked first";
-        problems.warn(&first.list_key, problem, "set network.nameservers to replace those");
+        problems.warn(key, problem, "set network.nameservers to replace those");
     }
 }
 

@@ -6,6 +6,7 @@
 //! - `x-keep-empty` makes `""` a value. Elsewhere it means "not set", as in Helm.
 //! - `x-comma-separated` lets one string stand for a list.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -92,7 +93,8 @@ pub struct Talos {
     /// TLS settings and credentials by registry host.
     pub registry_config: BTreeMap<String, Registry>,
     /// Talos strategic merge patches, as objects or strings. CABPT merges them.
-    pub patches: Vec<serde_json::Value>,
+    // `patches::read` takes them out, so that a pool does not hold each twice.
+    pub(super) patches: RefCell<Vec<serde_json::Value>>,
     /// The Talos minor whose decoder your CABPT embeds, by which patches are judged. Default: v1.13.
     pub cabpt_version: Option<Minor>,
 }

@@ -7,10 +7,10 @@ use super::problems::Problems;
 use crate::talos::{Decoder, Patch};
 use crate::{secrets, yaml};
 
-/// Each patch that says anything. What CABPT could not decode goes to `problems`.
+/// Takes each patch that says anything out of `file`. What CABPT could not decode goes to `problems`.
 pub fn read(file: &PoolFile, problems: &mut Problems) -> Vec<Patch> {
     let mut patches = Vec::new();
-    for (index, entry) in file.talos.patches.iter().enumerate() {
+    for (index, entry) in file.talos.patches.take().into_iter().enumerate() {
         let key = format!("talos.patches[{index}]");
         let text = match text_to_store(entry) {
             Ok(Some(text)) => text,
@@ -33,8 +33,15 @@ pub fn read(file: &PoolFile, problems: &mut Problems) -> Vec<Patch> {
 }
 
 /// `None` for a patch that is empty. Fails for what is no strategic merge patch at all.
-fn text_to_store(entry: &Value) -> Result<Option<String>, String> {
-    let mut documents = documents_of(entry).map_err(|why| format!("is not valid YAML: {why}"))?;
+fn text_to_store(entry: Value) -> Result<Option<String>, String> {
+    // A patch is one document, or a string that holds any number of them.
+    let (mut documents, as_written) = match entry {
+        Value::String(text) => {
+            let documents = yaml::parse_documents(&text).map_err(|why| format!("is not valid YAML: {why}"))?;
+            (documents, Some(text))
+        }
+        document => (vec![document], None),
+    };
     let had_empty_document = documents.iter().any(is_empty);
     documents.retain(|document| !is_empty(document));
     if documents.is_empty() {
@@ -46,21 +53,11 @@ fn text_to_store(entry: &Value) -> Result<Option<String>, String> {
     }
 
     // A string stays as it was written, unless a document has to be left out of it.
-    if let Value::String(text) = entry
-        && !had_empty_document
-    {
-        return Ok(Some(text.clone()));
+    if as_written.is_some() && !had_empty_document {
+        return Ok(as_written);
     }
     let texts: Vec<String> = documents.iter().map(yaml::to_config).collect();
     Ok(Some(texts.join("---\n")))
-}
-
-/// A patch is one document, or a string that holds any number of them.
-fn documents_of(patch: &Value) -> Result<Vec<Value>, String> {
-    match patch {
-        Value::String(text) => yaml::parse_documents(text),
-        document => Ok(vec![document.clone()]),
-    }
 }
 
 fn is_empty(document: &Value) -> bool {

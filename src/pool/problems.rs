@@ -3,15 +3,17 @@
 //! A key is a path such as `network.nameservers[1]`, and a place is `file:line`.
 
 use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use crate::failure::Advice;
+use crate::yaml::Place;
 
 /// What stands between a key and the next step of its path.
 const SEPARATORS: [char; 2] = ['.', '['];
 
-/// Where each key stands. Clones share it.
-pub type Places = Rc<HashMap<String, Rc<str>>>;
+/// Where each key stands, by its hash, since the keys would outweigh the pool. Clones share it.
+pub type Places = Rc<HashMap<u64, Place>>;
 
 /// The errors and warnings so far, in the order in which they were found.
 #[derive(Default)]
@@ -23,6 +25,9 @@ pub struct Problems {
 }
 
 impl Problems {
+    /// How many errors are kept, and how many warnings. More would fill the memory, and help nobody.
+    pub const MOST_KEPT: usize = 100;
+
     /// No problems yet, for files whose places are known.
     pub(super) fn at(places: Places) -> Self {
         Self {
@@ -37,27 +42,39 @@ impl Problems {
     }
 
     /// Notes where a key stands, for later messages about it or about keys under it.
-    pub fn set_place(&mut self, key: &str, place: &Rc<str>) {
-        Rc::make_mut(&mut self.places).insert(key.to_owned(), Rc::clone(place));
+    pub fn set_place(&mut self, key: &str, place: &Place) {
+        Rc::make_mut(&mut self.places).insert(hash_of(key), place.clone());
     }
 
     /// Reports a mistake that makes the pool invalid.
     pub fn error(&mut self, key: &str, message: impl AsRef<str>) {
-        let subject = self.with_place(key);
-        let message = message.as_ref();
-        self.errors.push(format!("{subject}: {message}"));
+        if self.errors.len() < Self::MOST_KEPT {
+            let subject = self.with_place(key);
+            let message = message.as_ref();
+            self.errors.push(format!("{subject}: {message}"));
+        } else if self.errors.len() == Self::MOST_KEPT {
+            self.errors
+                .push("further errors are not shown; correct these first".to_owned());
+        }
     }
 
     /// Reports a value that had to be dropped.
     pub fn reject(&mut self, key: &str, message: impl AsRef<str>) {
         self.error(key, message);
-        self.rejected_keys.insert(key.to_owned());
+        if self.errors.len() <= Self::MOST_KEPT {
+            self.rejected_keys.insert(key.to_owned());
+        }
     }
 
     /// Reports something that is allowed, but probably not meant.
     pub fn warn(&mut self, key: &str, problem: &str, fix: &str) {
-        let subject = self.with_place(key);
-        self.warnings.push(Advice::new(format!("{subject}: {problem}"), fix));
+        if self.warnings.len() < Self::MOST_KEPT {
+            let subject = self.with_place(key);
+            self.warnings.push(Advice::new(format!("{subject}: {problem}"), fix));
+        } else if self.warnings.len() == Self::MOST_KEPT {
+            self.warnings
+                .push(Advice::new("further warnings are not shown", "attend to these first"));
+        }
     }
 
     /// Whether a value at, under or above these keys was dropped, so that a rule across them would only guess.
@@ -76,7 +93,7 @@ impl Problems {
     fn with_place(&self, key: &str) -> String {
         let mut nearest = key;
         loop {
-            if let Some(place) = self.places.get(nearest) {
+            if let Some(place) = self.places.get(&hash_of(nearest)) {
                 return format!("{place}: {key}");
             }
             let Some((parent, _)) = nearest.rsplit_once(SEPARATORS) else {
@@ -85,6 +102,12 @@ impl Problems {
             nearest = parent;
         }
     }
+}
+
+fn hash_of(key: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    key.hash(&mut hasher);
+    hasher.finish()
 }
 
 fn is_at_or_under(key: &str, parent: &str) -> bool {

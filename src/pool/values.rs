@@ -2,9 +2,11 @@
 //!
 //! A wrapper is a `KubernetesNodes` or a `HelmRelease`, which holds the values and names the pool.
 
+mod size;
+
 use super::problems::Problems;
 use super::source::Source;
-use crate::yaml::{self, Entries, Node, NodeValue};
+use crate::yaml::{self, Entries, Node, NodeValue, SizeLimit};
 
 /// The first line of what `helm get values` prints.
 const HELM_HEADINGS: [&str; 2] = ["USER-SUPPLIED VALUES:", "COMPUTED VALUES:"];
@@ -22,49 +24,62 @@ pub struct Values {
 
 /// Merges the files in order, so that a later one wins.
 ///
-/// Gives `None` if any could not be parsed, which would make every further error a guess.
+/// Gives `None` if any could not be parsed, which would make every further error a guess, or if they are too large.
 pub fn merge(sources: &[Source], problems: &mut Problems) -> Option<Values> {
     let mut values = Values::default();
+    let mut room = yaml::POOL_FILE;
     let mut all_parsed = true;
     for source in sources {
-        if let Err(why) = values.add_file(source, problems) {
+        if let Err(why) = values.add_file(source, &mut room, problems) {
             let name = source.name();
             problems.errors.push(format!("{name}: {why}"));
             all_parsed = false;
         }
     }
-    if all_parsed { Some(values) } else { None }
+    if !all_parsed {
+        return None;
+    }
+    if let Err(too_large) = size::check(&values.entries) {
+        problems.errors.push(too_large);
+        return None;
+    }
+    Some(values)
 }
 
 impl Values {
-    fn add_file(&mut self, source: &Source, problems: &mut Problems) -> Result<(), String> {
+    /// `room` is what earlier files have left of the limit.
+    fn add_file(&mut self, source: &Source, room: &mut SizeLimit, problems: &mut Problems) -> Result<(), String> {
         let text = without_helm_heading(source.text.as_ref()?);
-        let documents = yaml::parse_nodes(&source.name(), text, &mut problems.errors)
-            .map_err(|why| format!("cannot be read as YAML: {why}"))?;
-        self.add_documents(&documents, problems)
+        let documents = yaml::parse_nodes_within(*room, &source.name(), text, &mut problems.errors)
+            .map_err(|error| format!("cannot be read as YAML: {}", error.message))?;
+        for document in &documents {
+            room.nodes = room.nodes.saturating_sub(document.count());
+            room.bytes = room.bytes.saturating_sub(document.bytes());
+        }
+        self.add_documents(documents, problems)
     }
 
-    fn add_documents(&mut self, documents: &[Node], problems: &mut Problems) -> Result<(), String> {
+    fn add_documents(&mut self, documents: Vec<Node>, problems: &mut Problems) -> Result<(), String> {
         for document in documents {
             self.add_document(document, problems)?;
         }
         Ok(())
     }
 
-    fn add_document(&mut self, document: &Node, problems: &mut Problems) -> Result<(), String> {
-        let Some(kind) = document.get("kind").and_then(Node::text) else {
+    fn add_document(&mut self, mut document: Node, problems: &mut Problems) -> Result<(), String> {
+        let Some(kind) = short_text(&document, "kind") else {
             return self.add_values(document);
         };
-        if let Some(items) = document.get("items").and_then(Node::items) {
+        if let Some(NodeValue::List(items)) = document.take("items").map(|items| items.value) {
             return self.add_documents(items, problems);
         }
-        let values = match kind {
+        let values = match kind.as_str() {
             "KubernetesNodes" => {
-                self.take_names_from(document, "")?;
-                document.get("spec")
+                self.take_names_from(&document, "")?;
+                document.take("spec")
             }
             "HelmRelease" => {
-                self.take_names_from(document, HELM_RELEASE_PREFIX)?;
+                self.take_names_from(&document, HELM_RELEASE_PREFIX)?;
                 helm_release_values(document, problems)
             }
             _ => {
@@ -79,9 +94,9 @@ impl Values {
         }
     }
 
-    fn add_values(&mut self, values: &Node) -> Result<(), String> {
-        match &values.value {
-            NodeValue::Map(entries) => overlay(&mut self.entries, entries),
+    fn add_values(&mut self, values: Node) -> Result<(), String> {
+        match values.value {
+            NodeValue::Map(entries) => overlay(&mut self.entries, *entries),
             NodeValue::Null => {}
             _ => return Err("is not a map; a pool file has lines such as `cluster: demo`".to_owned()),
         }
@@ -93,8 +108,8 @@ impl Values {
         let Some(metadata) = wrapper.get("metadata") else {
             return Ok(());
         };
-        if let Some(name) = metadata.get("name").and_then(Node::text) {
-            let name = name.strip_prefix(name_prefix).unwrap_or(name);
+        if let Some(name) = short_text(metadata, "name") {
+            let name = name.strip_prefix(name_prefix).unwrap_or(&name);
             let earlier = self.wrapper_name.replace(name.to_owned());
             if let Some(earlier) = earlier
                 && earlier != name
@@ -102,11 +117,17 @@ impl Values {
                 return Err(format!("describes both {earlier} and {name}; give one pool at a time"));
             }
         }
-        if let Some(namespace) = metadata.get("namespace").and_then(Node::text) {
-            self.wrapper_namespace = Some(namespace.to_owned());
+        if let Some(namespace) = short_text(metadata, "namespace") {
+            self.wrapper_namespace = Some(namespace);
         }
         Ok(())
     }
+}
+
+/// The text under `key`, cut off beyond the length of any name, since messages quote it.
+fn short_text(map: &Node, key: &str) -> Option<String> {
+    let text = map.get(key)?.text()?;
+    Some(format!("{text:.300}"))
 }
 
 fn without_helm_heading(text: &str) -> &str {
@@ -119,26 +140,26 @@ fn without_helm_heading(text: &str) -> &str {
 }
 
 /// The values that stand in the release itself, with a warning if it refers to more.
-fn helm_release_values<'a>(release: &'a Node, problems: &mut Problems) -> Option<&'a Node> {
-    let spec = release.get("spec")?;
+fn helm_release_values(mut release: Node, problems: &mut Problems) -> Option<Node> {
+    let mut spec = release.take("spec")?;
     if let Some(references) = spec.get("valuesFrom") {
         let fix = "pass those values with an earlier -f, or use the output of `helm get values`";
         problems.set_place("spec.valuesFrom", &references.place);
         problems.warn("spec.valuesFrom", "is not followed", fix);
     }
-    spec.get("values")
+    spec.take("values")
 }
 
 /// As in Helm: maps merge, and anything else replaces.
-fn overlay(base: &mut Entries, later: &Entries) {
-    for (key, later_node) in later {
-        if let Some(base_node) = base.get_mut(key)
+fn overlay(base: &mut Entries, later: Entries) {
+    for (key, mut later_node) in later {
+        if let Some(base_node) = base.get_mut(&key)
             && let NodeValue::Map(base_map) = &mut base_node.value
-            && let NodeValue::Map(later_map) = &later_node.value
+            && let NodeValue::Map(later_map) = &mut later_node.value
         {
-            overlay(base_map, later_map);
+            overlay(base_map, std::mem::take(later_map));
         } else {
-            base.insert(key.clone(), later_node.clone());
+            base.insert(key, later_node);
         }
     }
 }

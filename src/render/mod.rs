@@ -76,13 +76,14 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
     let mut spec = json!({
         "generateType": "none",
         "talosVersion": pool.file.talos_version().to_string(),
-        "data": yaml::to_config(&config),
     });
+    spec["data"] = yaml::to_config(&config).into();
     if !pool.patches.is_empty() {
         spec["strategicPatches"] = pool.patches.iter().map(|patch| patch.text.as_str()).collect();
     }
     refuse_oversized(&spec)?;
-    let (_, warnings) = judge(pool, inputs, &config)?;
+    let parsed_spec = ParsedSpec::with_config(&spec, &config);
+    let (_, warnings) = judge(pool, inputs, config)?;
 
     Ok(Desired {
         target: names.template.clone(),
@@ -91,7 +92,7 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
             (POOL_LABEL.to_owned(), names.pool.clone()),
         ]),
         owner: owner_reference(&names.control_plane, &inputs.control_plane),
-        parsed_spec: ParsedSpec::with_config(&spec, config),
+        parsed_spec,
         spec,
         cert_sans: NeededSans::new(names, &inputs.network, inputs.address),
         deployment: names.machine_deployment.clone(),
@@ -104,8 +105,8 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
 /// The documents that a node will get, once CABPT has merged the patches. Fails as [`render`] does.
 pub fn merged_documents(pool: &Pool, inputs: &Inputs) -> Result<Vec<Value>, Failure> {
     let config = machineconfig::build(pool, inputs);
-    let (merged, _) = judge(pool, inputs, &config)?;
-    Ok(merged.documents().to_vec())
+    let (merged, _) = judge(pool, inputs, config)?;
+    Ok(merged.into_documents())
 }
 
 /// Merges the patches onto what the file alone renders to, and has those of our rules that need no cluster judge that.
@@ -116,7 +117,7 @@ pub fn judge_without_inputs(file: &PoolFile, patches: &[Patch], problems: &mut P
     // Talos would miss the tokens and the rest, so its verdict is left to `judge`.
     let mut ignored = Problems::default();
     let merged = Merged::new(
-        &config,
+        config,
         patches,
         file.cabpt_talos_minor(),
         file.talos_version(),
@@ -128,7 +129,7 @@ pub fn judge_without_inputs(file: &PoolFile, patches: &[Patch], problems: &mut P
 /// Merges the patches, and has first Talos's rules and then the rest of ours judge the result.
 ///
 /// Returns it with its warnings.
-fn judge<'a>(pool: &'a Pool, inputs: &Inputs, config: &'a Value) -> Result<(Merged<'a>, Vec<Advice>), Failure> {
+fn judge<'a>(pool: &'a Pool, inputs: &Inputs, config: Value) -> Result<(Merged<'a>, Vec<Advice>), Failure> {
     let file = &pool.file;
     let mut problems = pool.new_problems();
     let merged = Merged::new(

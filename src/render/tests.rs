@@ -16,7 +16,7 @@ fn rendered(values: &str) -> Result<Desired, Failure> {
 
 fn config_at(values: &str, pointer: &str) -> Value {
     let desired = rendered(values).unwrap();
-    let config = &desired.parsed_spec.as_json()["data"];
+    let config = &desired.parsed_spec.to_json()["data"];
     config.pointer(pointer).cloned().unwrap_or_default()
 }
 

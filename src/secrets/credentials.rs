@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::mask::login_in;
 use crate::yaml;
 
 /// For each kind of document, the dotted paths of its credentials.
@@ -36,6 +35,14 @@ pub fn register_config(config: &Value) {
             super::register(login);
         }
     }
+}
+
+/// Only a login that is certain. An `@` in a path or a query may be anything, and is masked where it stands.
+fn login_in(url: &str) -> Option<&str> {
+    let after_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let authority = after_scheme.split(['/', '?']).next()?;
+    let (login, _host) = authority.rsplit_once('@')?;
+    Some(login)
 }
 
 fn texts_in<'a>(document: &'a Value, paths: &PathsByKind) -> Vec<&'a str> {
@@ -99,9 +106,15 @@ mod tests {
                 "nodeLabels": {"vault-secrets": "guess-label"},
                 "env": {"STAGE": "guess-stage", "API_TOKEN": "guess-token"},
                 "nodeAnnotations": {"contact": "guess-name@example.com"},
+                "registries": {"mirrors": {"a.io": {"endpoints": ["https://guess-host?sig=guess-query@b"]}}},
             },
         }));
         let line = "guess-label guess-stage guess-token guess-name";
         assert_eq!(scrub(line), line);
+        assert!(
+            !crate::secrets::registered()
+                .iter()
+                .any(|secret| secret.contains("guess-"))
+        );
     }
 }

@@ -1,12 +1,16 @@
 //! Keeps secrets out of everything that the agent prints, `render` excepted.
 //!
 //! A real credential is registered where it is read, and all output passes through [`scrub`].
-//! What only looks like a secret is never registered: [`Masker`] hides it where it stands.
+//! What only looks like a secret is never registered: it is hidden where it stands, by [`Masker`] in a
+//! config and by [`scrub`] in a message.
 
 mod credentials;
+mod in_text;
 mod mask;
+mod names;
 mod quotes;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -14,6 +18,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use base64::prelude::{BASE64_STANDARD, Engine};
 pub use credentials::register_config;
 pub use mask::Masker;
+pub use names::is_secret_name;
 pub use quotes::{decoder_message, server_message};
 use secrecy::SecretString;
 
@@ -41,17 +46,22 @@ pub fn register(value: &str) -> SecretString {
     value.into()
 }
 
-/// Masks every registered credential, and the login in any URL.
+/// Masks every registered credential, and what looks like one in a URL, a header or `name=value`.
 pub fn scrub(text: &str) -> String {
     let registered = registered();
     let mut found: Vec<&String> = registered.iter().filter(|secret| text.contains(*secret)).collect();
     // Longest first, so that a secret inside another leaves no remainder.
     found.sort_by_key(|secret| Reverse(secret.len()));
-    let mut scrubbed = text.to_owned();
+    let mut scrubbed = Cow::Borrowed(text);
     for secret in found {
-        scrubbed = scrubbed.replace(secret, MASK);
+        scrubbed = scrubbed.replace(secret, MASK).into();
     }
-    without_url_logins(&scrubbed)
+    in_text::mask_in_message(&scrubbed)
+}
+
+/// Whether one of the user's values has a part that looks like a credential, and so must not be quoted.
+pub fn holds_a_credential(value: &str) -> bool {
+    value.contains('@') || in_text::mask_in_value(value, |_| String::new()) != value
 }
 
 /// Scrubs text and escapes control characters, so that it can forge no line and drive no terminal.
@@ -65,24 +75,6 @@ pub fn printable(text: &str) -> String {
         }
     }
     line
-}
-
-fn without_url_logins(text: &str) -> String {
-    let mut parts = text.split("://");
-    let mut result = parts.next().unwrap_or_default().to_owned();
-    for after_scheme in parts {
-        result.push_str("://");
-        let mut words = after_scheme.split(|c: char| c == '/' || c.is_whitespace());
-        let authority = words.next().unwrap_or_default();
-        match authority.rfind('@') {
-            Some(login_end) => {
-                result.push_str(MASK);
-                result.push_str(&after_scheme[login_end..]);
-            }
-            None => result.push_str(after_scheme),
-        }
-    }
-    result
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@
 use serde_json::{Map, Value};
 
 use super::types::{Choices, Decoder, Fields, Type};
-use super::{MAIN_KIND, Mistake, Path, formats};
+use super::{MAIN_KIND, Mistake, Mistakes, Path, formats};
 use crate::pool::Problems;
 use crate::spelling::likely_meant;
 use crate::yaml::{Entries, Node, NodeValue};
@@ -14,30 +14,34 @@ use crate::yaml::{Entries, Node, NodeValue};
 pub fn document(decoder: &Decoder, node: &Node, key: &str, problems: &mut Problems) -> Option<Value> {
     let mut reading = Reading::by(decoder);
     let document = reading.document(node);
-    for mistake in &reading.mistakes {
+    for mistake in &reading.mistakes.kept {
         mistake.report(key, problems);
     }
-    let is_accepted = reading.mistakes.iter().all(|mistake| mistake.is_warning);
+    let is_accepted = reading.mistakes.kept.iter().all(|mistake| mistake.is_warning);
     document.filter(|_| is_accepted)
 }
 
 /// What `decoder` would refuse in a document.
 pub fn mistakes_in(decoder: &Decoder, node: &Node) -> Vec<Mistake> {
     let mut reading = Reading::by(decoder);
+    reading.keeps_values = false;
     reading.document(node);
-    reading.mistakes
+    reading.mistakes.kept
 }
 
 struct Reading<'a> {
     decoder: &'a Decoder,
-    mistakes: Vec<Mistake>,
+    mistakes: Mistakes,
+    /// Without this, lists and maps are checked and come out empty, which saves a copy of the document.
+    keeps_values: bool,
 }
 
 impl<'a> Reading<'a> {
     fn by(decoder: &'a Decoder) -> Self {
         Self {
             decoder,
-            mistakes: Vec::new(),
+            mistakes: Mistakes::default(),
+            keeps_values: true,
         }
     }
 
@@ -93,13 +97,13 @@ impl<'a> Reading<'a> {
         match (self.decoder.table.resolve(type_name), &node.value) {
             (_, NodeValue::Null) => None,
             (Type::Optional(inner), _) => self.value(node, inner, path),
-            (Type::Any, _) => Some(node.to_json()),
+            (Type::Any, _) => self.keeps_values.then(|| node.to_json()),
             (Type::Struct(fields), NodeValue::Map(entries)) => Some(self.fields(entries, type_name, fields, path)),
             (Type::Map(value_type), NodeValue::Map(entries)) => Some(self.map(entries, value_type, path)),
             (Type::List(item_type), NodeValue::List(items)) => Some(self.list(items, item_type, path)),
             (Type::Enum(choices), NodeValue::Scalar { text, .. }) => self.choice(text, choices, path),
-            (Type::Scalar(name), NodeValue::Scalar { text, parsed }) => {
-                match formats::read_scalar(name, text, parsed) {
+            (Type::Scalar(name), NodeValue::Scalar { text, .. }) => {
+                match formats::read_scalar(name, text, &node.to_json()) {
                     Ok(value) => Some(value),
                     Err(expected) => self.refuse(path, "has the wrong type or form", format!("give {expected}")),
                 }
@@ -112,7 +116,7 @@ impl<'a> Reading<'a> {
     }
 
     fn fields(&mut self, entries: &Entries, struct_name: &str, fields: &Fields, path: &Path) -> Value {
-        let mut decoded = Map::new();
+        let mut decoded = Map::with_capacity(entries.len());
         for (key, node) in entries {
             let Some(field) = fields.get(key) else {
                 self.unknown_key(key, struct_name, fields, path);
@@ -156,7 +160,7 @@ impl<'a> Reading<'a> {
     }
 
     fn map(&mut self, entries: &Entries, value_type: &str, path: &Path) -> Value {
-        let mut decoded = Map::new();
+        let mut decoded = Map::with_capacity(entries.len());
         for (key, node) in entries {
             let value = self.value(node, value_type, &path.key(key));
             let when_null = match self.decoder.table.resolve(value_type) {
@@ -164,21 +168,24 @@ impl<'a> Reading<'a> {
                 Type::Scalar(_) => "".into(),
                 _ => Value::Null,
             };
-            decoded.insert(key.clone(), value.unwrap_or(when_null));
+            if self.keeps_values {
+                decoded.insert(key.clone(), value.unwrap_or(when_null));
+            }
         }
         decoded.into()
     }
 
     fn list(&mut self, items: &[Node], item_type: &str, path: &Path) -> Value {
-        let mut decoded = Vec::new();
+        let mut decoded = Vec::with_capacity(items.len());
         for (index, item) in items.iter().enumerate() {
             // Talos drops any other null item, but keeps this one and trips over it later.
             if matches!(item.value, NodeValue::Null) && item_type.starts_with('*') {
                 self.refuse(&path.index(index), "is empty", "remove it");
             }
-            decoded.extend(self.value(item, item_type, &path.index(index)));
+            let value = self.value(item, item_type, &path.index(index));
+            decoded.extend(value.filter(|_| self.keeps_values));
         }
-        decoded.into()
+        Value::Array(decoded)
     }
 
     fn choice(&mut self, text: &str, choices: &Choices, path: &Path) -> Option<Value> {

@@ -27,7 +27,9 @@ fn extract_at(node: &mut Node, path: &Path, deletions: &mut Vec<Deletion>) -> Re
             Ok(false)
         }
         NodeValue::Map(entries) if !entries.is_empty() => {
-            for (key, mut child) in std::mem::take(entries) {
+            let all = std::mem::take(&mut **entries);
+            entries.reserve_exact(all.len());
+            for (key, mut child) in all {
                 if extract_at(&mut child, &path.key(&key), deletions)? {
                     entries.insert(key, child);
                 }
@@ -35,7 +37,9 @@ fn extract_at(node: &mut Node, path: &Path, deletions: &mut Vec<Deletion>) -> Re
             Ok(!entries.is_empty())
         }
         NodeValue::List(items) if !items.is_empty() => {
-            for (index, mut item) in std::mem::take(items).into_iter().enumerate() {
+            let all = std::mem::take(items);
+            items.reserve_exact(all.len());
+            for (index, mut item) in all.into_iter().enumerate() {
                 if extract_at(&mut item, &path.index(index), deletions)? {
                     items.push(item);
                 }

@@ -9,7 +9,7 @@ use super::types::{Fields, Table, Type};
 /// Leaves out each field that is an empty list or map, and each struct that this empties.
 pub fn drop_empty_fields(table: &Table, document: &mut Value) {
     let type_name = table.type_of_kind(kind_of(document));
-    each_struct(table, type_name, document, &|fields, entries| {
+    each_struct(table, type_name, document, &mut |_, fields, entries| {
         entries.retain(|key, value| {
             let Some(field) = fields.get(key) else {
                 return true;
@@ -29,7 +29,7 @@ pub fn with_fields_always_written(table: &Table, document: &Value) -> Value {
         table,
         table.type_of_kind(kind_of(document)),
         &mut encoded,
-        &|fields, entries| {
+        &mut |_, fields, entries| {
             add_fields_always_written(table, fields, entries);
         },
     );
@@ -55,8 +55,11 @@ fn add_fields_always_written(table: &Table, fields: &Fields, entries: &mut Map<S
     }
 }
 
+/// Is given a struct's name, its fields and their values.
+type EditStruct<'a> = dyn FnMut(&str, &Fields, &mut Map<String, Value>) + 'a;
+
 /// Calls `edit` on every struct in `value`, the innermost first.
-fn each_struct(table: &Table, type_name: &str, value: &mut Value, edit: &dyn Fn(&Fields, &mut Map<String, Value>)) {
+pub fn each_struct(table: &Table, type_name: &str, value: &mut Value, edit: &mut EditStruct<'_>) {
     match (table.resolve(type_name), value) {
         (Type::Optional(inner), value) => each_struct(table, inner, value, edit),
         (Type::List(item_type), Value::Array(items)) => {
@@ -75,7 +78,7 @@ fn each_struct(table: &Table, type_name: &str, value: &mut Value, edit: &dyn Fn(
                     each_struct(table, field.type_name(), entry, edit);
                 }
             }
-            edit(fields, entries);
+            edit(type_name, fields, entries);
         }
         _ => {}
     }

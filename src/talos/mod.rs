@@ -3,6 +3,7 @@
 //! CABPT decodes each patch, merges it onto the config and encodes the result. The node decodes that with its own
 //! release, and validates it. `docs/patches.md` lists what is not repeated here. All of it is pure.
 
+mod bulk;
 mod decode;
 mod delete;
 mod encode;
@@ -12,8 +13,7 @@ mod patch;
 mod rules;
 mod types;
 
-use std::borrow::Cow;
-
+use bulk::Bulk;
 pub use patch::Patch;
 use serde_json::Value;
 pub use types::Decoder;
@@ -27,7 +27,7 @@ const MAIN_KIND: &str = "v1alpha1";
 
 /// The config that a node gets.
 pub struct Merged<'a> {
-    documents: Cow<'a, [Value]>,
+    documents: Vec<Value>,
     patches: &'a [Patch],
 }
 
@@ -35,40 +35,37 @@ impl<'a> Merged<'a> {
     /// Merges `patches` onto the rendered `config`, and has a node of the `talos` release judge the result.
     ///
     /// Whatever CABPT or the node would refuse goes to `problems`, and the result then means little.
-    pub fn new(config: &'a Value, patches: &'a [Patch], cabpt: u32, talos: &Version, problems: &mut Problems) -> Self {
-        let mut merged = Self {
-            documents: Cow::Borrowed(std::slice::from_ref(config)),
-            patches,
-        };
+    pub fn new(config: Value, patches: &'a [Patch], cabpt: u32, talos: &Version, problems: &mut Problems) -> Self {
         // The rendered config alone is valid, and CABPT passes it on as it is.
         if patches.is_empty() {
-            return merged;
+            let documents = vec![config];
+            return Self { documents, patches };
         }
         let cabpt = Decoder::of_cabpt(cabpt, talos);
-        let mut documents = Vec::from_iter(decode::document(&cabpt, &Node::of(config), "the config", problems));
+        let mut documents = Vec::from_iter(decode_rendered(&cabpt, config, problems));
         for patch in patches {
             patch.apply(cabpt.table, &mut documents, problems);
         }
         for document in &mut documents {
             encode::drop_empty_fields(cabpt.table, document);
         }
-        merged.documents = Cow::Owned(documents);
+        let mut merged = Self { documents, patches };
         if problems.errors.is_empty() {
             merged.judge_as_node(&cabpt, &Decoder::of_node(talos), problems);
         }
         merged
     }
 
-    fn judge_as_node(&self, cabpt: &Decoder, node: &Decoder, problems: &mut Problems) {
-        for document in self.documents() {
-            let encoded = Node::of(&encode::with_fields_always_written(cabpt.table, document));
-            let mut mistakes = decode::mistakes_in(node, &encoded);
+    fn judge_as_node(&mut self, cabpt: &Decoder, node: &Decoder, problems: &mut Problems) {
+        for index in 0..self.documents.len() {
+            let mut mistakes = mistakes_in_encoded(cabpt, node, &mut self.documents[index]);
+            let document = &self.documents[index];
             // Loading the patch has already warned of the same.
             if cabpt.is_newer_minor && node.is_newer_minor {
                 mistakes.retain(|mistake| !mistake.is_warning);
             }
             if mistakes.iter().all(|mistake| mistake.is_warning) {
-                mistakes.extend(rules::broken_by(document, self.documents(), node.table));
+                mistakes.extend(rules::broken_by(document, self.documents(), node.table).kept);
             }
             for mistake in mistakes {
                 mistake.report(&self.key_of(document, &mistake.path), problems);
@@ -79,6 +76,11 @@ impl<'a> Merged<'a> {
     /// Every document, the main one first.
     pub fn documents(&self) -> &[Value] {
         &self.documents
+    }
+
+    /// As [`Self::documents`], to keep.
+    pub fn into_documents(self) -> Vec<Value> {
+        self.documents
     }
 
     /// The document that holds `machine` and `cluster`.
@@ -103,6 +105,22 @@ impl<'a> Merged<'a> {
             }
         }
     }
+}
+
+/// The rendered config, as CABPT decodes it.
+fn decode_rendered(cabpt: &Decoder, mut config: Value, problems: &mut Problems) -> Option<Value> {
+    let bulk = Bulk::take([cabpt.table; 2], &mut config);
+    let mut decoded = decode::document(cabpt, &Node::of(config), "the config", problems)?;
+    bulk.put_back(&mut decoded);
+    Some(decoded)
+}
+
+/// What the `node` cannot decode of a document that `cabpt` has encoded. The document ends up as it was.
+fn mistakes_in_encoded(cabpt: &Decoder, node: &Decoder, document: &mut Value) -> Vec<Mistake> {
+    let bulk = Bulk::take([cabpt.table, node.table], document);
+    let encoded = encode::with_fields_always_written(cabpt.table, document);
+    bulk.put_back(document);
+    decode::mistakes_in(node, &Node::of(encoded))
 }
 
 /// The kind of a decoded document.
@@ -160,6 +178,22 @@ struct Mistake {
     fix: String,
     /// The release is newer than our table, so it may well accept this.
     is_warning: bool,
+}
+
+/// The mistakes in one document, up to one more than will be shown.
+#[derive(Default)]
+struct Mistakes {
+    kept: Vec<Mistake>,
+}
+
+impl Mistakes {
+    /// Errors and warnings are counted apart, so that no number of warnings hides an error.
+    fn push(&mut self, mistake: Mistake) {
+        let alike = self.kept.iter().filter(|other| other.is_warning == mistake.is_warning);
+        if alike.count() <= Problems::MOST_KEPT {
+            self.kept.push(mistake);
+        }
+    }
 }
 
 impl Mistake {

@@ -1,5 +1,7 @@
 //! One entry of `talos.patches`, as CABPT loads and applies it.
 
+use std::rc::Rc;
+
 use serde_json::{Value, json};
 
 use super::delete::{self, Deletion};
@@ -22,7 +24,7 @@ pub struct Patch {
 enum Step {
     /// `document` holds only the `kind` and `name` of the one to delete in.
     Delete {
-        document: Value,
+        document: Rc<Value>,
         deletion: Deletion,
     },
     Merge(Value),
@@ -43,12 +45,13 @@ impl Patch {
         if patch.steps.is_empty() && problems.errors.len() == errors_before {
             problems.error(&patch.key, "sets nothing, which CABPT refuses; remove it");
         }
+        patch.steps.shrink_to_fit();
         patch
     }
 
     fn load_document(&mut self, mut node: Node, cabpt: &Decoder, problems: &mut Problems) {
         let text_of = |key: &str| node.get(key).and_then(Node::text);
-        let identity = json!({"kind": text_of("kind"), "name": text_of("name")});
+        let identity = Rc::new(json!({"kind": text_of("kind"), "name": text_of("name")}));
         let has_api_version = text_of("apiVersion") == Some("v1alpha1");
 
         let mut deletions = Vec::new();
@@ -61,7 +64,7 @@ impl Patch {
             return problems.error(&self.key, format!("{kind} needs `apiVersion: v1alpha1`; set that"));
         }
         for deletion in deletions {
-            let document = identity.clone();
+            let document = Rc::clone(&identity);
             self.steps.push(Step::Delete { document, deletion });
         }
         if !has_more || says_nothing(&node) {
@@ -113,7 +116,7 @@ impl Patch {
         for step in &self.steps {
             let (document, applied) = match step {
                 Step::Merge(document) => (document, merge_or_add(table, documents, document)),
-                Step::Delete { document, deletion } => (document, delete_in(table, documents, document, deletion)),
+                Step::Delete { document, deletion } => (&**document, delete_in(table, documents, document, deletion)),
             };
             if let Err(mistake) = applied {
                 mistake.report(&self.key_of(document), problems);

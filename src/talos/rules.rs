@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::types::Table;
-use super::{Mistake, Path, formats, kind_of};
+use super::{Mistake, Mistakes, Path, formats, kind_of};
 use crate::yaml;
 
 static DATA: LazyLock<Data> = LazyLock::new(|| yaml::embedded(include_str!("../../templates/talos-rules.yaml")));
@@ -71,8 +71,8 @@ pub fn identity_of(struct_name: &str) -> Option<&'static Identity> {
 }
 
 /// What a node with this table would refuse in one of a config's `documents`.
-pub fn broken_by(document: &Value, documents: &[Value], table: &Table) -> Vec<Mistake> {
-    let mut mistakes = Vec::new();
+pub fn broken_by(document: &Value, documents: &[Value], table: &Table) -> Mistakes {
+    let mut mistakes = Mistakes::default();
     for rule in &DATA.rules {
         if table.minor() < rule.since || !rule.kinds.iter().any(|kind| kind == kind_of(document)) {
             continue;
@@ -105,7 +105,7 @@ impl Rule {
         )
     }
 
-    fn check_presence(&self, place: &Value, path: &Path, main: &Value, mistakes: &mut Vec<Mistake>) {
+    fn check_presence(&self, place: &Value, path: &Path, main: &Value, mistakes: &mut Mistakes) {
         let has = |keys: &str| is_set(value_at(place, keys));
         for needed in &self.needs {
             if !needed.split(" or ").any(has) {
@@ -130,7 +130,7 @@ impl Rule {
         }
     }
 
-    fn check_distinct(&self, place: &Value, path: &Path, mistakes: &mut Vec<Mistake>) {
+    fn check_distinct(&self, place: &Value, path: &Path, mistakes: &mut Mistakes) {
         for (list, key) in &self.distinct {
             let mut seen = Vec::new();
             for (path, item) in find(place, path, list) {
@@ -143,7 +143,7 @@ impl Rule {
         }
     }
 
-    fn check_ascending(&self, place: &Value, path: &Path, mistakes: &mut Vec<Mistake>) {
+    fn check_ascending(&self, place: &Value, path: &Path, mistakes: &mut Mistakes) {
         let bytes = |key: &str| formats::bytes(place[key].as_str()?).filter(|bytes| *bytes > 0.0);
         for pair in self.ascending.windows(2) {
             if let (Some(lower), Some(upper)) = (bytes(&pair[0]), bytes(&pair[1]))
@@ -155,7 +155,7 @@ impl Rule {
         }
     }
 
-    fn check_values(&self, place: &Value, path: &Path, mistakes: &mut Vec<Mistake>) {
+    fn check_values(&self, place: &Value, path: &Path, mistakes: &mut Mistakes) {
         for (keys, choices) in &self.choices {
             for (path, value) in find(place, path, keys) {
                 if !choices.iter().any(|choice| value == choice) {
@@ -164,23 +164,22 @@ impl Rule {
                 }
             }
         }
-        let mut texts = Vec::new();
+        let mut check_format = |path: &Path, text: &str, format: &str| {
+            if let Err(expected) = formats::check(format, text) {
+                mistakes.push(self.mistake(path, "has the wrong form", &format!("give {expected}")));
+            }
+        };
         for (keys, format) in &self.formats {
             for (path, value) in find(place, path, keys) {
                 let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                texts.push((path, text, format));
+                check_format(&path, &text, format);
             }
         }
         for (keys, format) in &self.key_formats {
             for (path, map) in find(place, path, keys) {
                 for key in map.as_object().into_iter().flat_map(serde_json::Map::keys) {
-                    texts.push((path.key(key), key.clone(), format));
+                    check_format(&path.key(key), key, format);
                 }
-            }
-        }
-        for (path, text, format) in texts {
-            if let Err(expected) = formats::check(format, &text) {
-                mistakes.push(self.mistake(&path, "has the wrong form", &format!("give {expected}")));
             }
         }
     }
@@ -196,24 +195,21 @@ fn value_at<'a>(place: &'a Value, keys: &str) -> &'a Value {
 }
 
 /// Each value at dotted `keys`, with its path. A list stands for each of its items, and `*` for each value of a map.
-fn find<'a>(value: &'a Value, path: &Path, keys: &str) -> Vec<(Path, &'a Value)> {
-    let mut found = Vec::new();
+///
+/// They come one by one, since the paths of a long list would outweigh the config.
+fn find<'a>(value: &'a Value, path: &Path, keys: &'a str) -> Box<dyn Iterator<Item = (Path, &'a Value)> + 'a> {
+    let path = path.clone();
     let (key, rest) = keys.split_once('.').unwrap_or((keys, ""));
     match value {
         Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                found.extend(find(item, &path.index(index), keys));
-            }
+            let items = items.iter().enumerate();
+            Box::new(items.flat_map(move |(index, item)| find(item, &path.index(index), keys)))
         }
-        _ if keys.is_empty() => found.push((path.clone(), value)),
+        _ if keys.is_empty() => Box::new(std::iter::once((path, value))),
         Value::Object(entries) => {
-            for (name, entry) in entries {
-                if key == "*" || key == name {
-                    found.extend(find(entry, &path.key(name), rest));
-                }
-            }
+            let matching = entries.iter().filter(move |(name, _)| key == "*" || key == *name);
+            Box::new(matching.flat_map(move |(name, entry)| find(entry, &path.key(name), rest)))
         }
-        _ => {}
+        _ => Box::new(std::iter::empty()),
     }
-    found
 }

@@ -142,6 +142,11 @@ impl Table {
             .get(struct_name)
             .is_some_and(|fields| fields.contains_key(key))
     }
+
+    /// The name of a field's type, if this release has the field.
+    pub fn type_of_field(&self, struct_name: &str, key: &str) -> Option<&str> {
+        Some(self.structs.get(struct_name)?.get(key)?.type_name())
+    }
 }
 
 /// Somebody who decodes a config with one release of Talos's code.

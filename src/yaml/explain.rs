@@ -3,7 +3,7 @@
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error, UserMessageFormatter};
 
-use super::{MAX_ALIASED_EVENTS, MAX_DEPTH};
+use super::{MAX_ALIASED_EVENTS, MAX_DEPTH, SizeLimit};
 
 /// What a web page adds to pasted YAML, and the parser's own message does not name.
 const PASTED_MARKS: [(&str, &str); 2] = [
@@ -11,22 +11,53 @@ const PASTED_MARKS: [(&str, &str); 2] = [
     ("```", "a Markdown fence; remove it"),
 ];
 
-/// Says why `text` could not be parsed.
-pub fn explain(error: &Error, text: &str) -> String {
-    match error.budget_breach() {
-        Some(BudgetBreach::Depth { .. }) => return format!("it nests deeper than the limit of {MAX_DEPTH} levels"),
-        Some(_) => return format!("it is over a size limit once aliases are expanded ({error})"),
-        None => {}
-    }
+/// Why a text could not be parsed.
+#[derive(Debug)]
+pub struct ParseError {
+    pub message: String,
+    /// It may be good YAML, but is over a limit.
+    pub is_too_large: bool,
+}
 
+/// Says why `text` could not be parsed within `limit`.
+pub fn explain(error: &Error, text: &str, limit: SizeLimit) -> ParseError {
+    match limit_passed(error, limit) {
+        Some(message) => ParseError {
+            message,
+            is_too_large: true,
+        },
+        None => ParseError {
+            message: mistake(error, text),
+            is_too_large: false,
+        },
+    }
+}
+
+fn limit_passed(error: &Error, limit: SizeLimit) -> Option<String> {
+    if error.to_string().contains("total_replayed_events") {
+        return Some(format!(
+            "its aliases expand past the limit of {MAX_ALIASED_EVENTS} values; use fewer of them"
+        ));
+    }
+    let SizeLimit { bytes, nodes } = limit;
+    Some(match error.budget_breach()? {
+        BudgetBreach::Depth { .. } => format!("it nests deeper than the limit of {MAX_DEPTH} levels; flatten it"),
+        BudgetBreach::Nodes { .. } | BudgetBreach::Events { .. } | BudgetBreach::Documents { .. } => format!(
+            "it has more keys and values than the {nodes} that the limit leaves it, with aliases expanded; remove some"
+        ),
+        BudgetBreach::ScalarBytes { .. } => format!(
+            "it has more text than the {bytes} bytes that the limit leaves it, with aliases expanded; remove some"
+        ),
+        _ => format!("its anchors and aliases are over a limit ({error}); use fewer or smaller ones"),
+    })
+}
+
+fn mistake(error: &Error, text: &str) -> String {
     let raw_message = error.to_string();
     if raw_message.contains("unsupported tag") {
         // The parser's message would quote the tag, which is most often an unquoted password.
         let line = error.location().map_or(0, |location| location.line());
         return format!("the value on line {line} starts with `!`, which makes it a tag; quote it");
-    }
-    if raw_message.contains("total_replayed_events") {
-        return format!("its aliases expand past the limit of {MAX_ALIASED_EVENTS} values");
     }
 
     let message = error.render_with_formatter(&UserMessageFormatter);

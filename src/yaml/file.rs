@@ -14,10 +14,10 @@ pub struct SizeLimit {
     pub nodes: usize,
 }
 
-/// The limit for a file given with `-f`.
+/// The limit for all the files given with `-f` together.
 pub const POOL_FILE: SizeLimit = SizeLimit {
     bytes: 4 * MIB,
-    nodes: 250_000,
+    nodes: 100_000,
 };
 
 /// The limit for a file given with `--objects`, which may list a whole namespace.
@@ -39,8 +39,7 @@ pub fn read_text(path: &Path, limit: SizeLimit) -> Result<String, String> {
         ));
     }
     let text = decode(bytes).ok_or("is neither UTF-8 nor UTF-16 text; save it as UTF-8")?;
-    let text = remove_byte_order_marks(&text);
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(normalize(text))
 }
 
 fn read_at_most(path: &Path, count: usize) -> io::Result<Vec<u8>> {
@@ -72,7 +71,21 @@ fn decode_utf16(bytes: &[u8], to_unit: fn([u8; 2]) -> u16) -> Option<String> {
     String::from_utf16(&units).ok()
 }
 
+/// Makes each line end with `\n`, and removes the byte order marks, in place.
+///
 /// Files that were joined with `cat` have a mark at the start of each part.
-fn remove_byte_order_marks(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n")
+fn normalize(mut text: String) -> String {
+    let mut previous = '\n';
+    text.retain(|character| {
+        if character == '\u{feff}' && previous == '\n' {
+            return false;
+        }
+        let ends_crlf = character == '\n' && previous == '\r';
+        previous = character;
+        !ends_crlf
+    });
+    if text.contains('\r') {
+        return text.replace('\r', "\n");
+    }
+    text
 }

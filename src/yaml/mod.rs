@@ -1,15 +1,18 @@
 //! The only module that calls the YAML crate, so that its options are set once.
 
+mod buffering;
 mod explain;
 mod file;
 mod node;
+mod raw;
+mod value;
 
 use explain::explain;
-use file::SizeLimit;
-pub use file::{OBJECTS_FILE, POOL_FILE, read_text};
-pub use node::{Entries, Node, NodeValue, parse_nodes};
+pub use file::{OBJECTS_FILE, POOL_FILE, SizeLimit, read_text};
+pub use node::{Entries, Node, NodeValue, Place, parse_nodes, parse_nodes_within};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+pub use value::Tight;
 
 const MAX_DEPTH: usize = 64;
 const MAX_ALIASED_EVENTS: usize = 100_000;
@@ -27,7 +30,9 @@ fn parser_options(limit: SizeLimit) -> serde_saphyr::Options {
             max_nodes: limit.nodes,
             max_events: limit.nodes * 4,
             max_documents: limit.nodes,
-            max_total_scalar_bytes: limit.bytes * 2,
+            max_total_scalar_bytes: limit.bytes,
+            max_recorded_anchor_events: limit.nodes / 2,
+            max_recorded_anchor_bytes: limit.bytes / 2,
             enforce_alias_anchor_ratio: false,
         },
     }
@@ -38,7 +43,9 @@ fn parser_options(limit: SizeLimit) -> serde_saphyr::Options {
 /// Fails if the text is not YAML or is over a size limit.
 pub fn parse_documents(text: &str) -> Result<Vec<Value>, String> {
     let options = parser_options(OBJECTS_FILE);
-    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error, text))
+    let documents: Vec<Tight> = serde_saphyr::from_multiple_with_options(text, options)
+        .map_err(|error| explain(&error, text, OBJECTS_FILE).message)?;
+    Ok(documents.into_iter().map(|Tight(document)| document).collect())
 }
 
 /// Parses a file from `templates/`. Panics if it does not fit `T`, which the tests would show.

@@ -1,38 +1,60 @@
 //! A YAML tree that remembers where each value stood and how it was spelled.
 
 use std::fmt;
+use std::ops::Range;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Span, Spanned};
+use serde_saphyr::{DuplicateKeyPolicy, MergeKeyPolicy, NonFiniteFloatPolicy};
 
-use super::{POOL_FILE, explain, parser_options};
+use super::buffering::most_buffered;
+use super::explain::ParseError;
+use super::raw::{Located, Raw};
+use super::{POOL_FILE, SizeLimit, explain, parser_options};
+
+/// More would fill the memory, and help nobody.
+const MOST_DUPLICATES: usize = 100;
+/// In values, of which an entry with a scalar makes ten.
+const MOST_BUFFERED: usize = 120_000;
 
 /// The keys and values of a map, in the file's order.
 pub type Entries = IndexMap<String, Node>;
 
+/// Where a value stood. It prints as `file:line`.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    file: Option<Rc<String>>,
+    line: u64,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let file = self.file.as_deref().map_or("", String::as_str);
+        write!(f, "{file}:{}", self.line)
+    }
+}
+
 /// A value, and where it stood.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Node {
-    /// `file:line`, of the key where there is one.
-    pub place: Rc<str>,
+    /// That of the key, where there is one.
+    pub place: Place,
     pub value: NodeValue,
 }
 
-/// What a [`Node`] holds.
-#[derive(Clone, Debug)]
+/// What a [`Node`] holds. The large and rare parts are boxed, since a pool may have very many nodes.
+#[derive(Debug)]
 pub enum NodeValue {
     Null,
     Scalar {
-        /// As it was written. It tells `1.30` from `1.3`, which `parsed` cannot.
+        /// As it was written. It tells `1.30` from `1.3`, which `literal` cannot.
         text: String,
-        /// The string, number or boolean that YAML takes it for.
-        parsed: Value,
+        /// The number or boolean that YAML takes it for. `None` for a string.
+        literal: Option<Box<Value>>,
     },
     List(Vec<Node>),
-    Map(Entries),
+    Map(Box<Entries>),
 }
 
 impl NodeValue {
@@ -40,29 +62,50 @@ impl NodeValue {
     pub fn string(text: &str) -> Self {
         Self::Scalar {
             text: text.to_owned(),
-            parsed: text.into(),
+            literal: None,
         }
     }
 }
 
 impl Node {
-    /// A value that stood in no file.
-    pub fn of(value: &Value) -> Self {
+    /// A value that stood in no file. It is taken apart on the way, so that the two are never both whole.
+    pub fn of(value: Value) -> Self {
         let value = match value {
             Value::Null => NodeValue::Null,
-            Value::String(text) => NodeValue::string(text),
+            Value::String(text) => NodeValue::Scalar { text, literal: None },
             Value::Bool(_) | Value::Number(_) => NodeValue::Scalar {
                 text: value.to_string(),
-                parsed: value.clone(),
+                literal: Some(Box::new(value)),
             },
-            Value::Array(items) => NodeValue::List(items.iter().map(Self::of).collect()),
+            Value::Array(items) => NodeValue::List(items.into_iter().map(Self::of).collect()),
             Value::Object(map) => {
-                NodeValue::Map(map.iter().map(|(key, child)| (key.clone(), Self::of(child))).collect())
+                let entries = map.into_iter().map(|(key, child)| (key, Self::of(child)));
+                NodeValue::Map(Box::new(entries.collect()))
             }
         };
         Self {
-            place: Rc::default(),
+            place: Place::default(),
             value,
+        }
+    }
+
+    /// How many keys and values it is made of.
+    pub fn count(&self) -> usize {
+        let inside: usize = match &self.value {
+            NodeValue::Null | NodeValue::Scalar { .. } => 0,
+            NodeValue::List(items) => items.iter().map(Self::count).sum(),
+            NodeValue::Map(entries) => entries.values().map(|node| 1 + node.count()).sum(),
+        };
+        1 + inside
+    }
+
+    /// The bytes of all its keys and scalars.
+    pub fn bytes(&self) -> usize {
+        match &self.value {
+            NodeValue::Null => 0,
+            NodeValue::Scalar { text, .. } => text.len(),
+            NodeValue::List(items) => items.iter().map(Self::bytes).sum(),
+            NodeValue::Map(entries) => entries.iter().map(|(key, node)| key.len() + node.bytes()).sum(),
         }
     }
 
@@ -70,7 +113,10 @@ impl Node {
     pub fn to_json(&self) -> Value {
         match &self.value {
             NodeValue::Null => Value::Null,
-            NodeValue::Scalar { parsed, .. } => parsed.clone(),
+            NodeValue::Scalar { text, literal: None } => text.as_str().into(),
+            NodeValue::Scalar {
+                literal: Some(literal), ..
+            } => Value::clone(literal),
             NodeValue::List(items) => items.iter().map(Self::to_json).collect(),
             NodeValue::Map(entries) => entries
                 .iter()
@@ -87,18 +133,18 @@ impl Node {
         }
     }
 
-    /// The text as it was written, if this is a scalar that is not empty.
-    pub fn text(&self) -> Option<&str> {
-        match &self.value {
-            NodeValue::Scalar { text, .. } if !text.is_empty() => Some(text),
+    /// Takes out the value under `key`, if this is a map that has it.
+    pub fn take(&mut self, key: &str) -> Option<Self> {
+        match &mut self.value {
+            NodeValue::Map(entries) => entries.shift_remove(key),
             _ => None,
         }
     }
 
-    /// The items, if this is a list.
-    pub fn items(&self) -> Option<&[Self]> {
+    /// The text as it was written, if this is a scalar that is not empty.
+    pub fn text(&self) -> Option<&str> {
         match &self.value {
-            NodeValue::List(items) => Some(items),
+            NodeValue::Scalar { text, .. } if !text.is_empty() => Some(text),
             _ => None,
         }
     }
@@ -108,52 +154,79 @@ impl Node {
 ///
 /// Fails if the text is not YAML or is over a size limit.
 pub fn parse_nodes(file: &str, text: &str, duplicates: &mut Vec<String>) -> Result<Vec<Node>, String> {
-    let mut options = parser_options(POOL_FILE);
-    options.duplicate_keys = DuplicateKeyPolicy::LastWins;
-    options.non_finite_float_policy = NonFiniteFloatPolicy::PassThrough;
-    let documents: Vec<Spanned<Raw>> =
-        serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error, text))?;
+    parse_nodes_within(POOL_FILE, file, text, duplicates).map_err(|error| error.message)
+}
+
+/// As [`parse_nodes`], and stops as soon as the text goes over `limit`.
+pub fn parse_nodes_within(
+    limit: SizeLimit,
+    file: &str,
+    text: &str,
+    duplicates: &mut Vec<String>,
+) -> Result<Vec<Node>, ParseError> {
+    let parse = |merge_keys, duplicate_keys| -> Result<Vec<Located>, ParseError> {
+        let mut options = parser_options(limit);
+        options.merge_keys = merge_keys;
+        options.duplicate_keys = duplicate_keys;
+        options.non_finite_float_policy = NonFiniteFloatPolicy::PassThrough;
+        serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error, text, limit))
+    };
+    // This way the parser buffers nothing, and for most files the result is final.
+    let mut documents = parse(MergeKeyPolicy::AsOrdinary, DuplicateKeyPolicy::PassThrough)?;
+    let buffered = most_buffered(&documents);
+    if buffered > MOST_BUFFERED {
+        let message = "what a merge key brings in, or a map with numbers for keys, is over the limit of about 12,000 \
+                       entries; write the entries out, under keys that are words";
+        return Err(ParseError {
+            message: message.to_owned(),
+            is_too_large: true,
+        });
+    }
+    if buffered > 0 {
+        drop(documents);
+        documents = parse(MergeKeyPolicy::Merge, DuplicateKeyPolicy::LastWins)?;
+    }
+    let file = Rc::new(file.to_owned());
     let mut builder = Builder { file, text, duplicates };
     Ok(builder.nodes(documents))
 }
 
-/// Turns the parser's spans into places and spellings.
+/// Turns the parser's lines and spans into places and spellings.
 struct Builder<'a> {
-    file: &'a str,
+    file: Rc<String>,
     text: &'a str,
     duplicates: &'a mut Vec<String>,
 }
 
 impl Builder<'_> {
-    fn node(&mut self, raw: Spanned<Raw>, line: u64) -> Node {
-        let place = format!("{}:{line}", self.file).into();
-        let value = match raw.value {
+    fn node(&mut self, Located { line, raw }: Located) -> Node {
+        let file = Some(Rc::clone(&self.file));
+        let value = match raw {
             Raw::Null => NodeValue::Null,
-            Raw::Text(text) => NodeValue::string(&text),
-            Raw::Literal(parsed) => self.literal(parsed, raw.defined.span()),
+            Raw::Text(text) => NodeValue::Scalar { text, literal: None },
+            Raw::Literal(literal, span) => self.literal(literal, span),
             Raw::List(items) => NodeValue::List(self.nodes(items)),
-            Raw::Map(pairs) => NodeValue::Map(self.entries(pairs)),
+            Raw::Map(pairs) => NodeValue::Map(Box::new(self.entries(pairs))),
         };
-        Node { place, value }
-    }
-
-    fn nodes(&mut self, items: Vec<Spanned<Raw>>) -> Vec<Node> {
-        let mut nodes = Vec::new();
-        for item in items {
-            let line = item.referenced.line();
-            nodes.push(self.node(item, line));
+        Node {
+            place: Place { file, line },
+            value,
         }
-        nodes
     }
 
-    fn entries(&mut self, pairs: Vec<(Spanned<String>, Spanned<Raw>)>) -> Entries {
-        let mut entries = Entries::new();
-        for (key, raw) in pairs {
-            let node = self.node(raw, key.referenced.line());
-            let name = key.value;
-            if let Some(first) = entries.get(&name) {
+    fn nodes(&mut self, items: Vec<Located>) -> Vec<Node> {
+        items.into_iter().map(|item| self.node(item)).collect()
+    }
+
+    fn entries(&mut self, pairs: Vec<(String, Located)>) -> Entries {
+        let mut entries = Entries::with_capacity(pairs.len());
+        for (name, value) in pairs {
+            let node = self.node(value);
+            if let Some(first) = entries.get(&name)
+                && self.duplicates.len() < MOST_DUPLICATES
+            {
                 let message = format!(
-                    "{}: {name}: duplicate key, first set at {}; keep one of them",
+                    "{}: {name:.300}: duplicate key, first set at {}; keep one of them",
                     node.place, first.place
                 );
                 self.duplicates.push(message);
@@ -163,83 +236,14 @@ impl Builder<'_> {
         entries
     }
 
-    fn literal(&self, parsed: Value, span: Span) -> NodeValue {
-        let text = match self.text_at(span) {
-            Some(text) => text.to_owned(),
-            None => parsed.to_string(),
+    fn literal(&self, literal: Box<Value>, span: Range<usize>) -> NodeValue {
+        let text = match self.text.get(span) {
+            Some(text) if !text.is_empty() => text.to_owned(),
+            _ => literal.to_string(),
         };
-        NodeValue::Scalar { text, parsed }
-    }
-
-    fn text_at(&self, span: Span) -> Option<&str> {
-        let start = usize::try_from(span.byte_offset()?).ok()?;
-        let length = usize::try_from(span.byte_len()?).ok()?;
-        self.text.get(start..start + length)
-    }
-}
-
-/// A value as the parser gives it. A map is a list of pairs, so that repeated keys survive.
-enum Raw {
-    Null,
-    Text(String),
-    /// A number or a boolean.
-    Literal(Value),
-    List(Vec<Spanned<Raw>>),
-    Map(Vec<(Spanned<String>, Spanned<Raw>)>),
-}
-
-impl<'de> Deserialize<'de> for Raw {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(RawVisitor)
-    }
-}
-
-struct RawVisitor;
-
-impl<'de> Visitor<'de> for RawVisitor {
-    type Value = Raw;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any YAML value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Raw, E> {
-        Ok(Raw::Null)
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<Raw, E> {
-        Ok(Raw::Literal(value.into()))
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<Raw, E> {
-        Ok(Raw::Literal(value.into()))
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<Raw, E> {
-        Ok(Raw::Literal(value.into()))
-    }
-
-    fn visit_f64<E>(self, value: f64) -> Result<Raw, E> {
-        Ok(Raw::Literal(value.into()))
-    }
-
-    fn visit_str<E>(self, value: &str) -> Result<Raw, E> {
-        Ok(Raw::Text(value.to_owned()))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
-        let mut items = Vec::new();
-        while let Some(item) = access.next_element()? {
-            items.push(item);
+        NodeValue::Scalar {
+            text,
+            literal: Some(literal),
         }
-        Ok(Raw::List(items))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
-        let mut pairs = Vec::new();
-        while let Some(pair) = access.next_entry()? {
-            pairs.push(pair);
-        }
-        Ok(Raw::Map(pairs))
     }
 }

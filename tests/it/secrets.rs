@@ -78,6 +78,122 @@ fn what_only_looks_like_a_secret_is_masked_in_the_diff_and_nowhere_else() {
     site.apply(&changed).did("replaced").says(TEMPLATE).omits("***");
 }
 
+/// Every place where a user can put a credential that Talos does not know as one. `$` stands for it.
+const HIDING_PLACES: &str = r#"
+talos:
+  registryMirrors:
+    a.io: {endpoints: ['https://a.example.com/v2?ns=docker.io&sig=$1', 'https://bob:$2/x@b.example.com', 'c?k=$3']}
+  patches:
+  - machine:
+      env: {ANYTHING: $4, https_proxy: 'http://proxy:3128/?auth=$5'}
+      files: [{path: /var/a, op: create, content: 'Authorization: Basic $6'}]
+      nodeAnnotations: {a: 'Authorization: Bearer $7', apiKey: $8, b: '{"API-KEY": "$9"}', contact: ops@example.com}
+      install: {extraKernelArgs: ['talos.config=https://c.example.com?code=$a', 'x.api_key=$b', console=ttyS0]}
+      kubelet: {extraArgs: {'node-labels=api_key=$c': ''}}
+kubelet:
+  extraArgs:
+    manifest-url: https://d.example.com/pods?access=$d
+    manifest-url-header: 'Authorization:Bearer $e'
+    storage-driver-password: $f
+    max-pods: 123
+nodeLabels: {example.com/api_key: $g}
+"#;
+
+#[test]
+fn a_credential_is_masked_wherever_it_stands_on_both_sides_of_a_diff() {
+    let site = STAND.site();
+    let (old, new) = (
+        HIDING_PLACES.replace('$', "0ld0ne"),
+        HIDING_PLACES.replace('$', "n3w0ne"),
+    );
+    let omits_both = |finished: Finished| finished.omits("0ld0ne").omits("n3w0ne");
+
+    let mut first = omits_both(site.dry_run(&old).run().exits(0));
+    let ordinary = [
+        "https://a.example.com/v2?ns=docker.io&sig=<secret",
+        "@b.example.com",
+        "ops@example.com",
+        "console=ttyS0",
+        "path: /var/a",
+        "max-pods: \"123\"",
+    ];
+    for text in ordinary {
+        first = first.says(text);
+    }
+
+    omits_both(site.apply(&old).did("created"));
+    omits_both(site.dry_run(&new).run().exits(0)).says("pods?access=<secret");
+    omits_both(site.dry_run(&new).json().run().did("replaced"));
+    omits_both(site.agent("check", &new).run()).says("template");
+    offline_unchecked(&new, &[]).exits(0).says("sig=n3w0ne1");
+}
+
+#[test]
+fn a_json_patch_in_the_old_template_shows_its_op_and_path() {
+    let site = STAND.site();
+    site.shell_template(|template| {
+        let patch = json!({"op": "add", "path": "/machine/env", "value": {"A": PASSWORD}});
+        template["spec"]["template"]["spec"]["configPatches"] = json!([patch]);
+    });
+
+    let preview = site.dry_run("").run().exits(0);
+
+    preview.says("op: add").says("path: /machine/env").says("A: <secret");
+}
+
+#[test]
+fn a_credential_in_a_message_reaches_no_report_event_or_termination_log() {
+    let site = STAND.site();
+    let termination_log = site.folder.join("termination-log");
+    site.script_webhooks(|_| {
+        let words = format!("https://m.io?sig={PASSWORD} api_key={PASSWORD} Authorization: Bearer {PASSWORD} are bad");
+        Verdict::Deny(422, words)
+    });
+    let rows = [
+        (
+            "",
+            5,
+            "https://m.io?sig=*** api_key=*** Authorization: Bearer *** are bad",
+        ),
+        (
+            "talos: {installerRepository: 'https://r.io?k=$'}",
+            2,
+            "the value is not",
+        ),
+        ("time: {servers: ['Authorization: Bearer $']}", 2, "the value is not"),
+        ("nodeLabels: {api_key: '$ !'}", 2, "api_key: the value is not"),
+        (
+            "kubelet: {extraArgs: {'api_key=$': ''}}",
+            2,
+            "api_key=***: is not a flag name",
+        ),
+        (
+            "talos: {registryConfig: {'https://r.io?k=$': {}}}",
+            2,
+            "?k=***: is not a registry host",
+        ),
+        (
+            "talos: {registryConfig: {'bob:$@r.io/a': {}}}",
+            2,
+            "***@r.io/a: is not a registry host",
+        ),
+    ];
+
+    each_row(rows, |(values, exit_code, words)| {
+        let apply = site.agent("apply", &values.replace('$', PASSWORD));
+        let apply = apply.args(&format!("--termination-log {}", termination_log.display()));
+
+        apply.json().run().exits(exit_code).says(words);
+
+        let stored = Finished {
+            code: None,
+            stdout: json!(site.list("Event")).to_string(),
+            stderr: read(&termination_log),
+        };
+        keeps_secrets(&site, stored).says(words);
+    });
+}
+
 #[test]
 fn the_libraries_that_log_bodies_stay_silent_at_any_level() {
     let site = STAND.site();

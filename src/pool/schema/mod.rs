@@ -16,9 +16,22 @@ use super::file::PoolFile;
 use super::problems::Problems;
 use crate::yaml::Entries;
 
+/// The schema that the pool file's types generate.
+pub(super) fn generated() -> Value {
+    generate::schema_of::<PoolFile>()
+}
+
+/// The schema of one entry of a map, unless that entry is not read.
+pub(super) fn of_entry<'a>(map_schema: &'a Value, name: &str) -> Option<&'a Value> {
+    if allows_anything(map_schema) {
+        return Some(map_schema);
+    }
+    walk::entry_schema(map_schema, name)
+}
+
 /// The schema for editors, widened to the spellings that [`read`] accepts.
 pub fn published() -> Value {
-    let mut schema = generate::schema_of::<PoolFile>();
+    let mut schema = generated();
     publish::widen(&mut schema);
     schema
 }

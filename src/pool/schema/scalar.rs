@@ -4,21 +4,22 @@ use serde_json::{Number, Value};
 
 use super::strings;
 use crate::pool::scalars;
+use crate::secrets;
 
 /// Values that may hold a password or a key, and so are never quoted in an error.
 const UNQUOTED_FORMATS: [&str; 2] = ["ProxyUrl", "Base64Pem"];
 const LONGEST_QUOTED_VALUE: usize = 100;
 
 /// Fails if the text is not one of the schema's choices, or does not fit its format.
-pub fn read_text(text: &str, schema: &Value) -> Result<Value, String> {
+pub fn read_text(key: &str, text: &str, schema: &Value) -> Result<Value, String> {
     let choices = strings(&schema["enum"]);
     if !choices.is_empty() && !choices.contains(&text) {
         let choices = choices.join(", ");
-        return Err(refusal(text, schema, &format!("is not one of {choices}")));
+        return Err(refusal(key, text, schema, &format!("is not one of {choices}")));
     }
     match scalars::check(format_of(schema), text) {
         Ok(()) => Ok(text.into()),
-        Err(why) => Err(refusal(text, schema, &why)),
+        Err(why) => Err(refusal(key, text, schema, &why)),
     }
 }
 
@@ -32,12 +33,12 @@ pub fn read_boolean(text: &str) -> Result<Value, String> {
 }
 
 /// Fails unless the text is a whole number in plain decimal form, within the schema's bounds.
-pub fn read_integer(text: &str, schema: &Value) -> Result<Value, String> {
+pub fn read_integer(key: &str, text: &str, schema: &Value) -> Result<Value, String> {
     // Helm holds every number as a float, so it takes 6443.0 for 6443.
     let whole = text.strip_suffix(".0").unwrap_or(text);
     if !is_plain_decimal(whole) {
         let why = "is not a plain whole number; write it in decimal digits, without leading zeros";
-        return Err(refusal(text, schema, why));
+        return Err(refusal(key, text, schema, why));
     }
     let (minimum, maximum) = integer_bounds(schema);
     if let Ok(number) = whole.parse::<i128>()
@@ -47,7 +48,7 @@ pub fn read_integer(text: &str, schema: &Value) -> Result<Value, String> {
         return Ok(number.into());
     }
     let why = format!("is out of range; use a number from {minimum} to {maximum}");
-    Err(refusal(text, schema, &why))
+    Err(refusal(key, text, schema, &why))
 }
 
 /// A leading zero is refused, since Helm would read the number as octal and a person as decimal.
@@ -82,8 +83,11 @@ fn format_of(schema: &Value) -> &str {
 }
 
 /// Puts the value before the reason, unless it is long or might hold a secret.
-fn refusal(text: &str, schema: &Value, why: &str) -> String {
-    let might_be_secret = UNQUOTED_FORMATS.contains(&format_of(schema)) || text.contains('@');
+fn refusal(key: &str, text: &str, schema: &Value, why: &str) -> String {
+    // Only the user names a label. A key of ours such as `authSecretName` holds no secret.
+    let is_secret_label = key.starts_with("nodeLabels.") && secrets::is_secret_name(key);
+    let might_be_secret =
+        is_secret_label || UNQUOTED_FORMATS.contains(&format_of(schema)) || secrets::holds_a_credential(text);
     if might_be_secret || text.len() > LONGEST_QUOTED_VALUE {
         format!("the value {why}")
     } else {

@@ -10,7 +10,7 @@ use crate::yaml::{Entries, Node, NodeValue};
 ///
 /// Gives `None`, with the reason in `problems`, if a required key is missing or had to be dropped.
 pub fn read_map(entries: &Entries, schema: &Value, key: &str, problems: &mut Problems) -> Option<Value> {
-    let mut clean = Map::new();
+    let mut clean = Map::with_capacity(entries.len());
     for (name, node) in entries {
         let entry_key = child_key(key, name);
         problems.set_place(&entry_key, &node.place);
@@ -50,7 +50,7 @@ pub fn child_key(parent: &str, name: &str) -> String {
 }
 
 /// The schema of the property with this name, else the one for any key, if the map has one.
-fn entry_schema<'a>(map_schema: &'a Value, name: &str) -> Option<&'a Value> {
+pub fn entry_schema<'a>(map_schema: &'a Value, name: &str) -> Option<&'a Value> {
     if let Some(property) = map_schema["properties"].get(name) {
         return Some(property);
     }
@@ -88,8 +88,8 @@ fn read_value(node: &Node, schema: &Value, key: &str, problems: &mut Problems) -
             Ok(read_list(&items, schema, key, problems))
         }
         (Shape::List, _) => Err("must be a list; write it like [a, b]".to_owned()),
-        (Shape::Text, NodeValue::Scalar { text, .. }) => scalar::read_text(text, schema),
-        (Shape::Integer, NodeValue::Scalar { text, .. }) => scalar::read_integer(text, schema),
+        (Shape::Text, NodeValue::Scalar { text, .. }) => scalar::read_text(key, text, schema),
+        (Shape::Integer, NodeValue::Scalar { text, .. }) => scalar::read_integer(key, text, schema),
         (Shape::Text | Shape::Integer, _) => Err("must be a single value, not a list or a map".to_owned()),
         (Shape::Boolean, _) => scalar::read_boolean(node.text().unwrap_or_default()),
     };
@@ -105,7 +105,7 @@ fn read_value(node: &Node, schema: &Value, key: &str, problems: &mut Problems) -
 fn read_list(items: &[Node], schema: &Value, key: &str, problems: &mut Problems) -> Value {
     let item_schema = &schema["items"];
     let is_free_form = Shape::of(item_schema) == Some(Shape::FreeForm);
-    let mut clean = Vec::new();
+    let mut clean = Vec::with_capacity(items.len());
     for (index, item) in items.iter().enumerate() {
         let item_key = format!("{key}[{index}]");
         problems.set_place(&item_key, &item.place);
@@ -118,7 +118,7 @@ fn read_list(items: &[Node], schema: &Value, key: &str, problems: &mut Problems)
             clean.push(value);
         }
     }
-    clean.into()
+    Value::Array(clean)
 }
 
 /// One item for each part of `text`, all at the place of `whole`.
@@ -138,27 +138,28 @@ fn read_free_form(node: &Node, key: &str, problems: &mut Problems) -> Value {
     problems.set_place(key, &node.place);
     match &node.value {
         NodeValue::Null => Value::Null,
-        NodeValue::Scalar { text, parsed } => {
+        NodeValue::Scalar { text, .. } => {
+            let parsed = node.to_json();
             // A file mode is meant to be octal.
             let is_file_mode = key.ends_with(".permissions") && parsed.is_u64();
-            if is_respelled(text, parsed) && !is_file_mode {
+            if is_respelled(text, &parsed) && !is_file_mode {
                 let message =
                     "YAML would respell this number; quote it if it is text, or write it in plain decimal form";
                 problems.error(key, message);
             }
-            parsed.clone()
+            parsed
         }
         NodeValue::List(items) => {
-            let mut list = Vec::new();
+            let mut list = Vec::with_capacity(items.len());
             for (index, item) in items.iter().enumerate() {
                 let item_key = format!("{key}[{index}]");
                 list.push(read_free_form(item, &item_key, problems));
             }
-            list.into()
+            Value::Array(list)
         }
         NodeValue::Map(entries) => {
-            let mut map = Map::new();
-            for (name, entry) in entries {
+            let mut map = Map::with_capacity(entries.len());
+            for (name, entry) in entries.iter() {
                 let value = read_free_form(entry, &child_key(key, name), problems);
                 map.insert(name.clone(), value);
             }

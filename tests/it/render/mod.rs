@@ -1,6 +1,7 @@
 //! What the chart's keys render to.
 
 mod quoting;
+mod sizes;
 
 use std::path::PathBuf;
 

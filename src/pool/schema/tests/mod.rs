@@ -53,7 +53,7 @@ enum Undocumented {
 fn entries(text: &str) -> Entries {
     let mut documents = yaml::parse_nodes("test", text, &mut Vec::new()).unwrap();
     match documents.remove(0).value {
-        NodeValue::Map(entries) => entries,
+        NodeValue::Map(entries) => *entries,
         other => panic!("not a map: {other:?}"),
     }
 }

@@ -1,0 +1,153 @@
+//! The ways in which a pool can be large. The tests of the limits use them too.
+
+use std::fmt;
+
+/// One way to fill a pool file.
+pub struct Shape {
+    pub name: &'static str,
+    /// Makes the settings with this many items.
+    settings: fn(usize) -> String,
+    /// How many items are accepted. One in fifty more are not.
+    most: usize,
+}
+
+impl fmt::Debug for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl Shape {
+    /// Settings that are just within the limits.
+    pub fn largest(&self) -> String {
+        (self.settings)(self.most)
+    }
+
+    /// Settings that are just past them.
+    pub fn too_large(&self) -> String {
+        (self.settings)(self.most + self.most / 50)
+    }
+
+    /// Settings that fill the 4 MiB of a file, or have 50 times too many items.
+    pub fn far_too_large(&self) -> String {
+        let times = 3_500_000 / self.largest().len();
+        (self.settings)(self.most * times.clamp(2, 50))
+    }
+}
+
+const fn shape(name: &'static str, settings: fn(usize) -> String, most: usize) -> Shape {
+    Shape { name, settings, most }
+}
+
+/// Any patch makes the agent decode and merge the whole config, so each shape has one.
+pub const SHAPES: [Shape; 15] = [
+    shape("mirrors", mirrors, 8550),
+    shape("labels", labels, 29_900),
+    shape("flags", flags, 29_900),
+    shape("taints", taints, 8550),
+    shape("patches", patches, 4600),
+    shape("labels in a patch", labels_in_a_patch, 29_900),
+    shape("labels in a string patch", labels_in_a_string_patch, 29_900),
+    shape("a list in a patch", list_in_a_patch, 59_800),
+    shape("nested maps", nested_maps, 292),
+    shape("aliases", aliases, 8550),
+    shape("a merge key", merged_labels, 11_900),
+    shape("numbers for keys", numbered_labels, 11_900),
+    shape("one scalar", one_scalar, 985_000),
+    shape("long labels", long_labels, 13_500),
+    shape("the chart's own keys", charts_own_keys, 49_900),
+];
+
+const SMALL_PATCH: &str = "talos:\n  patches: [{machine: {nodeLabels: {patched: x}}}]\n";
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|number| line(number) + "\n").collect()
+}
+
+fn mirrors(count: usize) -> String {
+    let mirror = |number| format!("    r{number}.example.com: {{endpoints: [https://mirror.example.com/r{number}]}}");
+    format!("{SMALL_PATCH}  registryMirrors:\n{}", lines(count, mirror))
+}
+
+fn labels(count: usize) -> String {
+    let label = |number| format!("  label-{number}: value");
+    format!("{SMALL_PATCH}nodeLabels:\n{}", lines(count, label))
+}
+
+fn merged_labels(count: usize) -> String {
+    let label = |number| format!("    label-{number}: value");
+    format!("{SMALL_PATCH}nodeLabels:\n  <<:\n{}", lines(count, label))
+}
+
+fn numbered_labels(count: usize) -> String {
+    labels(count).replace("label-", "")
+}
+
+fn long_labels(count: usize) -> String {
+    let label = |number| format!("  label-{number}: {}", "v".repeat(55));
+    format!("{SMALL_PATCH}nodeLabels:\n{}", lines(count, label))
+}
+
+/// The kubelet has few flags, so there can be many only with a part of the value in each name.
+fn flags(count: usize) -> String {
+    let flag = |number| format!("          v={number}: x");
+    format!(
+        "talos:\n  patches:\n  - machine:\n      kubelet:\n        extraArgs:\n{}",
+        lines(count, flag)
+    )
+}
+
+fn taints(count: usize) -> String {
+    let taint = |number| format!("- {{key: taint-{number}, effect: NoSchedule}}");
+    format!("{SMALL_PATCH}nodeTaints:\n{}", lines(count, taint))
+}
+
+fn patches(count: usize) -> String {
+    let patch = |number| format!("  - machine: {{nodeLabels: {{label-{number}: value}}}}");
+    format!("talos:\n  patches:\n{}", lines(count, patch))
+}
+
+fn labels_in_a_patch(count: usize) -> String {
+    let label = |number| format!("        label-{number}: v");
+    format!(
+        "talos:\n  patches:\n  - machine:\n      nodeLabels:\n{}",
+        lines(count, label)
+    )
+}
+
+fn labels_in_a_string_patch(count: usize) -> String {
+    labels_in_a_patch(count).replace("- machine:", "- |\n    machine:")
+}
+
+fn list_in_a_patch(count: usize) -> String {
+    let name = |number| format!("      - h{number}");
+    format!(
+        "talos:\n  patches:\n  - machine:\n      certSANs:\n{}",
+        lines(count, name)
+    )
+}
+
+fn nested_maps(count: usize) -> String {
+    let nest = |number| format!("        k{number}: {}x{}", "{a: ".repeat(50), "}".repeat(50));
+    format!(
+        "talos:\n  patches:\n  - machine:\n      pods:\n      -\n{}",
+        lines(count, nest)
+    )
+}
+
+fn aliases(count: usize) -> String {
+    let mirror = |number| format!("    r{number}.example.com: *mirror");
+    let anchor = "    first.example.com: &mirror {endpoints: [https://mirror.example.com]}";
+    format!("{SMALL_PATCH}  registryMirrors:\n{anchor}\n{}", lines(count, mirror))
+}
+
+fn one_scalar(count: usize) -> String {
+    let content = "x".repeat(count);
+    format!("talos:\n  patches:\n  - machine: {{files: [{{path: /var/a, op: create, content: {content}}}]}}\n")
+}
+
+/// These are parsed, and then ignored.
+fn charts_own_keys(count: usize) -> String {
+    let image = |number| format!("  image-{number}: example.com/image");
+    format!("{SMALL_PATCH}images:\n{}", lines(count, image))
+}
