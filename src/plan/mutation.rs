@@ -29,7 +29,7 @@ pub fn rendered_digest<'a>(template: &'a Object, stored: &ParsedSpec) -> Option<
 /// Says what was changed. It names only paths, since a value may be a secret.
 pub fn warning(template: &Target, sent: &ParsedSpec, stored: &ParsedSpec) -> Advice {
     let mut paths = Vec::new();
-    find_differences("spec", sent.as_json(), stored.as_json(), &mut paths);
+    find_differences("spec", &sent.to_json(), &stored.to_json(), &mut paths);
     if paths.len() > MOST_PATHS_NAMED {
         let rest = paths.split_off(MOST_PATHS_NAMED);
         paths.push(format!("and {} more", rest.len()));

@@ -355,7 +355,7 @@ pub struct Sources {
 pub struct SecretKeys {
     /// The Talos CA's certificate. Default: tls.crt.
     pub talos_ca: Option<Word>,
-    /// The Talos CA's private key, which only `bootstrap.pki` reads. Default: tls.key.
+    /// The Talos CA's private key, which the first certificate must match. Default: tls.key.
     pub talos_ca_private_key: Option<Word>,
     /// The Kubernetes CA's certificate. Default: ca.crt, else tls.crt.
     pub kubernetes_ca: Option<Word>,

@@ -91,6 +91,5 @@ fn as_if_read_from_a_file(text: &str) -> Result<String, String> {
     if text.len() > limit {
         return Err(format!("is larger than the limit of {limit} bytes; shorten it"));
     }
-    let text = text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n");
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(yaml::normalize(text.to_owned()))
 }

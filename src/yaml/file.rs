@@ -74,7 +74,7 @@ fn decode_utf16(bytes: &[u8], to_unit: fn([u8; 2]) -> u16) -> Option<String> {
 /// Makes each line end with `\n`, and removes the byte order marks, in place.
 ///
 /// Files that were joined with `cat` have a mark at the start of each part.
-fn normalize(mut text: String) -> String {
+pub fn normalize(mut text: String) -> String {
     let mut previous = '\n';
     text.retain(|character| {
         if character == '\u{feff}' && previous == '\n' {

@@ -8,7 +8,7 @@ mod raw;
 mod value;
 
 use explain::explain;
-pub use file::{OBJECTS_FILE, POOL_FILE, SizeLimit, read_text};
+pub use file::{OBJECTS_FILE, POOL_FILE, SizeLimit, normalize, read_text};
 pub use node::{Entries, Node, NodeValue, Place, parse_nodes, parse_nodes_within};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
