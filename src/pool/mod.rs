@@ -86,6 +86,8 @@ impl Pool {
 
         let file: PoolFile = schema::read(&values.entries, &mut problems);
         let names = Names::resolve(&file, &values, &flags, default_namespace, &mut problems);
+        // Its memory is needed for the patches.
+        drop(values);
         rules::check(&file, &mut problems);
         let patches = patches::read(&file, &mut problems);
         render::judge_without_inputs(&file, &patches, &mut problems);

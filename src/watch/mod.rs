@@ -50,8 +50,8 @@ struct State {
     metrics: Arc<Metrics>,
     pacing: Pacing,
     last_pass: LastPass,
-    /// The pool before the latest edit, until that has rendered. Only a render shows that its patches merge.
-    last_good: Option<Pool>,
+    /// The files before the latest edit, until that has rendered. Only a render shows that its patches merge.
+    last_good: Option<Vec<Source>>,
     /// What a pass wrote before it found its pool file superseded. The next pass reports it.
     unreported: Outcome,
 }
@@ -59,7 +59,7 @@ struct State {
 /// Why `watch` stops serving one version of the pool file.
 enum Change {
     Edited(Vec<Source>),
-    BackTo(Box<Pool>),
+    BackTo(Vec<Source>),
     Signalled,
 }
 
@@ -73,8 +73,8 @@ struct LastPass {
 }
 
 impl State {
-    /// The pool to go back to, if the last pass found the edited one invalid.
-    fn take_back_bad_edit(&mut self) -> Option<Pool> {
+    /// The files to go back to, if the last pass found the edited ones invalid.
+    fn take_back_bad_edit(&mut self) -> Option<Vec<Source>> {
         if self.last_pass.failure.as_ref()?.reason != Reason::InvalidPool {
             return None;
         }
@@ -92,25 +92,38 @@ impl Watch<'_> {
         if let Some(address) = self.listen {
             server::start(address, Arc::clone(&state.metrics)).await?;
         }
+        let mut in_force = self.sources.clone();
         loop {
             let span = logging::pool_span(&pool.names);
-            match self.follow(&pool, &mut state).instrument(span.clone()).await {
+            let change = self.follow(&pool, &mut state).instrument(span.clone()).await;
+            let template = pool.names.template.clone();
+            // Two of the largest pools would not fit the chart's memory limit.
+            drop(pool);
+            pool = match change {
                 Change::Edited(sources) => {
                     self.sources = sources;
-                    if let Some(edited) = self.reload(&pool, &state).instrument(span).await {
-                        let before = std::mem::replace(&mut pool, edited);
+                    if let Some(edited) = self.reload(template, &state).instrument(span).await {
+                        let before = std::mem::replace(&mut in_force, self.sources.clone());
                         state.last_good.get_or_insert(before);
+                        edited
                     } else {
-                        pool.stand_in_for(&self.sources);
+                        self.stand_in(&in_force)?
                     }
                 }
                 Change::BackTo(last_good) => {
-                    pool = *last_good;
-                    pool.stand_in_for(&self.sources);
+                    in_force = last_good;
+                    self.stand_in(&in_force)?
                 }
                 Change::Signalled => return Ok(()),
-            }
+            };
         }
+    }
+
+    /// The pool of the `last_good` files, which stays in force until the present ones are edited again.
+    fn stand_in(&self, last_good: &[Source]) -> Result<Pool, Failure> {
+        let mut pool = (self.load)(last_good).map_err(|invalid| invalid.failure())?;
+        pool.stand_in_for(&self.sources);
+        Ok(pool)
     }
 
     /// Serves one version of the pool file.
@@ -142,7 +155,7 @@ impl Watch<'_> {
                         return Change::Edited(vec![newer]);
                     }
                     if let Some(last_good) = state.take_back_bad_edit() {
-                        return Change::BackTo(Box::new(last_good));
+                        return Change::BackTo(last_good);
                     }
                     next_pass = state.pacing.next_unprompted();
                 }
@@ -224,13 +237,13 @@ impl Watch<'_> {
     }
 
     /// The pool that the edited files make, if they are valid.
-    async fn reload(&self, pool: &Pool, state: &State) -> Option<Pool> {
+    async fn reload(&self, template: Target, state: &State) -> Option<Pool> {
         tracing::info!("the pool file changed");
         let loaded = (self.load)(&self.sources);
         state.metrics.set_pool_file_valid(loaded.is_ok());
         if let Err(invalid) = &loaded {
             let failure = invalid.failure().context("kept the last good pool file");
-            let report = Report::failed(Some(pool.names.template.clone()), false, failure);
+            let report = Report::failed(Some(template), false, failure);
             tracing::error!("{}", report.summary());
             if !state.last_pass.was_paused {
                 event::record(&self.api, &report, None).await;

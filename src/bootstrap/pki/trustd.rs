@@ -47,7 +47,7 @@ fn warn_of_new_ca_or_token(executor: &mut Executor<'_>, pool: &Pool, objects: &O
         return;
     };
     let spec = gather::read_stored_spec(template.at(TEMPLATE_SPEC));
-    let machine = &spec.as_json()["data"]["machine"];
+    let machine = &spec.to_json()["data"]["machine"];
 
     if let Some(old) = machine["ca"]["crt"].as_str()
         && let Some(secret) = objects.present(&names.talos_ca)
