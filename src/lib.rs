@@ -24,6 +24,7 @@ mod permissions;
 mod plan;
 mod pool;
 mod reconcile;
+mod registries;
 mod render;
 mod report;
 mod secrets;

@@ -7,12 +7,15 @@ use serde_json::{Value, json};
 
 use crate::certificate::sha256_hex;
 use crate::pool::version::Version;
+use crate::registries;
 use crate::yaml::{self, Tight};
 
 /// Where a template holds the spec that each Machine's `TalosConfig` copies.
 pub const TEMPLATE_SPEC: &str = "/spec/template/spec";
 
-/// A spec with its YAML parsed, its keys sorted and its empty fields dropped. Equal ones make equal nodes.
+/// A spec with its YAML parsed, its keys sorted, its empty fields dropped and its registries inline.
+///
+/// Equal ones make equal nodes.
 #[derive(Debug, PartialEq, Eq)]
 pub struct ParsedSpec {
     /// As text, which takes a fraction of a tree's memory.
@@ -28,7 +31,10 @@ impl ParsedSpec {
 
     /// As [`Self::new`], and shows `inspect` the parsed config and each parsed patch.
     pub fn inspecting(spec: &Value, inspect: fn(&Value)) -> Self {
-        let config = parse_documents(&spec["data"]);
+        let config = match parse_documents(&spec["data"]) {
+            Value::Array(documents) => registries::fold(documents),
+            config => config,
+        };
         let patches = parse_patches(spec);
         inspect(&config);
         inspect(&patches);

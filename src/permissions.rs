@@ -9,7 +9,7 @@ use k8s_openapi::api::authorization::v1::{
 use serde_json::{Value, json};
 
 use crate::api::{Api, ApiError, Target, describe_rule, kinds};
-use crate::pool::file::Rollout;
+use crate::pool::file::{CertSans, Rollout};
 use crate::pool::{HELM_RELEASE_PREFIX, Names, Pool};
 
 const FOLLOW: &[&str] = &["get", "list", "watch"];
@@ -92,7 +92,9 @@ pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
     }
     rules.allow(&names.template, &["create", "patch", "delete"]);
     rules.allow(&names.preflight(), &["create", "patch"]);
-    rules.allow(&names.control_plane, &["patch"]);
+    if pool.file.cert_sans != CertSans::Never {
+        rules.allow(&names.control_plane, &["patch"]);
+    }
     rules.list.push(Rule {
         subresource: "finalizers",
         ..Rule::on(&names.control_plane, &["update"])

@@ -23,3 +23,6 @@ trustdByNameSince: v1.12.3
 
 # The Talos minor whose decoder CABPT embeds, unless talos.cabptVersion says otherwise.
 cabptTalosMinor: 13
+
+# The first Talos minor in which registries can be documents.
+registryDocumentsSinceMinor: 12

@@ -7,8 +7,7 @@ use super::Findings;
 use crate::api::{Fields, Target};
 use crate::certificate::{self, Certificate};
 use crate::gather::{self, KAMAJI_SUBNETS, Network, Objects};
-use crate::plan::cert_sans::CertSansChange;
-use crate::plan::{self, Plan};
+use crate::plan::cert_sans;
 use crate::pool::Pool;
 use crate::render::NeededSans;
 
@@ -116,30 +115,32 @@ fn talos_roots(pool: &Pool, objects: &Objects, now: Timestamp) -> Option<Vec<Cer
     Some(authority.certificates)
 }
 
-/// Reports the entries that the plan would add.
-pub fn cert_sans(pool: &Pool, objects: &Objects, plan: Option<&Plan<'_>>, found: &mut Findings) {
-    if let Some(plan) = plan {
-        report_cert_sans(pool, plan.cert_sans.as_ref(), found);
+/// Checks the list for what workers need, and says whether `apply` would add to it. It needs no token and no CA.
+pub fn cert_sans(pool: &Pool, objects: &Objects, found: &mut Findings) {
+    let target = &pool.names.control_plane;
+    let (Some(control_plane), Ok(network), Ok(address)) = (
+        objects.present(target),
+        Network::of(pool, objects),
+        gather::apiserver_address(pool, objects),
+    ) else {
         return;
-    }
-    // Without a token or a CA there is no whole plan, but this part of it needs neither.
-    if let Some(control_plane) = objects.present(&pool.names.control_plane)
-        && let Ok(network) = Network::of(pool, objects)
-        && let Ok(address) = gather::apiserver_address(pool, objects)
-    {
-        let needed = NeededSans::new(&pool.names, &network, address);
-        report_cert_sans(pool, plan::cert_sans::plan(&needed, control_plane).as_ref(), found);
-    }
-}
+    };
+    let needed = NeededSans::new(pool, &network, address);
+    let change = cert_sans::plan(&needed, control_plane);
+    let missing = change.as_ref().map(|change| change.edit.added()).unwrap_or_default();
 
-fn report_cert_sans(pool: &Pool, change: Option<&CertSansChange<'_>>, found: &mut Findings) {
-    let missing = change.map(|change| change.edit.added()).unwrap_or_default();
-    if missing.is_empty() {
+    if let Some(essential) = cert_sans::missing_essential(&needed, control_plane) {
+        found.fault(essential.problem, essential.fix);
+    } else if let Some(why) = cert_sans::why_left_alone(&needed, control_plane) {
+        found.ok(format!(
+            "workers need no further certSANs, and none are added because {why}"
+        ));
+    } else if missing.is_empty() {
         found.ok("the certSANs cover the apiserver's names and address");
     } else {
-        let control_plane = &pool.names.control_plane;
         let missing = missing.join(", ");
-        found.fault(format!("the certSANs of {control_plane} lack {missing}"), "run apply");
+        let problem = format!("the certSANs of {target} lack {missing}, though workers can join without");
+        found.warning(problem, "run apply, or set `certSANs: never`");
     }
 }
 

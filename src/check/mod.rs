@@ -62,7 +62,7 @@ async fn examine(api: &Api, pool: &Pool, account: Option<&str>, found: &mut Find
         _ => None,
     };
     let plan = plan.as_ref();
-    control_plane::cert_sans(pool, &objects, plan, found.about("certSANs"));
+    control_plane::cert_sans(pool, &objects, found.about("certSANs"));
     template::template(pool, &objects, plan, found.about("template"));
 
     machines::deployment(api, pool, &objects, found.about("deployment")).await;

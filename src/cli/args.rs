@@ -65,6 +65,9 @@ pub struct Common {
     #[arg(long, value_name = "NAME", value_parser = scalars::object_name)]
     #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
     pub config_map: Option<String>,
+    /// The parent cluster's name, if the file does not give it
+    #[arg(long, value_parser = scalars::label)]
+    cluster: Option<String>,
     /// The pool's name, if the file does not give it
     #[arg(long, value_parser = scalars::label)]
     pool: Option<String>,
@@ -89,6 +92,7 @@ impl Common {
     /// The flags that win over the pool file.
     pub fn overrides(&self) -> Overrides {
         Overrides {
+            cluster: self.cluster.clone(),
             pool: self.pool.clone(),
             namespace: self.namespace.clone(),
             template_name: self.template_name.clone(),

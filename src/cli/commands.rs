@@ -57,8 +57,7 @@ fn print_rendered(args: &RenderArgs, pool: &Pool, objects: &Objects, template_ve
         Rendering::Json => output::print_json(&desired.manifest(template_version)),
         Rendering::Merged => {
             let documents = crate::render::merged_documents(pool, &inputs)?;
-            let texts: Vec<String> = documents.iter().map(yaml::to_config).collect();
-            output::print(&texts.join("---\n"));
+            output::print(&yaml::to_documents(&documents));
         }
         Rendering::Machineconfig => {
             if !pool.patches.is_empty() {

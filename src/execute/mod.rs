@@ -93,7 +93,7 @@ impl<'a> Executor<'a> {
         let rollout = plan.rollout.as_ref().map_err(Failure::clone)?;
         self.owes_wake |= plan.wakes_deployment;
         self.has_woken = false;
-        if let Some(warning) = &plan.mutation {
+        for warning in plan.mutation.iter().chain(&plan.unfixed_cert_san) {
             self.warn(warning.clone());
         }
 

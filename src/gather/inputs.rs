@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::credentials::{self, Authority, Login, Tokens};
 use super::network::{Network, apiserver_address, nameservers};
 use super::port::{DEFAULT_PORT, apiserver_port};
-use super::{FROM_KAMAJI, Objects, cluster_dns, pauses, skew, unusable};
+use super::{FROM_KAMAJI, Form, Objects, cluster_dns, pauses, skew, unusable};
 use crate::api::{ApiError, Fields, Object, Target};
 use crate::failure::{self, Advice, Failure, Reason};
 use crate::pool::quantity::Quantity;
@@ -36,6 +36,7 @@ pub struct Inputs {
     /// By registry host.
     pub logins: BTreeMap<String, Login>,
     pub control_plane: Object,
+    pub form: Form,
 }
 
 /// The state of every input. `apply` wants the outcome, and `check` each line.
@@ -151,6 +152,7 @@ impl Surveyor<'_> {
             size,
             logins,
             control_plane: control_plane?,
+            form: Form::of(&self.pool.file, self.objects.present(&names.template)),
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod cluster_dns;
 mod credentials;
+mod form;
 mod from_files;
 mod inputs;
 mod live;
@@ -13,6 +14,7 @@ mod skew;
 mod wait;
 
 pub use credentials::{Tokens, authority, tokens};
+pub use form::{Form, NO_MODULES_ANNOTATION};
 pub use from_files::ObjectFiles;
 pub use inputs::{Inputs, Survey};
 pub use live::{Live, read_stored_spec};

@@ -2,14 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::api::{Fields, Object};
+use crate::api::{Fields, MANAGER, Object};
+use crate::failure::Advice;
+use crate::pool::file::CertSans;
 use crate::render::NeededSans;
 
+/// Where the control plane holds the list.
+pub const LIST: &str = "/spec/network/certSANs";
 /// Holds a [`Claim`] for each address that a pool needs.
 const CLAIMS_ANNOTATION: &str = "talos-reconcile/cert-sans";
+/// How often `auto` writes a list again that somebody has reset. Each write restarts the control plane twice.
+const MOST_RESETS: u32 = 2;
 
 /// A pool claims its address even where somebody else listed it: after a reset by Helm,
 /// another pool's agent may add that address again, and must then know who else needs it.
@@ -18,6 +25,14 @@ struct Claim {
     /// An agent put the address in the list, so an agent may take it out.
     added: bool,
     pools: BTreeSet<String>,
+    /// How often the entries for this address had to be put back.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    resets: u32,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 /// By address.
@@ -53,7 +68,10 @@ impl ListEdit {
 
 /// Appends what the pool needs, and removes an address of the agents' own once its last pool has moved.
 pub fn plan<'a>(needed: &NeededSans, control_plane: &'a Object) -> Option<CertSansChange<'a>> {
-    let listed = control_plane.texts("/spec/network/certSANs");
+    if why_left_alone(needed, control_plane).is_some() {
+        return None;
+    }
+    let listed = control_plane.texts(LIST);
     let before: Vec<String> = listed.into_iter().map(str::to_owned).collect();
     let claims_before = read_claims(control_plane);
 
@@ -61,6 +79,9 @@ pub fn plan<'a>(needed: &NeededSans, control_plane: &'a Object) -> Option<CertSa
     let mut claims = claims_before.clone();
     add_names(needed, &mut after);
     claim_address(needed, &mut after, &mut claims);
+    if after != before {
+        count_reset(needed, &claims_before, &mut claims);
+    }
     release_old_addresses(needed, &mut after, &mut claims);
     if after == before && claims == claims_before {
         return None;
@@ -78,6 +99,62 @@ pub fn plan<'a>(needed: &NeededSans, control_plane: &'a Object) -> Option<CertSa
         edit: ListEdit { before, after },
         patch,
     })
+}
+
+/// Why the agent does not write this list, if it does not.
+pub fn why_left_alone(needed: &NeededSans, control_plane: &Object) -> Option<String> {
+    match needed.policy {
+        CertSans::Always => return None,
+        CertSans::Never => return Some("certSANs is never".to_owned()),
+        CertSans::Auto => {}
+    }
+    if let Some(manager) = applying_manager(control_plane) {
+        return Some(format!("{manager} holds the list by server-side apply"));
+    }
+    let claims = read_claims(control_plane);
+    let resets = claims.get(&needed.address.to_string())?.resets;
+    (resets >= MOST_RESETS).then(|| "another writer keeps resetting the list".to_owned())
+}
+
+/// What is wrong, if the list lacks an entry that workers need.
+pub fn missing_essential(needed: &NeededSans, control_plane: &Object) -> Option<Advice> {
+    let host = needed.essential.as_ref()?;
+    let (_, domain) = host.split_once('.')?;
+    let covers = |entry: &&str| entry.eq_ignore_ascii_case(host) || entry.strip_prefix("*.") == Some(domain);
+    if control_plane.texts(LIST).iter().any(covers) {
+        return None;
+    }
+    let name = control_plane.name_any();
+    let problem = format!("the certSANs of the control plane {name} lack {host}, which workers dial");
+    let fix = match why_left_alone(needed, control_plane) {
+        Some(why) => format!("add it where the control plane is defined, since {why}"),
+        None => "run apply".to_owned(),
+    };
+    Some(Advice::new(problem, fix))
+}
+
+/// Our write would make that manager's next apply fail with a conflict.
+fn applying_manager(control_plane: &Object) -> Option<&str> {
+    let entry = control_plane.managed_fields().iter().find(|entry| {
+        let fields = entry.fields_v1.as_ref();
+        let has_list = fields.is_some_and(|fields| fields.0.pointer("/f:spec/f:network/f:certSANs").is_some());
+        has_list && entry.operation.as_deref() == Some("Apply") && entry.manager.as_deref() != Some(MANAGER)
+    });
+    entry?.manager.as_deref()
+}
+
+/// A pool that has already claimed its address had every entry in the list once.
+fn count_reset(needed: &NeededSans, claims_before: &Claims, claims: &mut Claims) {
+    let address = needed.address.to_string();
+    let had_claimed = claims_before
+        .get(&address)
+        .is_some_and(|claim| claim.pools.contains(&needed.pool));
+    if let Some(claim) = claims.get_mut(&address)
+        && had_claimed
+        && needed.policy == CertSans::Auto
+    {
+        claim.resets += 1;
+    }
 }
 
 /// Unreadable claims count as none, so that nothing is removed on a guess.

@@ -13,6 +13,7 @@ use crate::render::Desired;
 
 /// kubectl's copy of the old spec, secrets included.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const OUR_PREFIX: &str = "talos-reconcile/";
 /// Keeps a template's age across replaces, for pruning.
 const FIRST_CREATED: &str = "talos-reconcile/first-created";
 
@@ -28,7 +29,7 @@ impl Metadata {
     pub fn ours(desired: &Desired) -> Self {
         Self {
             labels: desired.labels.clone(),
-            annotations: BTreeMap::new(),
+            annotations: desired.annotations.clone(),
             owners: vec![desired.owner.clone()],
         }
     }
@@ -52,6 +53,7 @@ impl Metadata {
 
         let mut annotations = live.annotations().clone();
         annotations.retain(|key, _| is_ours(Field::annotation(key)));
+        annotations.extend(desired.annotations.clone());
 
         let mut owners = further_owners(desired, live);
         owners.retain(|owner| is_ours(Field::owner(owner)));
@@ -81,6 +83,7 @@ impl Metadata {
         let mut metadata = Self::to_restore(desired, old);
         metadata.labels.extend(desired.labels.clone());
         metadata.annotations.remove(mutation::ANNOTATION);
+        metadata.annotations.extend(desired.annotations.clone());
         metadata
     }
 
@@ -161,7 +164,7 @@ fn foreign_fields(desired: &Desired, template: &Object) -> Vec<Field> {
         }
     }
     for key in template.annotations().keys() {
-        if key != FIRST_CREATED && key != mutation::ANNOTATION {
+        if !key.starts_with(OUR_PREFIX) {
             fields.push(Field::annotation(key));
         }
     }

@@ -39,6 +39,8 @@ pub struct Plan<'a> {
     pub unrolled_kubelet_change: Option<KubeletChange>,
     /// `None` if the control plane is as it should be.
     pub cert_sans: Option<CertSansChange<'a>>,
+    /// An entry that workers need, in a list that the agent leaves alone.
+    pub unfixed_cert_san: Option<Advice>,
     /// Refused if a rollout could be lost, because the deployment could not be read.
     pub rollout: Result<RolloutStep<'a>, Failure>,
 }
@@ -52,13 +54,16 @@ pub fn plan<'a>(desired: &Desired, live: &Live<'a>, now: Timestamp) -> Plan<'a> 
         differs && noted.is_some_and(|digest| digest == desired.parsed_spec.digest())
     });
     let changes_config = differs && mutated.is_none();
+    let cert_sans = cert_sans::plan(&desired.cert_sans, live.control_plane);
+    let missing_san = cert_sans::missing_essential(&desired.cert_sans, live.control_plane);
     Plan {
         template: template::plan(desired, live_template, changes_config),
         changes_config,
         mutation: mutated.map(|template| mutation::warning(&desired.target, &desired.parsed_spec, &template.spec)),
         wakes_deployment: desired.wakes_deployment && live_template.is_none_or(Fields::is_terminating),
         unrolled_kubelet_change: upgrade::unrolled_kubelet_change(desired, live).filter(|_| changes_config),
-        cert_sans: cert_sans::plan(&desired.cert_sans, live.control_plane),
+        unfixed_cert_san: missing_san.filter(|_| cert_sans.is_none()),
+        cert_sans,
         rollout: rollout::plan(desired, live, changes_config, now),
     }
 }

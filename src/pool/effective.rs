@@ -61,6 +61,16 @@ impl PoolFile {
         }
     }
 
+    /// Whether both the workers and CABPT know the registry documents.
+    pub fn can_have_registry_documents(&self) -> bool {
+        self.talos_version().minor.min(self.cabpt_talos_minor()) >= TABLES.registry_documents_since_minor
+    }
+
+    /// Whether NVIDIA's modules are loaded for want of a list of the pool's own.
+    pub fn has_default_modules(&self) -> bool {
+        self.kernel_modules.is_none() && self.gpus.iter().any(|gpu| gpu.name.starts_with("nvidia.com/"))
+    }
+
     /// The Image Factory schematic: that of `osImage`, else `talos.schematicID`, else the default.
     pub fn schematic(&self) -> &str {
         if let Some(image) = self.image_source()

@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use super::choices::{CertSans, RegistryForm, Rollout, Substrate};
 use super::scalars::{
     Address, Amount, Base64Pem, Device, Domain, Eviction, GoDuration, Host, KubeletVersion, Label, LabelKey,
     LabelValue, Minor, ObjectName, ProxyUrl, Repository, Schematic, Subnet, TalosVersion, Word,
@@ -59,6 +60,9 @@ pub struct PoolFile {
     pub rollout: Rollout,
     /// Whether creating a missing template ends the deployment's wait for it. Default: true.
     pub wake_deployment: Option<bool>,
+    /// Whether the agent adds its entries to the control plane's list.
+    #[serde(rename = "certSANs")]
+    pub cert_sans: CertSans,
     /// Replaces what would be gathered or derived.
     pub network: Network,
     /// Labels for each Node.
@@ -92,6 +96,8 @@ pub struct Talos {
     pub registry_mirrors: BTreeMap<String, Mirror>,
     /// TLS settings and credentials by registry host.
     pub registry_config: BTreeMap<String, Registry>,
+    /// How a new template spells its registries. An existing one keeps its form.
+    pub registry_form: RegistryForm,
     /// Talos strategic merge patches, as objects or strings. CABPT merges them.
     // `patches::read` takes them out, so that a pool does not hold each twice.
     pub(super) patches: RefCell<Vec<serde_json::Value>>,
@@ -219,18 +225,6 @@ pub struct KernelModule {
     pub parameters: Option<Vec<String>>,
 }
 
-/// What the workers run on.
-// Without `PartialEq`, so that what depends on it goes into the one match in `substrate.rs`.
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Substrate {
-    /// Virtual machines inside the management cluster.
-    #[default]
-    Kubevirt,
-    /// Virtual machines on Proxmox VE, outside the management cluster's network.
-    Proxmox,
-}
-
 /// Settings for workers on Proxmox.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -248,17 +242,6 @@ pub struct Template {
     pub name: Option<ObjectName>,
     /// Delete this pool's superseded templates.
     pub prune: bool,
-}
-
-/// Whether a change of config rolls the pool's Machines.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum Rollout {
-    /// Only new Machines get a changed config.
-    #[default]
-    Never,
-    /// A changed config replaces the pool's Machines.
-    OnChange,
 }
 
 /// Addresses and domains that replace what would be gathered or derived.

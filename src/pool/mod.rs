@@ -1,5 +1,6 @@
 //! Pool files in, a checked [`Pool`] out.
 
+mod choices;
 mod effective;
 pub mod file;
 mod names;
@@ -71,18 +72,18 @@ impl Pool {
         flags: &Overrides,
         default_namespace: &dyn Fn(&str) -> String,
     ) -> Result<Self, InvalidPool> {
+        let mut flags = flags.clone();
+        if flags.pool.is_none() {
+            flags.pool = sources.iter().find_map(|source| source.pool_name.clone());
+        }
+
         let mut problems = Problems::default();
-        let Some(values) = values::merge(sources, &mut problems) else {
+        let Some(values) = values::merge(sources, &flags, &mut problems) else {
             return Err(InvalidPool {
                 errors: problems.errors,
                 template: None,
             });
         };
-
-        let mut flags = flags.clone();
-        if flags.pool.is_none() {
-            flags.pool = sources.iter().find_map(|source| source.pool_name.clone());
-        }
 
         let file: PoolFile = schema::read(&values.entries, &mut problems);
         let names = Names::resolve(&file, &values, &flags, default_namespace, &mut problems);

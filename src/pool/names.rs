@@ -18,6 +18,7 @@ const DEFAULT_INSTANCE_TYPE: &str = "u1.medium";
 /// The flags that win over the pool file.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
+    pub cluster: Option<String>,
     pub pool: Option<String>,
     pub namespace: Option<String>,
     pub template_name: Option<String>,
@@ -224,7 +225,10 @@ fn validate_name(
 
 fn cluster_name(file: &PoolFile, problems: &mut Problems) -> Option<String> {
     if file.cluster.is_none() && !problems.any_rejected(&["cluster"]) {
-        problems.error("cluster", "is required; set it to the parent cluster's name");
+        problems.error(
+            "cluster",
+            "is required; set it to the parent cluster's name, or pass --cluster",
+        );
     }
     file.cluster.as_ref().map(Label::to_string)
 }

@@ -56,8 +56,7 @@ fn text_to_store(entry: Value) -> Result<Option<String>, String> {
     if as_written.is_some() && !had_empty_document {
         return Ok(as_written);
     }
-    let texts: Vec<String> = documents.iter().map(yaml::to_config).collect();
-    Ok(Some(texts.join("---\n")))
+    Ok(Some(yaml::to_documents(&documents)))
 }
 
 fn is_empty(document: &Value) -> bool {

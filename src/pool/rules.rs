@@ -2,7 +2,7 @@
 //!
 //! A rule about a value that a patch could give too belongs in `node_rules`.
 
-use super::file::{Kubelet, PoolFile};
+use super::file::{Kubelet, PoolFile, RegistryForm};
 use super::problems::Problems;
 use super::reservations::Reservations;
 use super::scalars;
@@ -83,6 +83,10 @@ fn sets_a_reservation(kubelet: &Kubelet) -> bool {
 }
 
 fn check_registry_config(file: &PoolFile, problems: &mut Problems) {
+    if file.talos.registry_form == RegistryForm::Documents && !file.can_have_registry_documents() {
+        let message = "documents need Talos 1.12 or later, on the workers and in CABPT; use inline";
+        problems.error("talos.registryForm", message);
+    }
     for (host, registry) in &file.talos.registry_config {
         let key = format!("talos.registryConfig.{host}");
         if host.contains(['/', '*']) || !scalars::is_word(host) {

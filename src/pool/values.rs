@@ -1,9 +1,11 @@
 //! Unwraps pool files and merges them into one set of values.
 //!
-//! A wrapper is a `KubernetesNodes` or a `HelmRelease`, which holds the values and names the pool.
+//! A wrapper is a `KubernetesNodes`, a `Kubernetes` or a `HelmRelease`. It holds the values, and names the pool or its cluster.
 
+mod parent;
 mod size;
 
+use super::names::Overrides;
 use super::problems::Problems;
 use super::source::Source;
 use crate::yaml::{self, Entries, Node, NodeValue, SizeLimit};
@@ -13,6 +15,9 @@ const HELM_HEADINGS: [&str; 2] = ["USER-SUPPLIED VALUES:", "COMPUTED VALUES:"];
 /// Cozystack names a pool's `HelmRelease` with this, then `<cluster>-<pool>`.
 pub const HELM_RELEASE_PREFIX: &str = "kubernetes-nodes-";
 
+/// What Helm puts into a chart's values for its dependencies, and our chart's settings in Cozystack's.
+const SUBCHART_KEYS: [&str; 4] = ["cozy-lib", "global", "talos-reconcile", "_talosReconcile"];
+
 /// The merged values of all of a pool's files, not yet checked.
 #[derive(Default)]
 pub struct Values {
@@ -20,12 +25,14 @@ pub struct Values {
     /// From a wrapper: `<cluster>-<pool>`.
     pub wrapper_name: Option<String>,
     pub wrapper_namespace: Option<String>,
+    /// From a wrapper of the parent chart's values: the cluster.
+    parent_name: Option<String>,
 }
 
 /// Merges the files in order, so that a later one wins.
 ///
 /// Gives `None` if any could not be parsed, which would make every further error a guess, or if they are too large.
-pub fn merge(sources: &[Source], problems: &mut Problems) -> Option<Values> {
+pub fn merge(sources: &[Source], flags: &Overrides, problems: &mut Problems) -> Option<Values> {
     let mut values = Values::default();
     let mut room = yaml::POOL_FILE;
     let mut all_parsed = true;
@@ -37,6 +44,16 @@ pub fn merge(sources: &[Source], problems: &mut Problems) -> Option<Values> {
         }
     }
     if !all_parsed {
+        return None;
+    }
+    for key in SUBCHART_KEYS {
+        values.entries.shift_remove(key);
+    }
+    if let Some(cluster) = &flags.cluster {
+        values.set("cluster", cluster);
+    }
+    if let Err(why) = values.select_group(flags.pool.as_deref()) {
+        problems.error("pool", why);
         return None;
     }
     if let Err(too_large) = size::check(&values.entries) {
@@ -78,13 +95,23 @@ impl Values {
                 self.take_names_from(&document, "")?;
                 document.take("spec")
             }
+            "Kubernetes" => {
+                self.take_names_from(&document, "")?;
+                self.parent_name.clone_from(&self.wrapper_name);
+                document.take("spec")
+            }
+            "HelmRelease" if parent::is_parents_release(&document) => {
+                self.take_names_from(&document, parent::RELEASE_PREFIX)?;
+                self.parent_name.clone_from(&self.wrapper_name);
+                helm_release_values(document, problems)
+            }
             "HelmRelease" => {
                 self.take_names_from(&document, HELM_RELEASE_PREFIX)?;
                 helm_release_values(document, problems)
             }
             _ => {
                 return Err(format!(
-                    "is a {kind}; give chart values, a KubernetesNodes or a HelmRelease"
+                    "is a {kind}; give chart values, a KubernetesNodes, a Kubernetes or a HelmRelease"
                 ));
             }
         };
@@ -101,6 +128,10 @@ impl Values {
             _ => return Err("is not a map; a pool file has lines such as `cluster: demo`".to_owned()),
         }
         Ok(())
+    }
+
+    fn set(&mut self, key: &str, text: &str) {
+        self.entries.insert(key.to_owned(), Node::of(text.into()));
     }
 
     /// Fails if an earlier wrapper named another pool.

@@ -24,6 +24,8 @@ pub struct Tables {
     pub kubernetes_window: BTreeMap<u32, (u32, u32)>,
     /// The Talos minor whose decoder CABPT embeds.
     pub cabpt_talos_minor: u32,
+    /// The first Talos minor in which registries can be documents.
+    pub registry_documents_since_minor: u32,
     /// The first Talos release that dials trustd by name.
     pub trustd_by_name_since: TalosVersion,
 }

@@ -11,7 +11,7 @@ use secrecy::ExposeSecret;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::gather::Inputs;
+use crate::gather::{Form, Inputs};
 use crate::pool::Pool;
 use crate::pool::file::{KernelModule, PoolFile, Taint, Tls};
 use crate::pool::quantity::Quantity;
@@ -34,7 +34,7 @@ pub fn build(pool: &Pool, inputs: &Inputs) -> Value {
         &["kubelet", "clusterDNS"],
         cluster_dns::addresses(pool, inputs),
     );
-    set_operating_system(machine, file);
+    set_operating_system(machine, file, inputs.form);
     set_registries(machine, file, inputs);
     set_proxy(machine, pool, inputs);
     config
@@ -45,7 +45,7 @@ pub fn build_without_inputs(file: &PoolFile) -> Value {
     let mut config: Value = yaml::embedded(include_str!("../../templates/worker.yaml"));
     let machine = &mut config["machine"];
     set_kubelet(&mut machine["kubelet"], file, file.size().as_ref());
-    set_operating_system(machine, file);
+    set_operating_system(machine, file, Form::default());
     let (_key, mirrors) = file.mirrors();
     set(machine, &["registries", "mirrors"], mirrors);
     config
@@ -150,11 +150,11 @@ fn taint_entry(taint: &Taint) -> Value {
     entry
 }
 
-fn set_operating_system(machine: &mut Value, file: &PoolFile) {
+fn set_operating_system(machine: &mut Value, file: &PoolFile, form: Form) {
     set(machine, &["install", "disk"], file.install_disk());
     set(machine, &["install", "image"], file.installer_image());
     set(machine, &["nodeLabels"], node_labels(file));
-    set(machine, &["kernel", "modules"], kernel_modules(file));
+    set(machine, &["kernel", "modules"], kernel_modules(file, form));
     set(machine, &["sysctls"], &file.sysctls);
     set(machine, &["time", "servers"], texts(&file.time.servers));
     set(machine, &["time", "bootTimeout"], text(file.time.boot_timeout.as_ref()));
@@ -172,11 +172,11 @@ fn node_labels(file: &PoolFile) -> BTreeMap<&str, &str> {
     labels
 }
 
-fn kernel_modules(file: &PoolFile) -> Vec<Value> {
+fn kernel_modules(file: &PoolFile, form: Form) -> Vec<Value> {
     if let Some(own) = &file.kernel_modules {
         return own.iter().map(kernel_module_entry).collect();
     }
-    if file.gpus.iter().any(|gpu| gpu.name.starts_with("nvidia.com/")) {
+    if file.has_default_modules() && !form.skips_default_modules {
         return yaml::embedded(include_str!("../../templates/nvidia-modules.yaml"));
     }
     Vec::new()

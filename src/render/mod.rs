@@ -12,13 +12,13 @@ use serde_json::{Value, json};
 
 use crate::api::{Fields, Object, Target, kinds};
 use crate::failure::{Advice, Failure, Reason};
-use crate::gather::{Inputs, Network};
+use crate::gather::{Inputs, NO_MODULES_ANNOTATION, Network};
 use crate::node_rules::{self, NodeConfig};
 use crate::parsed_spec::ParsedSpec;
-use crate::pool::file::{PoolFile, Rollout};
-use crate::pool::{Names, Pool, Problems};
+use crate::pool::file::{CertSans, PoolFile, RegistryForm, Rollout};
+use crate::pool::{Pool, Problems};
 use crate::talos::{Merged, Patch};
-use crate::yaml;
+use crate::{registries, yaml};
 
 /// Cluster API's label for the objects of one cluster.
 pub const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
@@ -33,6 +33,8 @@ pub struct Desired {
     pub target: Target,
     /// The template's labels.
     pub labels: BTreeMap<String, String>,
+    /// The template's annotations.
+    pub annotations: BTreeMap<String, String>,
     /// The control plane, with which the template is deleted.
     pub owner: OwnerReference,
     /// The template's `spec.template.spec`, as it is stored.
@@ -56,12 +58,20 @@ pub struct NeededSans {
     pub pool: String,
     pub names: [String; 2],
     pub address: IpAddr,
+    /// Whether they may be written.
+    pub policy: CertSans,
+    /// The one entry without which workers cannot join. Usually none, since Kamaji adds its own Service's names.
+    pub essential: Option<String>,
 }
 
 impl NeededSans {
     /// Needs only these two inputs, so `check` can judge the certSANs while others are missing.
-    pub fn new(names: &Names, network: &Network, address: IpAddr) -> Self {
+    pub fn new(pool: &Pool, network: &Network, address: IpAddr) -> Self {
+        let names = &pool.names;
+        let is_kamajis_own_name = names.release == names.control_plane.name;
         Self {
+            policy: pool.file.cert_sans,
+            essential: (!is_kamajis_own_name).then(|| names.host()),
             pool: names.pool.clone(),
             names: names.host_aliases(&network.dns_domain),
             address,
@@ -72,17 +82,20 @@ impl NeededSans {
 /// Fails if no node could be made from the config and its patches, or if the template is too large to store.
 pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
     let names = &pool.names;
-    let config = machineconfig::build(pool, inputs);
+    let config = documents(pool, inputs);
     let mut spec = json!({
         "generateType": "none",
         "talosVersion": pool.file.talos_version().to_string(),
     });
-    spec["data"] = yaml::to_config(&config).into();
+    spec["data"] = yaml::to_documents(&config).into();
     if !pool.patches.is_empty() {
         spec["strategicPatches"] = pool.patches.iter().map(|patch| patch.text.as_str()).collect();
     }
     refuse_oversized(&spec)?;
-    let parsed_spec = ParsedSpec::with_config(&spec, &config);
+    let parsed_spec = match config.as_slice() {
+        [only] => ParsedSpec::with_config(&spec, only),
+        _ => ParsedSpec::new(&spec),
+    };
     let (_, warnings) = judge(pool, inputs, config)?;
 
     Ok(Desired {
@@ -91,10 +104,11 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
             (CLUSTER_LABEL.to_owned(), names.cluster.name.clone()),
             (POOL_LABEL.to_owned(), names.pool.clone()),
         ]),
+        annotations: annotations(inputs),
         owner: owner_reference(&names.control_plane, &inputs.control_plane),
         parsed_spec,
         spec,
-        cert_sans: NeededSans::new(names, &inputs.network, inputs.address),
+        cert_sans: NeededSans::new(pool, &inputs.network, inputs.address),
         deployment: names.machine_deployment.clone(),
         warnings,
         rollout: pool.file.rollout,
@@ -102,9 +116,26 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
     })
 }
 
+/// The documents of the template's `data`.
+fn documents(pool: &Pool, inputs: &Inputs) -> Vec<Value> {
+    let config = machineconfig::build(pool, inputs);
+    match inputs.form.registries {
+        RegistryForm::Inline => vec![config],
+        RegistryForm::Documents => registries::to_documents(config),
+    }
+}
+
+fn annotations(inputs: &Inputs) -> BTreeMap<String, String> {
+    let mut annotations = BTreeMap::new();
+    if inputs.form.skips_default_modules {
+        annotations.insert(NO_MODULES_ANNOTATION.to_owned(), "true".to_owned());
+    }
+    annotations
+}
+
 /// The documents that a node will get, once CABPT has merged the patches. Fails as [`render`] does.
 pub fn merged_documents(pool: &Pool, inputs: &Inputs) -> Result<Vec<Value>, Failure> {
-    let config = machineconfig::build(pool, inputs);
+    let config = documents(pool, inputs);
     let (merged, _) = judge(pool, inputs, config)?;
     Ok(merged.into_documents())
 }
@@ -113,7 +144,7 @@ pub fn merged_documents(pool: &Pool, inputs: &Inputs) -> Result<Vec<Value>, Fail
 ///
 /// So such a mistake is refused when the pool is loaded, before anything is awaited or created.
 pub fn judge_without_inputs(file: &PoolFile, patches: &[Patch], problems: &mut Problems) {
-    let config = machineconfig::build_without_inputs(file);
+    let config = vec![machineconfig::build_without_inputs(file)];
     // Talos would miss the tokens and the rest, so its verdict is left to `judge`.
     let mut ignored = Problems::default();
     let merged = Merged::new(
@@ -129,7 +160,7 @@ pub fn judge_without_inputs(file: &PoolFile, patches: &[Patch], problems: &mut P
 /// Merges the patches, and has first Talos's rules and then the rest of ours judge the result.
 ///
 /// Returns it with its warnings.
-fn judge<'a>(pool: &'a Pool, inputs: &Inputs, config: Value) -> Result<(Merged<'a>, Vec<Advice>), Failure> {
+fn judge<'a>(pool: &'a Pool, inputs: &Inputs, config: Vec<Value>) -> Result<(Merged<'a>, Vec<Advice>), Failure> {
     let file = &pool.file;
     let mut problems = pool.new_problems();
     let merged = Merged::new(

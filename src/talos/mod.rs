@@ -32,17 +32,22 @@ pub struct Merged<'a> {
 }
 
 impl<'a> Merged<'a> {
-    /// Merges `patches` onto the rendered `config`, and has a node of the `talos` release judge the result.
+    /// Merges `patches` onto the documents of the rendered `config`, and has a node of the `talos` release judge the result.
     ///
     /// Whatever CABPT or the node would refuse goes to `problems`, and the result then means little.
-    pub fn new(config: Value, patches: &'a [Patch], cabpt: u32, talos: &Version, problems: &mut Problems) -> Self {
+    pub fn new(config: Vec<Value>, patches: &'a [Patch], cabpt: u32, talos: &Version, problems: &mut Problems) -> Self {
         // The rendered config alone is valid, and CABPT passes it on as it is.
         if patches.is_empty() {
-            let documents = vec![config];
-            return Self { documents, patches };
+            return Self {
+                documents: config,
+                patches,
+            };
         }
         let cabpt = Decoder::of_cabpt(cabpt, talos);
-        let mut documents = Vec::from_iter(decode_rendered(&cabpt, config, problems));
+        let mut documents = Vec::new();
+        for document in config {
+            documents.extend(decode_rendered(&cabpt, document, problems));
+        }
         for patch in patches {
             patch.apply(cabpt.table, &mut documents, problems);
         }

@@ -60,6 +60,12 @@ pub fn to_config(value: &Value) -> String {
     emit(value, false)
 }
 
+/// [`to_config`] for several documents.
+pub fn to_documents(documents: &[Value]) -> String {
+    let texts: Vec<String> = documents.iter().map(to_config).collect();
+    texts.join("---\n")
+}
+
 /// YAML for people, with text of several lines as a block.
 pub fn to_readable(value: &Value) -> String {
     emit(value, true)

@@ -3,6 +3,7 @@
 #[path = "../it/harness/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "these tests use only a part of it")]
 mod harness;
+mod kamaji_example;
 mod kubelet;
 mod patches;
 mod pool;

@@ -16,7 +16,7 @@ const REST: Duration = Duration::from_secs(3);
 /// Its certificate also covers the address at which Pods reach it.
 pub static MANAGEMENT: LazyLock<Management> = LazyLock::new(|| Management::start(Server::start(&["10.96.0.1"])));
 /// Holds the played Nodes of every pool.
-static TENANT: LazyLock<Server> = LazyLock::new(|| Server::start(&[]));
+pub static TENANT: LazyLock<Server> = LazyLock::new(|| Server::start(&[]));
 
 /// A provisioned cluster, with no pool yet.
 pub fn cluster() -> Site<'static> {

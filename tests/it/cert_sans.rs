@@ -91,3 +91,91 @@ fn a_pool_that_found_its_address_listed_still_needs_it_after_another_has_added_i
 
     assert_eq!(site.cert_sans()[2..], [&site.address(), "192.0.2.1"]);
 }
+
+/// Applies the control plane's list as Helm 4, Flux and Argo CD do, and returns the answer's status.
+fn apply_as_gitops(site: &Site, name: &str, query: &str) -> u16 {
+    let body = json!({
+        "apiVersion": site.stand.crds.api_version(CONTROL_PLANE),
+        "kind": CONTROL_PLANE,
+        "metadata": {"name": name},
+        "spec": {"network": {"certSANs": ["api.example.com"]}},
+    });
+    let path = format!("{}?fieldManager=gitops{query}", site.path(CONTROL_PLANE, name));
+    site.admin
+        .request("PATCH", &path, "application/apply-patch+yaml", &body)
+        .0
+}
+
+#[test]
+fn a_list_that_is_held_by_server_side_apply_is_left_alone() {
+    let site = STAND.site();
+    apply_as_gitops(&site, RELEASE, "");
+    let before = site.object(CONTROL_PLANE, RELEASE);
+
+    let report = site.apply("").did("created").json();
+
+    assert_eq!(report["warnings"], json!([]));
+    assert_eq!(site.object(CONTROL_PLANE, RELEASE), before);
+    assert_eq!(apply_as_gitops(&site, RELEASE, ""), 200);
+    site.put_good_trustd();
+    site.check("")
+        .exits(0)
+        .says("gitops holds the list by server-side apply");
+}
+
+#[test]
+fn always_takes_the_list_and_one_forced_apply_frees_it() {
+    let site = STAND.site();
+    apply_as_gitops(&site, RELEASE, "");
+
+    site.apply("certSANs: always").did("created");
+    assert_eq!(site.cert_sans().len(), 4);
+    assert_eq!(apply_as_gitops(&site, RELEASE, ""), 409);
+
+    assert_eq!(apply_as_gitops(&site, RELEASE, "&force=true"), 200);
+    site.apply("").did("unchanged");
+    assert_eq!(apply_as_gitops(&site, RELEASE, ""), 200);
+}
+
+#[test]
+fn a_list_that_keeps_being_reset_is_given_up_unless_always() {
+    let site = STAND.site();
+    site.apply("").did("created");
+
+    for action in ["configured", "configured", "unchanged"] {
+        site.set_cert_sans(&[]);
+        site.apply("").did(action);
+    }
+
+    site.apply("certSANs: always").did("configured");
+}
+
+#[test]
+fn never_needs_no_permission() {
+    let site = STAND.site();
+    let never = "certSANs: never";
+    site.least_account("least", never);
+
+    site.apply_as("least", never).did("created");
+
+    assert_eq!(site.cert_sans().len(), 0);
+    site.agent("permissions", never)
+        .run()
+        .omits("patch kamajicontrolplanes");
+}
+
+#[test]
+fn an_entry_is_a_fault_only_where_kamaji_does_not_add_it_by_itself() {
+    let site = STAND.site();
+    site.put_control_plane("other");
+    let values = "certSANs: never\nsources: {controlPlane: other}";
+    let words = format!("lack {}, which workers dial", site.host());
+
+    site.apply(values).did("created").says(&words);
+    site.put_good_trustd();
+    site.check(values).exits(1).says(&words);
+
+    let listed = json!({"spec": {"network": {"certSANs": [site.host()]}}});
+    site.patch(CONTROL_PLANE, "other", listed);
+    site.check(values).exits(0);
+}

@@ -1,5 +1,6 @@
 //! The built binary against a real etcd and kube-apiserver. One test binary, so that they share one stand.
 
+mod adoption;
 mod apply;
 mod bootstrap_pki;
 mod bootstrap_tenant;
@@ -14,9 +15,11 @@ mod dry_run;
 mod flows;
 mod gather;
 mod harness;
+mod kamaji_example;
 mod node_rules;
 mod operations;
 mod outcomes;
+mod parent_values;
 mod patches;
 mod pool_errors;
 mod pool_forms;

@@ -69,6 +69,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
   "logins" (compact $logins)
   "helmReleases" (list (printf "kubernetes-nodes-%s-%s" $cluster $pool) $release)
   "rollout" (eq (toString $config.rollout) "onChange")
+  "certSANs" (ne (toString $config.certSANs) "never")
   "wake" (not (has (toString $config.wakeDeployment | lower) (list "false" "no" "off" "n")))
   "prune" (has (toString $template.prune | lower) $true)
   "pki" (has (toString $bootstrap.pki | lower) $true)

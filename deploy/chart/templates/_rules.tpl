@@ -29,7 +29,9 @@
 {{- include "talos-reconcile.readRules" (dict "objects" . "verbs" $follow) }}
 {{- include "talos-reconcile.rule" (merge (dict "names" (list .template) "verbs" (list "create" "patch" "delete")) $templates) }}
 {{- include "talos-reconcile.rule" (merge (dict "names" (list (printf "%s.preflight" .template)) "verbs" (list "create" "patch")) $templates) }}
+{{- if .certSANs }}
 {{- include "talos-reconcile.rule" (dict "group" "controlplane.cluster.x-k8s.io" "resource" "kamajicontrolplanes" "names" (list .controlPlane) "verbs" (list "patch")) }}
+{{- end }}
 {{- include "talos-reconcile.rule" (dict "group" "controlplane.cluster.x-k8s.io" "resource" "kamajicontrolplanes/finalizers" "names" (list .controlPlane) "verbs" (list "update")) }}
 {{- include "talos-reconcile.rule" (dict "resource" "events" "verbs" (list "create")) }}
 {{- if or .rollout .prune }}

@@ -38,3 +38,13 @@ pub fn scratch(text: impl AsRef<[u8]>) -> NamedTempFile {
     std::fs::write(&file, text).unwrap();
     file
 }
+
+/// The text of each block of code in this `language` on a page of the docs.
+pub fn blocks_in(page: &str, language: &str) -> Vec<String> {
+    let text = read(project("docs").join(page));
+    let fence = format!("```{language}\n");
+    let blocks = text.split(&fence).skip(1);
+    blocks
+        .map(|rest| rest.split_once("```").unwrap().0.to_owned())
+        .collect()
+}

@@ -5,6 +5,7 @@
 
 mod accounts;
 mod arrange;
+mod example;
 mod files;
 mod inspect;
 mod intercept;
@@ -28,6 +29,7 @@ pub use stand::{Crds, RELEASE, Site, Stand, TEMPLATE, TOKENS, eventually, progra
 
 pub use self::accounts::*;
 pub use self::arrange::*;
+pub use self::example::*;
 pub use self::files::*;
 pub use self::inspect::*;
 pub use self::intercept::*;

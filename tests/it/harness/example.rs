@@ -1,0 +1,27 @@
+//! The complete example in docs/kamaji.md.
+
+use super::*;
+
+/// Its Cluster, control plane and deployment, for `namespace`.
+pub fn example_objects(namespace: &str) -> Vec<Value> {
+    let text = &blocks_in("kamaji.md", "yaml")[0];
+    serde_saphyr::from_multiple(&text.replace("namespace: tenants", &format!("namespace: {namespace}"))).unwrap()
+}
+
+/// The pool file that the chart makes of its values.
+pub fn example_pool_file(site: &Site) -> String {
+    let values = site.write("values.yaml", &blocks_in("kamaji.md", "yaml")[1]);
+    let mut helm = programs::command("helm");
+    helm.arg("template").arg(project("deploy/chart")).arg("-f").arg(values);
+    let manifests: Vec<Value> = serde_saphyr::from_multiple(&run(&mut helm).exits(0).stdout).unwrap();
+    let config_map = manifests.iter().find(|manifest| manifest["kind"] == "ConfigMap");
+    config_map.unwrap()["data"]["pool.yaml"].text().to_owned()
+}
+
+/// Stores what Kamaji makes for its control plane, with `tenant` as the apiserver.
+pub fn play_kamaji_for_example(site: &Site, tenant: &stand::Server) {
+    let kubeconfig = tenant.kubeconfig(&tenant.admin.url, &tenant.admin_token, "default");
+    site.put_secret("prod-admin-kubeconfig", &[("super-admin.svc", &kubeconfig.to_string())]);
+    site.put_secret("prod-ca", &[("ca.crt", &tenant.ca.certificate)]);
+    site.put_service("prod", json!({}));
+}

@@ -1,0 +1,36 @@
+//! The complete example in docs/kamaji.md. The end-to-end tests take it on to a Machine.
+
+use crate::harness::*;
+
+fn is_accepted_and_healthy(stand: &Stand) {
+    let site = stand.empty_site(json!({}));
+    for object in example_objects(&site.namespace) {
+        let path = format!("{}?fieldValidation=Strict", site.path(object["kind"].text(), ""));
+        site.admin.post(&path, &object);
+    }
+    play_kamaji_for_example(&site, &stand.server);
+    let pool_file = example_pool_file(&site);
+
+    let report = site.apply(&pool_file).did("created").json();
+
+    assert_eq!(report["template"], "prod-workers");
+    let findings = site.agent("check", &pool_file).json().run().json();
+    let mut faults = findings["findings"].items().to_vec();
+    // The example leaves the infrastructure provider to its reader.
+    faults.retain(|finding| finding["status"] == "fault" && finding["check"] != "infrastructure");
+    assert_eq!(faults, [] as [Value; 0]);
+}
+
+#[test]
+fn the_example_works() {
+    is_accepted_and_healthy(&STAND);
+}
+
+#[test]
+#[ignore = "needs TALOS_RECONCILE_SHARED"]
+fn the_published_crds_accept_the_example() {
+    is_accepted_and_healthy(&Stand::start(Crds {
+        next: false,
+        published: Some(shared("crds")),
+    }));
+}

@@ -1,0 +1,73 @@
+//! The values of Cozystack's parent chart, which serves several pools.
+
+use crate::harness::*;
+
+const VALUES: &str = "{
+  version: v1.34, host: '', storageClass: replicated, addons: {cilium: {}}, controlPlane: {replicas: 2},
+  oidc: {mode: None}, nodeHealthCheck: {}, images: {}, cozy-lib: {global: {}}, talos: {version: v1.12.6},
+  nodeGroups: {
+    md0: {minReplicas: 0, instanceType: u1.medium, resources: {}, roles: [ingress-nginx]},
+    big: {resources: {cpu: 8, memory: 32Gi}, gpus: [{name: nvidia.com/L40S}], kubelet: {kubeReservedCpu: 1}}
+  }
+}";
+const BIG: &str = "version: v1.34
+talos: {version: v1.12.6}
+resources: {cpu: 8, memory: 32Gi}
+gpus: [{name: nvidia.com/L40S}]
+kernelModules: []
+kubelet: {kubeReservedCpu: 1}";
+
+fn render(file: &str, flags: &str) -> Finished {
+    let file = scratch(file);
+    let mut command = binary();
+    command.args(["render", "-o", "json", "-f"]).arg(file.path());
+    command.arg("--objects").arg(project("tests/fixtures/objects.yaml"));
+    run(command.args(flags.split_whitespace()))
+}
+
+fn resource(spec: &str) -> String {
+    format!("kind: Kubernetes\nmetadata: {{name: demo}}\nspec: {spec}")
+}
+
+#[test]
+fn each_form_gives_the_pool_that_is_named() {
+    let release = format!("kind: HelmRelease\nmetadata: {{name: kubernetes-demo}}\nspec: {{values: {VALUES}}}");
+    let rows = [
+        (resource(VALUES), "--pool big"),
+        (release, "--pool big"),
+        (VALUES.to_owned(), "--pool big --cluster demo"),
+    ];
+    each_row(rows, |(file, flags)| {
+        let finished = render(&file, flags).exits(0).omits("unknown key");
+
+        assert_eq!(finished.json()["metadata"]["name"], "kubernetes-demo-big");
+        assert_eq!(finished.json()["spec"], rendered(BIG)["spec"]);
+    });
+}
+
+#[test]
+fn without_groups_there_is_the_default_pool() {
+    let release = "kind: HelmRelease\nmetadata: {name: kubernetes-demo}\nspec: {}".to_owned();
+    each_row([resource("{}"), resource("{nodeGroups: {}}"), release], |file| {
+        assert_eq!(render(&file, "--pool md0").exits(0).json(), *DEFAULT_TEMPLATE);
+    });
+}
+
+#[test]
+fn without_a_group_that_exists_the_groups_are_listed() {
+    let rows = [
+        (resource(VALUES), "", "pass --pool with one of these groups: md0, big"),
+        (resource(VALUES), "--pool gpu", "\"gpu\" is not in nodeGroups"),
+        (resource("{}"), "", "these groups: md0"),
+        (resource("{nodeGroups: [a]}"), "--pool a", "nodeGroups is not a map"),
+        (
+            resource("{nodeGroups: {a: {resources: {cpu: x}}}}"),
+            "--pool a",
+            ":3: resources.cpu",
+        ),
+        (VALUES.to_owned(), "--pool big", "or pass --cluster"),
+    ];
+    each_row(rows, |(file, flags, words)| {
+        render(&file, flags).exits(2).says(words);
+    });
+}
