@@ -1,6 +1,7 @@
 //! The chart, installed by real helm, and its Pod's own arguments run under its own account.
 
 mod config_map;
+mod cozystack;
 mod parent;
 mod rbac;
 mod revisions;

@@ -6,13 +6,13 @@ use std::process::Command;
 use super::{helm, minimal_values, restricted_site, run_job};
 use crate::harness::*;
 
-/// The helpers of Cozystack's chart that the guide's template calls.
+/// The helpers of Cozystack's chart that the snippet of release 0.1.0 calls.
 const COZYSTACK_HELPERS: &str = r#"
 {{ define "kubernetes-nodes.groupName" }}md0{{ end }}
 {{ define "kubernetes-nodes.talosConfigTemplateName" }}kubernetes-demo-md0{{ end }}"#;
 
 /// Writes a chart to `parent` in the site's folder, with our chart under its `charts/`.
-fn write_parent_chart(site: &Site) -> PathBuf {
+pub fn write_parent_chart(site: &Site, name: &str) -> PathBuf {
     let folder = site.folder.join("parent");
     std::fs::create_dir_all(folder.join("charts")).unwrap();
     std::fs::create_dir_all(folder.join("templates")).unwrap();
@@ -22,23 +22,15 @@ fn write_parent_chart(site: &Site) -> PathBuf {
     copy.arg(folder.join("charts/talos-reconcile"));
     run(&mut copy).exits(0);
 
-    let chart = json!({"apiVersion": "v2", "name": "kubernetes-nodes", "version": "1.0.0"});
+    let chart = json!({"apiVersion": "v2", "name": name, "version": "1.0.0"});
     site.write("parent/Chart.yaml", &chart.to_string());
     folder
-}
-
-/// The Helm template that docs/cozystack.md tells its reader to add.
-fn template_in_the_guide() -> String {
-    let guide = read(project("docs/cozystack.md"));
-    let (_, after_fence) = guide.split_once("```gotemplate\n").unwrap();
-    let (template, _) = after_fence.split_once("```").unwrap();
-    template.to_owned()
 }
 
 #[test]
 fn it_works_as_a_dependency() {
     let site = restricted_site();
-    let chart = write_parent_chart(&site);
+    let chart = write_parent_chart(&site, "kubernetes-nodes");
     let values = json!({"global": {"a": 1}, "talos-reconcile": minimal_values()});
 
     helm(&site, "install pool", &chart, &values).exits(0);
@@ -47,13 +39,16 @@ fn it_works_as_a_dependency() {
 }
 
 #[test]
-fn the_cozystack_guides_template_passes_a_parents_values_through() {
+fn the_released_snippet_passes_a_parents_values_through() {
     let site = restricted_site();
-    let chart = write_parent_chart(&site);
+    let chart = write_parent_chart(&site, "kubernetes-nodes");
     let cozystack_values = fixture("cozystack-values.yaml");
     let values = format!("talos-reconcile: {{enabled: false}}\n{cozystack_values}");
     site.write("parent/values.yaml", &values);
-    site.write("parent/templates/talos-reconcile.yaml", &template_in_the_guide());
+    site.write(
+        "parent/templates/talos-reconcile.yaml",
+        &fixture("released-cozystack-snippet.tpl"),
+    );
     site.write("parent/templates/_helpers.tpl", COZYSTACK_HELPERS);
     STAND.install(&[stand::crds::schemaless("cilium.io", "CiliumNetworkPolicy", &["v2"])]);
     let theirs = site.shell_template(|_| {});
