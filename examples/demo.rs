@@ -1,4 +1,4 @@
-//! Starts a throwaway management cluster, and shows a pool created, unchanged and replaced.
+//! Starts a throwaway management cluster, and shows a pool found broken, created, unchanged and replaced.
 //!
 //! With `--stay` the cluster stays up until Enter is pressed or stdin closes.
 
@@ -27,8 +27,10 @@ fn main() {
     put_what_check_expects(&site);
     let kubeconfig = site.folder.join("kubeconfig");
 
-    println!("\n# A new pool");
+    println!("\n# A new pool, which has no template yet");
+    assert!(!succeeds(&agent, &kubeconfig, "status -A"));
     show(&agent, &kubeconfig, APPLY);
+    show(&agent, &kubeconfig, "status -A");
 
     println!("\n# Nothing has changed, so nothing is written");
     show(&agent, &kubeconfig, APPLY);
@@ -46,7 +48,7 @@ fn main() {
     }
 }
 
-/// `apply` needs neither trustd's certificate nor a MachineDeployment, but `check` would miss them.
+/// `apply` needs neither trustd's certificate nor a MachineDeployment, but `check` and `status` would miss them.
 fn put_what_check_expects(site: &Site) {
     let host = format!("{RELEASE}.{}.svc", site.namespace);
     let trustd = site.talos_ca.issue(&[&host]);
@@ -57,8 +59,13 @@ fn put_what_check_expects(site: &Site) {
     site.put_machine_group("MachineDeployment", TEMPLATE, TEMPLATE);
 }
 
-/// Prints a command of the agent's, and runs it.
+/// Shows a command that must succeed.
 fn show(agent: &Path, kubeconfig: &Path, arguments: &str) {
+    assert!(succeeds(agent, kubeconfig, arguments));
+}
+
+/// Prints a command of the agent's, and runs it.
+fn succeeds(agent: &Path, kubeconfig: &Path, arguments: &str) -> bool {
     println!("$ talos-reconcile {arguments}");
     let status = Command::new(agent)
         .args(arguments.split(' '))
@@ -66,7 +73,7 @@ fn show(agent: &Path, kubeconfig: &Path, arguments: &str) {
         .env("KUBECONFIG", kubeconfig)
         .status()
         .expect("the agent starts");
-    assert!(status.success());
+    status.success()
 }
 
 /// `scripts/stand.sh` reads the `export` lines, and waits for the last line.

@@ -16,6 +16,7 @@ mod execute;
 mod failure;
 #[cfg(test)]
 mod fixtures;
+mod fleet;
 mod gather;
 mod logging;
 mod node_rules;

@@ -123,9 +123,11 @@ pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
 pub fn to_check(pool: &Pool) -> Vec<Rule> {
     let namespace = &pool.names.namespace;
     let mut rules = Rules::default();
-    for target in read_by_check(pool) {
+    for target in read_by_check(pool, true) {
         rules.allow(&target, &["get"]);
     }
+    rules.allow(&kinds::ANY_INFRASTRUCTURE.all_in(namespace), &["get"]);
+    rules.allow(&kinds::MACHINE_SET.all_in(namespace), &["list"]);
     rules.allow(&kinds::MACHINE.all_in(namespace), &["list"]);
     rules.allow(&kinds::TALOS_CONFIG.all_in(namespace), &["list"]);
     rules.allow(&kinds::WEBHOOKS.all_in(""), &["list"]);
@@ -133,12 +135,47 @@ pub fn to_check(pool: &Pool) -> Vec<Rule> {
     rules.list
 }
 
-/// Everything that `check` reads by name, each once.
-pub fn read_by_check(pool: &Pool) -> Vec<Target> {
+/// The rules for `status`, and for `check` and a dry run without a pool file. An empty `namespace` means all.
+pub fn to_read_fleet(namespace: &str) -> Vec<Rule> {
+    let mut rules = Rules::default();
+    let namespaced = [
+        &kinds::MACHINE_DEPLOYMENT,
+        &kinds::MACHINE_SET,
+        &kinds::MACHINE,
+        &kinds::CLUSTER,
+        &kinds::CONTROL_PLANE,
+        &kinds::TEMPLATE,
+        &kinds::TALOS_CONFIG,
+        &kinds::ANY_INFRASTRUCTURE,
+        &kinds::SERVICE,
+        &kinds::CONFIG_MAP,
+        // Listed only for Helm's releases, by name, in one namespace at a time.
+        &kinds::SECRET,
+    ];
+    for kind in namespaced {
+        rules.allow(&kind.all_in(namespace), &["get", "list"]);
+    }
+    rules.allow(&kinds::HELM_RELEASE.all_in(namespace), &["get"]);
+    if !namespace.is_empty() {
+        rules.allow(&kinds::SERVICE.named("kube-system", "kube-dns"), &["get"]);
+    }
+    rules.allow(&kinds::INSTANCE_TYPE.all_in(""), &["get"]);
+    rules.allow(&kinds::WEBHOOKS.all_in(""), &["list"]);
+    rules.list
+}
+
+/// Everything that `check` reads by name, each once. Only one that `is_full` reads Flux's releases.
+pub fn read_by_check(pool: &Pool, is_full: bool) -> Vec<Target> {
     let names = &pool.names;
     let mut targets: Vec<Target> = pool.targets().into_iter().cloned().collect();
-    let mut further = vec![names.trustd.clone(), names.machine_deployment.clone()];
-    further.extend(helm_releases(names));
+    let mut further = vec![
+        names.trustd.clone(),
+        names.machine_deployment.clone(),
+        names.service.clone(),
+    ];
+    if is_full {
+        further.extend(helm_releases(names));
+    }
     for target in further {
         if !targets.contains(&target) {
             targets.push(target);

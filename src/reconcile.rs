@@ -70,6 +70,7 @@ pub async fn reconcile(api: &Api, pool: &Pool, if_missing: IfMissing) -> Run {
             outcome: reconciler.executor.into_outcome(),
             failure: result.err(),
             template_diff: reconciler.template_diff,
+            origin: None,
             roll_command: rollout::command(&pool.names.machine_deployment, &cluster_api_version),
         },
         objects: reconciler.objects,
@@ -232,14 +233,9 @@ mod tests {
 
     use super::*;
     use crate::api::{Deadline, connect};
-    use crate::check::{Finding, Status, check};
+    use crate::check::{Depth, Subject, TemplateState, check};
     use crate::execute::Action;
     use crate::fixtures;
-
-    fn template_status(findings: &[Finding]) -> Status {
-        let finding = findings.iter().find(|finding| finding.check == "template");
-        finding.unwrap().status
-    }
 
     #[test]
     fn several_pools_share_one_process_and_one_connection() {
@@ -263,9 +259,13 @@ mod tests {
                 assert_eq!(run.report.outcome.changes.len(), 2, "its own template and certSANs");
             }
 
-            let diagnoses = join_all(pools.iter().map(|pool| check(&api, pool, None))).await;
-            let statuses: Vec<Status> = diagnoses.iter().map(|findings| template_status(findings)).collect();
-            assert_eq!(statuses, [Status::Fault, Status::Ok, Status::Ok]);
+            let subjects = pools.map(Subject::given);
+            let diagnoses = join_all(subjects.iter().map(|subject| check(&api, subject, Depth::Full(None)))).await;
+            let states: Vec<TemplateState> = diagnoses.iter().map(|diagnosis| diagnosis.template).collect();
+            assert_eq!(
+                states,
+                [TemplateState::Missing, TemplateState::Current, TemplateState::Current]
+            );
         });
     }
 }

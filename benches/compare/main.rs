@@ -1,5 +1,6 @@
 //! `cargo bench` prints every figure of docs/performance.md. Name sections to run only those.
 
+mod fleet;
 mod latency;
 mod machines;
 mod measure;
@@ -20,6 +21,14 @@ fn main() {
         machines::on_the_real_controllers();
     }
 
+    // On a cluster of its own, since it reads every namespace.
+    if is_chosen("fleet") {
+        fleet::status(&Stand::start(Crds::default()), &[100, 1000]);
+    }
+    if chosen.iter().any(|word| word == "large-fleet") {
+        fleet::status(&Stand::start(Crds::default()), &[1000, 10_000]);
+    }
+
     let stand = Stand::start(Crds::default());
     let section = |name: &str, measure: fn(&Stand)| {
         if is_chosen(name) {
@@ -31,6 +40,7 @@ fn main() {
         scope.spawn(|| section("idle", memory::idle_watcher));
         section("speed", speed::against_baseline);
         section("latency", latency::both);
+        section("check", fleet::distant_check);
         section("mirrors", scale::mirrors);
         section("sizes", memory::at_the_limits);
         section("pools", scale::pools);

@@ -23,13 +23,17 @@ pub fn write_pool(site: &Site, settings: &str) {
     site.write("pool.yaml", &format!("cluster: demo\npool: md0\n{settings}"));
 }
 
-/// The agent on the site's pool file. `TALOS_RECONCILE_BIN` names another binary than Cargo's.
+/// The agent on the site's pool file.
 pub fn agent(site: &Site, arguments: &str) -> Command {
+    agent_without_file(site, &format!("{arguments} -f pool.yaml"))
+}
+
+/// The agent with just these arguments. `TALOS_RECONCILE_BIN` names another binary than Cargo's.
+pub fn agent_without_file(site: &Site, arguments: &str) -> Command {
     let built = env!("CARGO_BIN_EXE_talos-reconcile");
     let binary = std::env::var_os("TALOS_RECONCILE_BIN").unwrap_or(built.into());
     let mut command = command_in(site, binary);
     command.args(arguments.split(' '));
-    command.args(["-f", "pool.yaml"]);
     command
 }
 

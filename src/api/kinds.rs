@@ -1,8 +1,11 @@
 //! The kinds that the agent knows, and the address of one object.
 
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use kube::api::{ApiResource, GroupVersionKind};
+use sha2::{Digest, Sha256};
 
 /// A kind of object, apart from the version at which a cluster serves it.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -56,6 +59,14 @@ pub static SERVICE: Kind = built_in("", "Service", "services");
 pub static SECRET: Kind = built_in("", "Secret", "secrets");
 /// Holds the pool file, under `--config-map`.
 pub static CONFIG_MAP: Kind = built_in("", "ConfigMap", "configmaps");
+/// Listed where deployments may be read only namespace by namespace.
+pub static NAMESPACE: Kind = built_in("", "Namespace", "namespaces");
+/// What a tenant's new Node asks for first.
+pub static SIGNING_REQUEST: Kind = built_in(
+    "certificates.k8s.io",
+    "CertificateSigningRequest",
+    "certificatesigningrequests",
+);
 /// Records what a run changed, or why it failed.
 pub static EVENT: Kind = built_in("", "Event", "events");
 /// Lets a tenant's Nodes find their apiserver.
@@ -112,6 +123,33 @@ pub static HELM_RELEASE: Kind = Kind {
     versions: &["v2"],
     provider: "Flux",
 };
+/// Stands for every infrastructure provider's kinds, in a rule.
+pub static ANY_INFRASTRUCTURE: Kind = Kind {
+    group: "infrastructure.cluster.x-k8s.io",
+    name: "infrastructure",
+    plural: "*",
+    versions: &[],
+    provider: "the infrastructure provider",
+};
+
+/// The kind that a reference to an infrastructure template names. Each is made once, and lives as long as the process.
+pub fn of_infrastructure(group: &str, version: &str, name: &str) -> &'static Kind {
+    static KNOWN: Mutex<Vec<&'static Kind>> = Mutex::new(Vec::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(kind) = known.iter().find(|kind| kind.group == group && kind.name == name) {
+        return kind;
+    }
+    let keep = |text: &str| -> &'static str { text.to_owned().leak() };
+    let kind = Box::leak(Box::new(Kind {
+        group: keep(group),
+        name: keep(name),
+        plural: keep(&format!("{}s", name.to_lowercase())),
+        versions: vec![keep(version)].leak(),
+        provider: ANY_INFRASTRUCTURE.provider,
+    }));
+    known.push(kind);
+    kind
+}
 
 impl Kind {
     /// One object of this kind. An empty namespace means cluster scope.
@@ -137,6 +175,12 @@ impl Kind {
     /// As in an object's `apiVersion`.
     pub fn api_version(&self, version: &str) -> String {
         self.at_version(version).api_version
+    }
+
+    /// What discovery says of this kind, if it is stored at `version`.
+    pub(super) fn storage_hash(&self, version: &str) -> String {
+        let digest = Sha256::digest(format!("{}/{version}/{}", self.group, self.name));
+        BASE64_STANDARD.encode(&digest[..8])
     }
 
     /// As kubectl and RBAC errors spell it.

@@ -10,6 +10,7 @@ pub mod kinds;
 mod object;
 mod request;
 mod retry;
+mod snapshot;
 mod transport;
 
 use std::cell::RefCell;
@@ -32,11 +33,14 @@ pub use retry::backoff;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
+use snapshot::Snapshot;
 use transport::Transport;
 
 /// The agent's name as a field manager, and as the source of its Events.
 pub const MANAGER: &str = "talos-reconcile";
 const PAGE_SIZE: u32 = 50;
+/// Only a command for the whole fleet lists every deployment, and that has more memory than a Pod.
+const FLEET_PAGE_SIZE: u32 = 250;
 
 /// What a write expects to find. If the object is otherwise, the write fails with a conflict.
 #[derive(Clone, Copy)]
@@ -53,6 +57,8 @@ pub struct Api {
     transport: Rc<Transport>,
     /// The version that last served each kind.
     versions: Rc<RefCell<HashMap<&'static Kind, String>>>,
+    /// Answers reads in place of the apiserver.
+    snapshot: Option<Rc<Snapshot>>,
     /// When requests and their retries give up.
     pub deadline: Deadline,
     /// Makes every write a server-side dry run.
@@ -65,6 +71,7 @@ impl Api {
         Self {
             transport: Rc::new(transport),
             versions: Rc::default(),
+            snapshot: None,
             deadline,
             dry_run,
         }
@@ -92,6 +99,14 @@ impl Api {
         api
     }
 
+    /// The same client, which reads each object once, and most kinds in `namespace` as one list.
+    pub fn with_snapshot(&self, namespace: &str) -> Self {
+        Self {
+            snapshot: Some(Rc::new(Snapshot::new(self.clone(), namespace))),
+            ..self.clone()
+        }
+    }
+
     /// The same client, whose writes the server checks but does not store.
     pub fn as_dry_run(&self) -> Self {
         Self {
@@ -115,6 +130,13 @@ impl Api {
 
     /// Reads one object. A missing object is `None`, and a missing CRD an error.
     pub async fn get(&self, target: &Target) -> Result<Option<Object>, ApiError> {
+        match &self.snapshot {
+            Some(snapshot) => Box::pin(snapshot.get(target)).await,
+            None => self.get_now(target).await,
+        }
+    }
+
+    async fn get_now(&self, target: &Target) -> Result<Option<Object>, ApiError> {
         let build = |endpoint: &Endpoint| endpoint.requests.get(&target.name, &GetParams::default());
         match self.call("get", target, &build).await {
             Ok(object) => Ok(Some(object)),
@@ -128,17 +150,39 @@ impl Api {
         &self,
         collection: &Target,
         labels: &str,
-        keep: impl Fn(Object) -> Option<T>,
+        keep: impl Fn(&Object) -> Option<T>,
     ) -> Result<Vec<T>, ApiError> {
+        if let Some(snapshot) = self.snapshot.as_ref().filter(|snapshot| snapshot.lists(collection)) {
+            return Box::pin(snapshot.list(collection, labels, keep)).await;
+        }
         let mut kept = Vec::new();
-        let mut params = ListParams::default().labels(labels).limit(PAGE_SIZE);
+        let mut add = |object: Object| kept.extend(keep(&object));
+        self.for_each_listed(collection, labels, &mut add).await?;
+        Ok(kept)
+    }
+
+    async fn for_each_listed(
+        &self,
+        collection: &Target,
+        labels: &str,
+        visit: &mut dyn FnMut(Object),
+    ) -> Result<(), ApiError> {
+        let is_whole_cluster = collection.scope().is_none();
+        let page_size = if is_whole_cluster && *collection.kind == kinds::MACHINE_DEPLOYMENT {
+            FLEET_PAGE_SIZE
+        } else {
+            PAGE_SIZE
+        };
+        let mut params = ListParams::default().labels(labels).limit(page_size);
         loop {
             let build = |endpoint: &Endpoint| endpoint.requests.list(&params);
             let page: ObjectList<Object> = self.call("list", collection, &build).await?;
-            kept.extend(page.items.into_iter().filter_map(&keep));
+            for object in page.items {
+                visit(object);
+            }
             match page.metadata.continue_ {
                 Some(token) if !token.is_empty() => params.continue_token = Some(token),
-                _ => return Ok(kept),
+                _ => return Ok(()),
             }
         }
     }

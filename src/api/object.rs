@@ -34,6 +34,17 @@ pub trait Fields {
         self.items(pointer).iter().filter_map(Value::as_str).collect()
     }
 
+    /// The conditions of this type, from each place where a version of Cluster API keeps them, the newer form first.
+    fn conditions(&self, condition_type: &str) -> Vec<&Value> {
+        let places = [
+            "/status/v1beta2/conditions",
+            "/status/conditions",
+            "/status/deprecated/v1beta1/conditions",
+        ];
+        let all = places.into_iter().flat_map(|place| self.items(place));
+        all.filter(|condition| condition["type"] == condition_type).collect()
+    }
+
     /// One key of a Secret, decoded.
     fn secret_bytes(&self, key: &str) -> Option<Vec<u8>> {
         // `stringData` and wrapped base64 only ever come from a file.
@@ -53,6 +64,11 @@ pub trait Fields {
     /// Cluster API heeds this annotation whatever its value.
     fn has_paused_annotation(&self) -> bool {
         self.annotation("cluster.x-k8s.io/paused").is_some()
+    }
+
+    /// Whether Cluster API leaves a Cluster or a `MachineDeployment` alone.
+    fn is_paused(&self) -> bool {
+        self.has_paused_annotation() || *self.at("/spec/paused") == true
     }
 
     /// The bootstrap template of a `MachineDeployment` or `MachineSet`, if it is a Talos one.

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::retry::FailedAttempt;
 use super::transport::{Credential, LastLink};
-use super::{Api, ApiError, Object, Target};
+use super::{Api, ApiError, Kind, Object, Target};
 use crate::failure::Reason;
 
 type Request = http::Request<Vec<u8>>;
@@ -103,6 +103,33 @@ impl Api {
             }
         }
         Ok(versions)
+    }
+
+    /// From now on asks for `kind` at the version in which it is stored, which needs no conversion webhook.
+    ///
+    /// Where that cannot be told, the usual order stands.
+    pub async fn prefer_stored_version(&self, kind: &'static Kind) {
+        let collection = kind.all_in("");
+        let served = self.served_versions(&collection).await.unwrap_or_default();
+        for version in &served {
+            let Some(hash) = self.storage_hash(&collection, version).await else {
+                continue;
+            };
+            if let Some(stored) = served.iter().find(|version| kind.storage_hash(version) == hash) {
+                self.versions.borrow_mut().insert(kind, stored.clone());
+            }
+            return;
+        }
+    }
+
+    /// Everyone may read this from discovery, whereas a CRD needs a rule and can be a megabyte.
+    async fn storage_hash(&self, collection: &Target, version: &str) -> Option<String> {
+        let group = kube::core::Request::new(format!("/apis/{}", collection.kind.group));
+        let request = group.get(version, &kube::api::GetParams::default()).ok()?;
+        let listed: Value = self.send("discover", collection, &request).await.ok()?;
+        let mut resources = listed["resources"].as_array()?.iter();
+        let resource = resources.find(|resource| resource["name"] == collection.kind.plural)?;
+        resource["storageVersionHash"].as_str().map(str::to_owned)
     }
 
     /// Runs the credential plugin if one is due, with all the time that is left. Fails if it gives no credential.

@@ -17,7 +17,7 @@ use crate::pool::Pool;
 
 const ROLE: &str = "talos:node-apiserver-endpoint-discovery";
 /// How long a caller that does not wait gives the tenant, so that `watch` stays free for the template.
-const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
+pub const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Waits for the admin kubeconfig if the run waits at all.
 ///
@@ -99,12 +99,14 @@ pub async fn inspect(api: &Api, pool: &Pool, objects: &Objects) -> Result<Vec<(T
     Ok(states)
 }
 
-fn has_expired(token: &Object) -> bool {
+/// Whether the tenant no longer accepts this bootstrap token.
+pub fn has_expired(token: &Object) -> bool {
     let expiration = token.secret_text("expiration").unwrap_or_default();
     expiration.parse().is_ok_and(|end: Timestamp| end < Timestamp::now())
 }
 
-fn in_tenant(error: ApiError) -> Failure {
+/// Words an error as the tenant's. One that does not answer is worth waiting for.
+pub fn in_tenant(error: ApiError) -> Failure {
     match error {
         ApiError::Unavailable(cause) | ApiError::Unanswered(cause) => Reason::Waiting.because(
             format!("the tenant apiserver is not answering: {cause}"),

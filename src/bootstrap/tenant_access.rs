@@ -26,14 +26,18 @@ pub fn kubeconfig_text(pool: &Pool, objects: &Objects) -> Result<String, Failure
 ///
 /// Fails if the kubeconfig is missing or broken, or would run a program or read a file.
 pub async fn connect(management: &Api, pool: &Pool, objects: &Objects) -> Result<Api, Failure> {
+    connect_with(management, pool, &kubeconfig_text(pool, objects)?).await
+}
+
+/// As [`connect`], with the `text` of any key of that Secret.
+pub async fn connect_with(management: &Api, pool: &Pool, text: &str) -> Result<Api, Failure> {
     let refused = |why: &str| {
         Reason::UnusableInput.because(
             format!("the kubeconfig in {} is refused: {why}", pool.names.admin_kubeconfig),
             "use one with its CA and credentials inline, as Kamaji writes it",
         )
     };
-    let text = kubeconfig_text(pool, objects)?;
-    let kubeconfig = Kubeconfig::from_yaml(&text).map_err(|error| refused(&connect::explain(&error)))?;
+    let kubeconfig = Kubeconfig::from_yaml(text).map_err(|error| refused(&connect::explain(&error)))?;
     if let Some(field) = field_that_reaches_outside(&kubeconfig) {
         let why = format!("it has {field}, which would run a program or read a file in this Pod");
         return Err(refused(&why));

@@ -3,35 +3,84 @@
 use futures::future::join_all;
 use kube::ResourceExt;
 
-use super::Findings;
+use super::{Depth, Findings, Subject};
 use crate::api::{Api, ApiError, CABPT_WEBHOOK, Fields, Object, kinds};
 use crate::gather::Objects;
 use crate::permissions::{self, Account, Rule};
 use crate::pool::Pool;
 
-/// Asks the apiserver about each rule that `apply` needs. `account` is NAME or NAMESPACE/NAME.
-pub async fn permissions(api: &Api, pool: &Pool, account: Option<&str>, found: &mut Findings) {
-    let account = account.map(|text| {
-        let (namespace, name) = text.split_once('/').unwrap_or((&pool.names.namespace, text));
-        Account { namespace, name }
-    });
-    let (who, fix) = match account {
-        Some(Account { namespace, name }) => (format!("{namespace}/{name}"), "grant it"),
-        None => (
-            "this account".to_owned(),
-            "grant it, or name the account that runs apply with --service-account",
-        ),
-    };
-    for rule in permissions::to_reconcile(pool) {
-        let Some(denied) = found.or_report(denied_part(api, &rule, account).await) else {
+/// What the apiserver says of the rules that `apply` needs, and of CABPT's webhook.
+pub struct Answers {
+    /// The service account that was asked about, as NAMESPACE/NAME. `None` for the caller.
+    account: Option<String>,
+    /// Each rule, and the part of it that is denied.
+    rules: Vec<(Rule, Result<Rule, ApiError>)>,
+    /// The configurations that register the webhook.
+    webhooks: Result<Vec<String>, ApiError>,
+}
+
+impl Answers {
+    /// `None` for a brief check. An account is given as NAME or NAMESPACE/NAME.
+    pub async fn read(api: &Api, subject: &Subject, depth: Depth<'_>) -> Option<Self> {
+        let Depth::Full(account) = depth else {
+            return None;
+        };
+        let pool = &subject.pool;
+        let account = account.map(|text| {
+            let (namespace, name) = text.split_once('/').unwrap_or((&pool.names.namespace, text));
+            Account { namespace, name }
+        });
+        let mut rules = permissions::to_reconcile(pool);
+        // Whoever names a deployment is looking on, and is not the one who runs `apply`.
+        if !subject.has_file || (subject.origin.is_some() && account.is_none()) {
+            rules.clear();
+        }
+        let configurations = kinds::WEBHOOKS.all_in("");
+        let (denied, webhooks) = tokio::join!(
+            join_all(rules.iter().map(|rule| denied_part(api, rule, account))),
+            api.list(&configurations, "", name_if_cabpts),
+        );
+        Some(Self {
+            account: account.map(|Account { namespace, name }| format!("{namespace}/{name}")),
+            rules: rules.into_iter().zip(denied).collect(),
+            webhooks,
+        })
+    }
+
+    /// Reports each rule that `apply` needs.
+    pub fn permissions(&self, pool: &Pool, found: &mut Findings) {
+        let (who, fix) = match &self.account {
+            Some(account) => (account.as_str(), "grant it"),
+            None => (
+                "this account",
+                "grant it, or name the account that runs apply with --service-account",
+            ),
+        };
+        for (rule, denied) in &self.rules {
+            let Some(denied) = found.or_report(denied.clone()) else {
+                return;
+            };
+            if denied.verbs.is_empty() {
+                found.ok(format!("{who} may {rule}"));
+            } else if is_optional(pool, rule) {
+                found.warning(format!("{who} may not {denied}"), fix);
+            } else {
+                found.fault(format!("{who} may not {denied}"), fix);
+            }
+        }
+    }
+
+    /// Looks for CABPT's webhook, as the sign that CABPT runs.
+    pub fn webhook(&self, found: &mut Findings) {
+        let Some(configurations) = found.or_report(self.webhooks.clone()) else {
             return;
         };
-        if denied.verbs.is_empty() {
-            found.ok(format!("{who} may {rule}"));
-        } else if is_optional(pool, &rule) {
-            found.warning(format!("{who} may not {denied}"), fix);
-        } else {
-            found.fault(format!("{who} may not {denied}"), fix);
+        match configurations.first() {
+            Some(configuration) => found.ok(format!("{CABPT_WEBHOOK} is registered by {configuration}")),
+            None => found.warning(
+                format!("{CABPT_WEBHOOK} is not registered, so a changed template is edited in place"),
+                "check that CABPT is fully installed, since only it can bootstrap a Machine",
+            ),
         }
     }
 }
@@ -61,8 +110,8 @@ async fn denied_part(api: &Api, rule: &Rule, account: Option<Account<'_>>) -> Re
 }
 
 /// Reports the version at which each provider's kind was read.
-pub fn crds(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
-    let names = &pool.names;
+pub fn crds(api: &Api, subject: &Subject, objects: &Objects, found: &mut Findings) {
+    let names = &subject.pool.names;
     let mut targets = vec![
         &names.template,
         &names.control_plane,
@@ -70,6 +119,8 @@ pub fn crds(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
         &names.machine_deployment,
     ];
     targets.extend(&names.instance_type);
+    // Without a pool file, the control plane may be another provider's.
+    targets.retain(|target| subject.has_file || **target != names.control_plane);
     for target in targets {
         if found.or_report(objects.optional(target)).is_none() {
             continue;
@@ -87,23 +138,7 @@ pub fn crds(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
     }
 }
 
-/// Looks for CABPT's webhook, as the sign that CABPT runs.
-pub async fn webhook(api: &Api, found: &mut Findings) {
-    let listed = api.list(&kinds::WEBHOOKS.all_in(""), "", name_if_cabpts).await;
-    let Some(configurations) = found.or_report(listed) else {
-        return;
-    };
-    match configurations.first() {
-        Some(configuration) => found.ok(format!("{CABPT_WEBHOOK} is registered by {configuration}")),
-        None => found.warning(
-            format!("{CABPT_WEBHOOK} is not registered, so a changed template is edited in place"),
-            "check that CABPT is fully installed, since only it can bootstrap a Machine",
-        ),
-    }
-}
-
-#[expect(clippy::needless_pass_by_value, reason = "a list hands over each object")]
-fn name_if_cabpts(configuration: Object) -> Option<String> {
+fn name_if_cabpts(configuration: &Object) -> Option<String> {
     let webhooks = configuration.items("/webhooks");
     let is_cabpts = webhooks.iter().any(|webhook| webhook["name"] == CABPT_WEBHOOK);
     is_cabpts.then(|| configuration.name_any())

@@ -1,122 +1,132 @@
-//! Checks that the control plane will accept a worker: its certificates and its subnets.
+//! Checks that the control plane will answer a worker: its Service, its state and its certificates.
 
-use ipnet::IpNet;
+use std::net::IpAddr;
+
 use jiff::Timestamp;
 
-use super::Findings;
-use crate::api::{Fields, Target};
-use crate::certificate::{self, Certificate};
-use crate::gather::{self, KAMAJI_SUBNETS, Network, Objects};
+use super::{Findings, Subject, trustd};
+use crate::api::{Fields, Object, Target, kinds};
+use crate::gather::{self, Network, Objects};
 use crate::plan::cert_sans;
-use crate::pool::Pool;
+use crate::pool::{Pool, scalars};
 use crate::render::NeededSans;
+use crate::secrets;
 
-/// Checks the certificate that trustd shows a worker, as the worker would.
-pub fn trustd(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findings) {
-    let target = &pool.names.trustd;
-    let Some(secret) = found.or_report(objects.optional(target)) else {
+/// Says nothing of a control plane that is not Kamaji's.
+pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut Findings) {
+    let pool = &subject.pool;
+    let target = &pool.names.control_plane;
+    if !subject.has_file && !is_kamajis(pool, objects) {
         return;
+    }
+    found.about("service");
+    service(pool, objects, found);
+
+    found.about("apiserver").as_link(true);
+    let control_plane = found.or_report(objects.optional(target));
+    match control_plane {
+        Some(Some(control_plane)) => readiness(target, control_plane, found),
+        Some(None) => found.fault(format!("{target} does not exist"), "install the parent cluster"),
+        None => {}
+    }
+
+    found.about("trustd");
+    if let Some(Some(control_plane)) = control_plane {
+        trustd::sidecar(target, control_plane, found);
+    }
+    trustd::certificate(subject, objects, now, found);
+    if subject.has_file {
+        cert_sans(pool, objects, found.about("certSANs"));
+    }
+}
+
+/// Whether the pool's Cluster has a `KamajiControlPlane`, or should have.
+pub fn is_kamajis(pool: &Pool, objects: &Objects) -> bool {
+    let cluster = objects.present(&pool.names.cluster);
+    match cluster.and_then(|cluster| cluster.text("/spec/controlPlaneRef/kind")) {
+        Some(kind) => kind == kinds::CONTROL_PLANE.name,
+        None => objects.present(&pool.names.control_plane).is_some(),
+    }
+}
+
+fn service(pool: &Pool, objects: &Objects, found: &mut Findings) {
+    let target = &pool.names.service;
+    // With an address of the pool's own, workers may reach the Pods some other way.
+    let is_dialled = pool.names.apiserver.is_some();
+    let service = match found.or_report(objects.optional(target)) {
+        Some(Some(service)) => service,
+        Some(None) if is_dialled => return found.broken_link(format!("{target} does not exist"), gather::FROM_KAMAJI),
+        _ => return,
     };
-    let Some(secret) = secret else {
-        found.fault(
-            format!("{target} does not exist, so workers get no Talos API certificate"),
-            "install the parent chart, set bootstrap.pki, or name it in sources.trustdSecret",
-        );
-        return;
-    };
-    let fix = if pool.file.bootstrap.pki {
-        "run apply, then restart the control plane's Pods"
-    } else {
-        "have its issuer, usually cert-manager, reissue it"
-    };
-    let chain = match certificate::parse_bundle(&secret.secret_bytes("tls.crt").unwrap_or_default()) {
-        Ok(chain) => chain,
-        Err(error) => {
-            found.fault(format!("{target}: tls.crt {error}"), fix);
-            return;
+    let has_port = |port: u16| service.items("/spec/ports").iter().any(|entry| entry["port"] == port);
+
+    if is_dialled && let Ok(port) = gather::apiserver_port(pool, objects) {
+        if has_port(port) {
+            found.ok(format!("{target} has the apiserver's port {port}"));
+        } else {
+            let fix =
+                "declare the port in the Cluster's spec.clusterNetwork.apiServerPort, or in network.apiserverPort";
+            found.broken_link(format!("{target} lacks the apiserver's port {port}"), fix);
         }
-    };
-
-    if let Some(roots) = talos_roots(pool, objects, now) {
-        issuer(target, &chain, roots, now, fix, found);
     }
-
-    let leaf = &chain[0];
-    dialled_name(pool, objects, leaf, fix, found);
-
-    let start = leaf.not_before.strftime("%F");
-    let end = leaf.not_after.strftime("%F");
-    if !leaf.is_in_date(now) {
-        found.fault(
-            format!("{target} is not in date: it runs from {start} until {end}"),
-            fix,
-        );
-    } else if leaf.ends_soon(now) {
-        found.warning(format!("{target} expires on {end}"), fix);
+    let port = trustd::PORT;
+    if has_port(port) {
+        found.ok(format!("{target} has trustd's port {port}"));
     } else {
-        found.ok(format!("{target} is good until {end}"));
+        found.fault(
+            format!("{target} lacks trustd's port {port}, so workers get no Talos API certificate"),
+            "add it to the control plane's spec.network.additionalServicePorts",
+        );
     }
 }
 
-/// Checks that workers trust the CA that signed trustd's certificate, and will still once a rotation is over.
-fn issuer(
-    target: &Target,
-    chain: &[Certificate],
-    mut roots: Vec<Certificate>,
-    now: Timestamp,
-    fix: &str,
-    found: &mut Findings,
-) {
-    let is_signers = certificate::chains_to(chain, &roots[..1]);
-    roots.retain(|root| root.is_in_date(now));
-    if !certificate::chains_to(chain, &roots) {
-        found.fault(
-            format!("{target} is not signed by the Talos CA that workers trust"),
-            fix,
-        );
-    } else if is_signers {
-        found.ok(format!("{target} chains to the Talos CA"));
-    } else {
+fn readiness(target: &Target, control_plane: &Object, found: &mut Findings) {
+    // One that has no status yet has not been seen by its provider, or was written by hand.
+    let is_unready = control_plane.at("/status").is_object() && !is_ready(control_plane);
+    for entry in control_plane.texts(cert_sans::LIST) {
+        if is_well_formed(entry) {
+            continue;
+        }
         let problem =
-            format!("{target} is signed by a later certificate of the Talos CA, and fails once that is dropped");
-        found.warning(problem, fix);
+            format!("the certSAN {entry:?} of {target} is neither a DNS name nor an address, and stalls Kamaji");
+        let fix = "remove its port, scheme or path";
+        if is_unready {
+            found.fault(problem, fix);
+        } else {
+            found.warning(problem, fix);
+        }
+    }
+    if is_unready {
+        let fix = "see its TenantControlPlane and that one's Pods";
+        found.fault(format!("{target} is not ready: {}", why_unready(control_plane)), fix);
+    } else {
+        found.ok(format!("{target} reports no trouble"));
     }
 }
 
-/// Checks that trustd's certificate covers what this pool's Talos dials.
-fn dialled_name(pool: &Pool, objects: &Objects, leaf: &Certificate, fix: &str, found: &mut Findings) {
-    let target = &pool.names.trustd;
-    let (dialled, is_covered) = if pool.file.dials_trustd_by_address() {
-        // The inputs' findings already say why there is no address.
-        let Ok(address) = gather::apiserver_address(pool, objects) else {
-            return;
-        };
-        (address.to_string(), leaf.addresses.contains(&address))
-    } else {
-        let host = pool.names.host();
-        let is_covered = leaf.covers(&host);
-        (host, is_covered)
-    };
-
-    if is_covered {
-        found.ok(format!("{target} covers {dialled}"));
-    } else {
-        let talos = pool.file.talos_version();
-        let problem = format!("{target} does not cover {dialled}, which workers dial on Talos {talos}");
-        found.fault(problem, fix);
-    }
+fn is_ready(control_plane: &Object) -> bool {
+    let is_true = |kind: &str| Some(control_plane.conditions(kind).first()?["status"] == "True");
+    let by_flag = control_plane.at("/status/ready").as_bool();
+    by_flag.or(is_true("Available")).or(is_true("Ready")).unwrap_or(true)
 }
 
-/// `None` if the Talos CA is unusable, which the inputs' findings already say.
-fn talos_roots(pool: &Pool, objects: &Objects, now: Timestamp) -> Option<Vec<Certificate>> {
-    let target = &pool.names.talos_ca;
-    let key = pool.file.sources.keys.talos_ca();
-    let authority = gather::authority(target, objects.present(target)?, &key, now).ok()?;
-    Some(authority.certificates)
+fn why_unready(control_plane: &Object) -> String {
+    let conditions = control_plane.items("/status/conditions").iter();
+    let mut messages = conditions
+        .filter(|condition| condition["status"] == "False")
+        .filter_map(|condition| condition["message"].as_str());
+    let message = control_plane.text("/status/failureMessage");
+    let message = message.or_else(|| messages.find(|message| !message.is_empty()));
+    secrets::server_message(message.unwrap_or("its provider gives no reason"))
+}
+
+fn is_well_formed(cert_san: &str) -> bool {
+    let name = cert_san.strip_prefix("*.").unwrap_or(cert_san);
+    cert_san.parse::<IpAddr>().is_ok() || scalars::domain(&name.to_lowercase()).is_ok()
 }
 
 /// Checks the list for what workers need, and says whether `apply` would add to it. It needs no token and no CA.
-pub fn cert_sans(pool: &Pool, objects: &Objects, found: &mut Findings) {
+fn cert_sans(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let target = &pool.names.control_plane;
     let (Some(control_plane), Ok(network), Ok(address)) = (
         objects.present(target),
@@ -130,7 +140,7 @@ pub fn cert_sans(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let missing = change.as_ref().map(|change| change.edit.added()).unwrap_or_default();
 
     if let Some(essential) = cert_sans::missing_essential(&needed, control_plane) {
-        found.fault(essential.problem, essential.fix);
+        found.broken_link(essential.problem, essential.fix);
     } else if let Some(why) = cert_sans::why_left_alone(&needed, control_plane) {
         found.ok(format!(
             "workers need no further certSANs, and none are added because {why}"
@@ -141,40 +151,5 @@ pub fn cert_sans(pool: &Pool, objects: &Objects, found: &mut Findings) {
         let missing = missing.join(", ");
         let problem = format!("the certSANs of {target} lack {missing}, though workers can join without");
         found.warning(problem, "run apply, or set `certSANs: never`");
-    }
-}
-
-/// Compares the subnets that workers get with those that the control plane has from the Cluster.
-pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
-    let target = &pool.names.cluster;
-    let (Ok(cluster), Ok(network)) = (objects.optional(target), Network::of(pool, objects)) else {
-        return;
-    };
-    let Some(cluster) = cluster else {
-        found.warning(
-            format!("{target} does not exist, so its subnets are unknown"),
-            "create it, or name it in sources.cluster",
-        );
-        return;
-    };
-    let kamaji = KAMAJI_SUBNETS;
-    let parts = [
-        ("pods", "podSubnets", &network.pod_subnets, kamaji.pods),
-        ("services", "serviceSubnets", &network.service_subnets, kamaji.services),
-    ];
-    for (part, key, used, default) in parts {
-        let mut blocks = Network::declared(cluster, part);
-        if blocks.is_empty() {
-            blocks.push(default);
-        }
-        let parsed: Result<Vec<IpNet>, _> = blocks.iter().map(|block| block.parse()).collect();
-        if parsed.as_ref() == Ok(used) {
-            found.ok(format!("the subnets for {part} are those of {target}"));
-        } else {
-            found.warning(
-                format!("network.{key} differs from the {} of {target}", blocks.join(", ")),
-                "remove that key, or workers may derive the wrong cluster addresses",
-            );
-        }
     }
 }

@@ -26,25 +26,63 @@ pub struct Finding {
     pub check: &'static str,
     pub message: String,
     pub fix: Option<String>,
+    /// It is a fault that keeps a new Machine from becoming a Node.
+    #[serde(skip)]
+    pub is_broken_link: bool,
+}
+
+/// The finding that says most: the first broken link, else the first fault, else the first warning.
+pub fn leading(findings: &[Finding]) -> Option<&Finding> {
+    let first_with = |status: Status| findings.iter().find(|finding| finding.status == status);
+    let broken_link = findings.iter().find(|finding| finding.is_broken_link);
+    // The caller's own account is seldom the one that runs `apply`.
+    let pools_fault = findings
+        .iter()
+        .find(|finding| finding.status == Status::Fault && finding.check != "permissions");
+    broken_link
+        .or(pools_fault)
+        .or(first_with(Status::Fault))
+        .or(first_with(Status::Warning))
 }
 
 /// Collects findings, topic by topic.
 #[derive(Default)]
 pub struct Findings {
     topic: &'static str,
+    is_link: bool,
     list: Vec<Finding>,
+    /// Leaves out what is as it should be.
+    pub only_problems: bool,
+    /// Some read got no answer.
+    pub is_incomplete: bool,
 }
 
 impl Findings {
     /// Sets the topic of the findings that follow.
     pub fn about(&mut self, topic: &'static str) -> &mut Self {
         self.topic = topic;
+        self.is_link = false;
+        self
+    }
+
+    /// Sets whether the faults that follow, under this topic, keep a new Machine from becoming a Node.
+    pub fn as_link(&mut self, is_link: bool) -> &mut Self {
+        self.is_link = is_link;
         self
     }
 
     /// Adds something that is as it should be.
     pub fn ok(&mut self, message: impl AsRef<str>) {
-        self.add(Status::Ok, message.as_ref(), "");
+        if !self.only_problems {
+            self.add(Status::Ok, message.as_ref(), "");
+        }
+    }
+
+    /// Adds a fault that keeps a new Machine from becoming a Node, whatever the topic.
+    pub fn broken_link(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
+        let was_link = std::mem::replace(&mut self.is_link, true);
+        self.fault(problem, fix);
+        self.is_link = was_link;
     }
 
     /// Adds something doubtful.
@@ -61,8 +99,11 @@ impl Findings {
     pub fn failure(&mut self, failure: &Failure) {
         let Advice { problem, fix } = &failure.advice;
         if failure.reason == Reason::Forbidden {
-            let fix = "grant the rules from `talos-reconcile permissions --check`";
+            let fix = "grant the rules from `talos-reconcile permissions --check`, or from `permissions --fleet`";
             self.warning(format!("not checked: {problem}"), fix);
+        } else if failure.reason == Reason::Unavailable {
+            self.is_incomplete = true;
+            self.as_link(false).fault(problem, fix);
         } else {
             self.fault(problem, fix);
         }
@@ -87,12 +128,15 @@ impl Findings {
     fn add(&mut self, status: Status, message: &str, fix: &str) {
         let message = printable(message);
         // One missing CRD or rule is met by several checks.
-        if self.list.iter().any(|known| known.message == message) {
+        let is_broken_link = self.is_link && status == Status::Fault;
+        if let Some(known) = self.list.iter_mut().find(|known| known.message == message) {
+            known.is_broken_link |= is_broken_link;
             return;
         }
         self.list.push(Finding {
             status,
             check: self.topic,
+            is_broken_link,
             message,
             fix: if fix.is_empty() { None } else { Some(printable(fix)) },
         });

@@ -6,20 +6,19 @@ use crate::gather::Objects;
 use crate::pool::Pool;
 use crate::{permissions, secrets};
 
-/// Says nothing on a cluster without Flux.
+/// Says nothing of a release that does not exist, since only Cozystack's have these names.
 pub fn releases(pool: &Pool, objects: &Objects, found: &mut Findings) {
+    // What Helm gives every chart there shows that this is Cozystack, where a release that cannot be read is news.
+    let is_cozystack = pool.file.platform.cluster_domain.is_some();
     for target in permissions::helm_releases(&pool.names) {
         match objects.optional(&target) {
             Ok(Some(release)) => {
                 readiness(&target, release, found);
                 history(&target, release, found);
             }
-            Ok(None) => found.warning(
-                format!("{target} does not exist"),
-                "ignore this unless Flux manages the pool",
-            ),
-            Err(ApiError::NotServed(_)) => return,
-            Err(error) => found.failure(&error.into()),
+            Ok(None) | Err(ApiError::NotServed(_)) => {}
+            Err(error) if is_cozystack => found.failure(&error.into()),
+            Err(_) => {}
         }
     }
 }

@@ -1,120 +1,243 @@
-//! Checks the way from the template to the Machines.
+//! Checks the way from the deployment's replicas to Machines, and from each of those to a Node.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use jiff::Timestamp;
 use kube::ResourceExt;
+use serde::Serialize;
 
 use super::Findings;
+use super::machine::{Machine, Stage};
 use crate::api::{Api, ApiError, Fields, Object, kinds};
 use crate::gather::{Objects, read_stored_spec};
 use crate::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
 use crate::plan::{rollout, upgrade};
+use crate::pool::Names;
 use crate::pool::version::Version;
-use crate::pool::{Names, Pool};
 use crate::secrets;
 
 const DEPLOYMENT_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 
-/// Checks that the deployment refers to the pool's template, and that this exists.
-pub async fn deployment(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
-    let names = &pool.names;
-    let target = &names.machine_deployment;
-    let Some(deployment) = found.or_report(objects.optional(target)) else {
-        return;
-    };
-    let Some(deployment) = deployment else {
-        let fix = "create it, or name it in sources.machineDeployment";
-        found.warning(format!("{target} does not exist"), fix);
-        return;
-    };
-    let ours = &names.template.name;
-    let point_at_ours = format!("point its configRef at the TalosConfigTemplate {ours}, or set template.name to match");
-    let Some(name) = deployment.talos_template() else {
-        found.fault(format!("{target} refers to no TalosConfigTemplate"), point_at_ours);
-        return;
-    };
-    let referenced = api.get(&kinds::TEMPLATE.named(&names.namespace, name)).await;
-    let is_missing = matches!(referenced, Ok(None));
-    let dangling = format!("the configRef of {target} dangles: the template {name} does not exist");
-    match (name == ours, is_missing) {
-        (true, false) => found.ok(format!("{target} refers to {ours}")),
-        (true, true) => found.fault(dangling, "run apply"),
-        (false, true) => found.fault(dangling, point_at_ours),
-        (false, false) => found.fault(format!("{target} refers to another template, {name}"), point_at_ours),
-    }
+/// How many Machines a pool has.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Counts {
+    /// The deployment's replicas.
+    pub wanted: u64,
+    pub ready: usize,
+    /// Those whose config differs from today's template.
+    pub outdated: usize,
 }
 
-struct Machine {
-    name: String,
-    /// The name of its `TalosConfig`.
-    config: String,
-    /// The Kubernetes version that it says it has.
-    version: Option<Version>,
+/// The pool's Machines, and what its sets say keeps them from making more.
+pub struct Listed {
+    machines: Result<Vec<Machine>, ApiError>,
+    obstacles: Result<Vec<String>, ApiError>,
+}
+
+/// The Machines' configs by name, and the kubelet of today's template.
+#[derive(Default)]
+pub struct Configs {
+    by_name: HashMap<String, Config>,
+    template_kubelet: Option<Version>,
 }
 
 /// What matters of one `TalosConfig`.
 struct Config {
     state: ConfigState,
+    /// What CABPT said, if it could not make the bootstrap data.
+    failure: Option<String>,
     kubelet: Option<Version>,
 }
 
+#[derive(PartialEq, Eq)]
 enum ConfigState {
-    /// CABPT could not make the bootstrap data, and said this.
-    Failed(String),
+    /// There is no template.
+    Uncompared,
     /// It differs from today's template.
     Outdated,
     Current,
 }
 
-/// Checks each Machine's copy of the template.
-pub async fn configs(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
-    let names = &pool.names;
-    let Some(machines) = found.or_report(list_machines(api, names).await) else {
-        return;
-    };
-    if machines.is_empty() {
-        found.ok("the pool has no Machines");
-        return;
+impl Listed {
+    /// Needs only the deployment's name.
+    pub async fn read(api: &Api, names: &Names) -> Self {
+        let selector = format!("{DEPLOYMENT_LABEL}={}", names.machine_deployment.name);
+        let all_machines = kinds::MACHINE.all_in(&names.namespace);
+        let all_sets = kinds::MACHINE_SET.all_in(&names.namespace);
+        let (machines, obstacles) = tokio::join!(
+            api.list(&all_machines, &selector, Machine::of),
+            api.list(&all_sets, &selector, obstacle_of),
+        );
+        Self { machines, obstacles }
     }
-    let template = objects.present(&names.template);
-    let template = template.map(|template| read_stored_spec(template.at(TEMPLATE_SPEC)));
-    let Some(configs) = found.or_report(list_configs(api, names, &machines, template.as_ref()).await) else {
-        return;
-    };
-    let roll_command = rollout::command(&names.machine_deployment, &api.version(&kinds::MACHINE));
-    let template_kubelet = template.as_ref().and_then(ParsedSpec::kubelet_version);
 
+    /// Whether some Machine has all but its Node.
+    pub fn awaits_node(&self) -> bool {
+        let mut waits = self
+            .machines
+            .iter()
+            .flatten()
+            .filter_map(|machine| machine.wait.as_ref());
+        waits.any(|wait| wait.stage == Stage::Node)
+    }
+}
+
+/// Only a set says why it makes no Machine. Its deployment does not.
+fn obstacle_of(set: &Object) -> Option<String> {
+    if set.at("/spec/replicas").as_u64() == Some(0) {
+        return None;
+    }
+    let mut blocked = set.conditions("ScalingUp");
+    blocked.retain(|condition| {
+        condition["message"]
+            .as_str()
+            .is_some_and(|message| message.contains("blocked"))
+    });
+    let mut failed = set.conditions("MachinesCreated");
+    failed.retain(|condition| condition["status"] == "False");
+    let message = blocked.first().or(failed.first())?["message"].as_str()?;
+    Some(format!(
+        "MachineSet {} says: {}",
+        set.name_any(),
+        secrets::server_message(message)
+    ))
+}
+
+/// Compares each Machine's copy of the template with today's. Asks nothing where there is no Machine.
+pub async fn read_configs(api: &Api, names: &Names, objects: &Objects, listed: &Listed) -> Result<Configs, ApiError> {
+    let wanted: HashSet<&String> = listed
+        .machines
+        .iter()
+        .flatten()
+        .map(|machine| &machine.config)
+        .collect();
+    if wanted.is_empty() {
+        return Ok(Configs::default());
+    }
+    let stored = objects
+        .present(&names.template)
+        .map(|template| template.at(TEMPLATE_SPEC));
+    let template = stored.map(read_stored_spec);
+    let summarise = |config: &Object| {
+        let name = config.metadata.name.as_ref().filter(|name| wanted.contains(name))?;
+        // Most are exact copies, which need not be parsed again.
+        let own_spec = (Some(config.at("/spec")) != stored).then(|| read_stored_spec(config.at("/spec")));
+        Some((name.clone(), read_config(config, own_spec.as_ref(), template.as_ref())))
+    };
+    let configs = api
+        .list(&kinds::TALOS_CONFIG.all_in(&names.namespace), "", summarise)
+        .await?;
+    Ok(Configs {
+        by_name: configs.into_iter().collect(),
+        template_kubelet: template.as_ref().and_then(ParsedSpec::kubelet_version),
+    })
+}
+
+/// Reports each Machine that is not as it should be. `None` if they could not be listed.
+pub fn examine(
+    api: &Api,
+    names: &Names,
+    objects: &Objects,
+    listed: Listed,
+    configs: Result<Configs, ApiError>,
+    found: &mut Findings,
+) -> Option<Counts> {
+    let machines = found.or_report(listed.machines)?;
+    let deployment = objects.present(&names.machine_deployment);
+    let mut counts = Counts {
+        wanted: deployment
+            .and_then(|deployment| deployment.at("/spec/replicas").as_u64())
+            .unwrap_or_default(),
+        ready: machines.iter().filter(|machine| machine.is_ready).count(),
+        outdated: 0,
+    };
+    if (machines.len() as u64) < counts.wanted {
+        report_shortfall(machines.len(), counts.wanted, listed.obstacles, found);
+    } else if machines.is_empty() {
+        found.ok("the pool has no Machines");
+    }
+    if let Some(configs) = found.or_report(configs) {
+        let roll_command = rollout::command(&names.machine_deployment, &api.version(&kinds::MACHINE));
+        counts.outdated = report_configs(&machines, &configs, &roll_command, found);
+    }
+    report_waits(&machines, found);
+    Some(counts)
+}
+
+fn report_shortfall(present: usize, wanted: u64, obstacles: Result<Vec<String>, ApiError>, found: &mut Findings) {
+    let problem = format!("the pool has {present} of its {wanted} Machines");
+    let obstacles = found.or_report(obstacles).unwrap_or_default();
+    let look_further = "if that lasts, check that Cluster API's controller runs, and the deployment's conditions";
+    match obstacles.first() {
+        Some(obstacle) => found.broken_link(format!("{problem}, and {obstacle}"), "remove that obstacle"),
+        None if present == 0 => found.fault(problem, look_further),
+        None => found.warning(problem, look_further),
+    }
+}
+
+/// Whether a younger Machine has its Node, which shows that the way is open whatever became of this one.
+fn is_overtaken(machine: &Machine, machines: &[Machine]) -> bool {
+    machines
+        .iter()
+        .any(|other| other.has_node && other.created > machine.created)
+}
+
+fn report_waits(machines: &[Machine], found: &mut Findings) {
+    let now = Timestamp::now();
+    for machine in machines {
+        let Some(wait) = &machine.wait else {
+            continue;
+        };
+        let problem = format!("Machine {} {}", machine.name, wait.describe(now));
+        if wait.is_stuck(now) {
+            found
+                .as_link(!is_overtaken(machine, machines))
+                .fault(problem, wait.fix());
+        } else {
+            found.warning(problem, format!("give it time, or {}", wait.fix()));
+        }
+    }
+}
+
+/// Returns how many are outdated.
+fn report_configs(machines: &[Machine], configs: &Configs, roll_command: &str, found: &mut Findings) -> usize {
     let mut outdated = Vec::new();
     let mut current = 0;
-    for machine in &machines {
+    for machine in machines {
         let name = &machine.name;
-        let Some(config) = configs.get(&machine.config) else {
+        let Some(config) = configs.by_name.get(&machine.config) else {
             found.fault(
                 format!("Machine {name} has lost its TalosConfig {}", machine.config),
                 "delete the Machine, so that it is recreated",
             );
             continue;
         };
-        check_version(machine, config, template_kubelet.as_ref(), &roll_command, found);
-        match &config.state {
-            ConfigState::Failed(message) => found.fault(
+        check_version(machine, config, configs.template_kubelet.as_ref(), roll_command, found);
+        if let Some(message) = &config.failure {
+            found.as_link(config.state == ConfigState::Current).fault(
                 format!("CABPT could not generate the config of Machine {name}: {message}"),
                 "correct the pool file, run apply, and delete the Machine",
-            ),
-            ConfigState::Outdated => outdated.push(name.as_str()),
-            ConfigState::Current => current += 1,
+            );
+            found.as_link(false);
+        } else if config.state == ConfigState::Outdated {
+            outdated.push(name.as_str());
+        } else if config.state == ConfigState::Current {
+            current += 1;
         }
     }
     if !outdated.is_empty() {
-        let outdated = outdated.join(", ");
         found.warning(
-            format!("these Machines have a config that differs from today's template: {outdated}"),
+            format!(
+                "these Machines have a config that differs from today's template: {}",
+                outdated.join(", ")
+            ),
             format!("roll the pool: {roll_command}"),
         );
     }
-    if current > 0 && template.is_some() {
+    if current > 0 {
         found.ok(format!("{current} of {} Machines have today's config", machines.len()));
     }
+    outdated.len()
 }
 
 /// Cluster API believes a Machine's `version`, but only its config decides which kubelet runs.
@@ -145,48 +268,18 @@ fn check_version(
     }
 }
 
-async fn list_machines(api: &Api, names: &Names) -> Result<Vec<Machine>, ApiError> {
-    let selector = format!("{DEPLOYMENT_LABEL}={}", names.machine_deployment.name);
-    let summarise = |machine: Object| {
-        Some(Machine {
-            name: machine.name_any(),
-            config: machine.text("/spec/bootstrap/configRef/name")?.to_owned(),
-            version: machine.text("/spec/version").and_then(Version::release_of),
-        })
-    };
-    api.list(&kinds::MACHINE.all_in(&names.namespace), &selector, summarise)
-        .await
-}
-
-/// The configs of these Machines, by name.
-async fn list_configs(
-    api: &Api,
-    names: &Names,
-    machines: &[Machine],
-    template: Option<&ParsedSpec>,
-) -> Result<HashMap<String, Config>, ApiError> {
-    let summarise = |config: Object| {
-        let name = config.name_any();
-        let is_this_pools = machines.iter().any(|machine| machine.config == name);
-        is_this_pools.then(|| (name, read_config(&config, template)))
-    };
-    let configs = api
-        .list(&kinds::TALOS_CONFIG.all_in(&names.namespace), "", summarise)
-        .await?;
-    Ok(configs.into_iter().collect())
-}
-
-fn read_config(config: &Object, template: Option<&ParsedSpec>) -> Config {
-    // This registers the config's credentials, so it comes before CABPT's message is read.
-    let spec = read_stored_spec(config.at("/spec"));
-    let state = match generation_failure(config) {
-        Some(message) => ConfigState::Failed(secrets::decoder_message(message)),
-        None if template.is_some_and(|template| *template != spec) => ConfigState::Outdated,
-        None => ConfigState::Current,
+/// `own_spec` is `None` for an exact copy of `template`. Parsing it has registered the credentials that CABPT may quote.
+fn read_config(config: &Object, own_spec: Option<&ParsedSpec>, template: Option<&ParsedSpec>) -> Config {
+    let spec = own_spec.or(template);
+    let state = match template {
+        None => ConfigState::Uncompared,
+        Some(_) if spec == template => ConfigState::Current,
+        Some(_) => ConfigState::Outdated,
     };
     Config {
         state,
-        kubelet: spec.kubelet_version(),
+        failure: generation_failure(config).map(secrets::decoder_message),
+        kubelet: spec.and_then(ParsedSpec::kubelet_version),
     }
 }
 

@@ -1,144 +1,147 @@
-//! Read-only diagnosis: why can this pool's workers not join?
+//! Read-only diagnosis: follows the way from a pool's file to a Node, and finds each broken link.
 
 mod access;
 mod control_plane;
+mod deployment;
 mod finding;
 mod flux;
+mod inputs;
+mod join;
+mod machine;
 mod machines;
 mod template;
+mod tenant;
+mod trustd;
 
 use finding::Findings;
-pub use finding::{Finding, Status};
+pub use finding::{Finding, Status, leading};
 use jiff::Timestamp;
+pub use machines::Counts;
+pub use template::TemplateState;
 use tracing::Instrument;
 
 use crate::api::{Api, ApiError, Target};
-use crate::gather::{self, Inputs, Live, Objects, Survey};
+use crate::failure::Failure;
+use crate::gather::Objects;
 use crate::pool::Pool;
-use crate::render::{self, Desired};
-use crate::{bootstrap, logging, permissions, plan};
+use crate::{logging, permissions};
+
+/// A pool to examine, and how much is known of it.
+pub struct Subject {
+    /// Without a file, only its names count, and those are guessed from its deployment.
+    pub pool: Pool,
+    pub has_file: bool,
+    /// Where its file was found, or why there is none. `None` if the user gave it.
+    pub origin: Option<String>,
+    /// What went wrong in looking for its file.
+    pub mishaps: Vec<Failure>,
+}
+
+impl Subject {
+    /// For a pool whose file the user gave.
+    pub fn given(pool: Pool) -> Self {
+        Self {
+            pool,
+            has_file: true,
+            origin: None,
+            mishaps: Vec::new(),
+        }
+    }
+}
+
+/// How far to look.
+#[derive(Clone, Copy)]
+pub enum Depth<'a> {
+    /// Everything. Holds the service account whose permissions count, if not the caller's own.
+    Full(Option<&'a str>),
+    /// Only what the management cluster's objects say of the way to a Node, and only the problems.
+    Brief,
+}
+
+/// All that is known of one pool's health.
+#[derive(Default)]
+pub struct Diagnosis {
+    /// In the order of the way to a Node.
+    pub findings: Vec<Finding>,
+    pub template: TemplateState,
+    /// `None` if they could not be read.
+    pub machines: Option<Counts>,
+    /// `None` if too little could be read to tell.
+    pub can_scale: Option<bool>,
+    /// The template that the deployment refers to, if that is not the pool's.
+    pub other_template: Option<String>,
+}
 
 /// Examines one pool, and carries on past every fault. Any number of these can share one [`Api`].
-///
-/// `account` is the service account whose permissions count, if not the caller's own.
-pub async fn check(api: &Api, pool: &Pool, account: Option<&str>) -> Vec<Finding> {
+pub async fn check(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
+    let span = logging::pool_span(&subject.pool.names);
+    Box::pin(examine(api, subject, depth)).instrument(span).await
+}
+
+async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
+    let pool = &subject.pool;
+    let names = &pool.names;
+    let is_full = matches!(depth, Depth::Full(_));
     let mut found = Findings::default();
-    let span = logging::pool_span(&pool.names);
-    examine(api, pool, account, &mut found).instrument(span).await;
-    found.into_list()
-}
+    found.only_problems = !is_full;
 
-async fn examine(api: &Api, pool: &Pool, account: Option<&str>, found: &mut Findings) {
-    let now = Timestamp::now();
-    for warning in &pool.warnings {
-        found.about("pool").warning(&warning.problem, &warning.fix);
-    }
-    let targets = permissions::read_by_check(pool);
+    // Two rounds of requests, each all at once, since a distant apiserver makes every further one felt.
+    let targets = permissions::read_by_check(pool, is_full);
     let targets: Vec<&Target> = targets.iter().collect();
-    let objects = Objects::read(api, &targets).await;
+    let (objects, access, listed) = tokio::join!(
+        Objects::read(api, &targets),
+        access::Answers::read(api, subject, depth),
+        machines::Listed::read(api, names),
+    );
     if targets.iter().all(|target| is_cut_off(&objects, target)) {
-        found
-            .about("apiserver")
-            .or_report(objects.optional(&pool.names.template));
-        return;
+        found.about("apiserver").or_report(objects.optional(&names.template));
+        return Diagnosis {
+            findings: found.into_list(),
+            ..Diagnosis::default()
+        };
     }
+    let (references, configs, tenant) = tokio::join!(
+        deployment::References::read(api, names, &objects),
+        machines::read_configs(api, names, &objects, &listed),
+        tenant::Answers::read(api, pool, &objects, is_full, listed.awaits_node()),
+    );
 
-    access::permissions(api, pool, account, found.about("permissions")).await;
-    access::crds(api, pool, &objects, found.about("crds"));
-    access::webhook(api, found.about("webhook")).await;
-    pauses(pool, &objects, found.about("paused"));
-    let inputs = inputs(pool, &objects, now, found.about("inputs"));
-    control_plane::subnets(pool, &objects, found.about("subnets"));
-    control_plane::trustd(pool, &objects, now, found.about("trustd"));
-
-    let desired = inputs
-        .as_ref()
-        .and_then(|inputs| desired(pool, inputs, found.about("pool")));
-    let live = inputs
-        .as_ref()
-        .and_then(|inputs| Live::of(&pool.names, &objects, inputs).ok());
-    let plan = match (&desired, &live) {
-        (Some(desired), Some(live)) => Some(plan::plan(desired, live, now)),
-        _ => None,
-    };
-    let plan = plan.as_ref();
-    control_plane::cert_sans(pool, &objects, found.about("certSANs"));
-    template::template(pool, &objects, plan, found.about("template"));
-
-    machines::deployment(api, pool, &objects, found.about("deployment")).await;
-    machines::configs(api, pool, &objects, found.about("machines")).await;
+    let now = Timestamp::now();
+    inputs::pool_file(subject, found.about("pool"));
+    if let Some(access) = access {
+        access.permissions(pool, found.about("permissions"));
+        access::crds(api, subject, &objects, found.about("crds"));
+        access.webhook(found.about("webhook"));
+    }
+    inputs::pauses(pool, &objects, found.about("paused"));
+    let inputs = inputs::survey(subject, &objects, now, found.about("inputs"));
+    if subject.has_file {
+        inputs::subnets(pool, &objects, found.about("subnets"));
+    }
+    control_plane::examine(subject, &objects, now, &mut found);
+    let template = template::examine(subject, &objects, inputs.as_ref(), now, &mut found);
+    references.deployment(names, &objects, found.about("deployment").as_link(true));
+    references.infrastructure(found.about("infrastructure").as_link(true));
+    tenant.report(found.about("tenant"));
+    let machines = machines::examine(api, names, &objects, listed, configs, found.about("machines"));
     flux::releases(pool, &objects, found.about("flux"));
-    if pool.file.bootstrap.tenant {
-        tenant(api, pool, &objects, found.about("tenant")).await;
-    }
-}
 
-/// Renders the pool, and reports what is wrong with the config that a node would get.
-fn desired(pool: &Pool, inputs: &Inputs, found: &mut Findings) -> Option<Desired> {
-    match render::render(pool, inputs) {
-        Ok(desired) => {
-            for warning in &desired.warnings {
-                found.warning(&warning.problem, &warning.fix);
-            }
-            Some(desired)
-        }
-        Err(failure) => {
-            for line in failure.to_string().lines() {
-                found.fault(line, "");
-            }
-            None
-        }
+    let is_known = objects.optional(&names.template).is_ok() && !found.is_incomplete;
+    let findings = found.into_list();
+    let is_broken = findings.iter().any(|finding| finding.is_broken_link);
+    Diagnosis {
+        findings,
+        template,
+        machines,
+        can_scale: (is_known || is_broken).then_some(!is_broken),
+        other_template: references.other_template.map(|(name, _)| name),
     }
 }
 
 /// Whether the read failed for a reason that has nothing to do with this object.
 fn is_cut_off(objects: &Objects, target: &Target) -> bool {
-    matches!(
-        objects.optional(target),
-        Err(ApiError::Unavailable(_)
-            | ApiError::Unanswered(_)
-            | ApiError::UntrustedServer(_)
-            | ApiError::Unauthorized
-            | ApiError::Credentials(_))
-    )
-}
-
-fn pauses(pool: &Pool, objects: &Objects, found: &mut Findings) {
-    let pauses = gather::pauses(pool, objects);
-    if pauses.is_empty() && objects.optional(&pool.names.cluster).is_ok() {
-        found.ok("nothing is paused");
-    }
-    for pause in &pauses {
-        found.failure(pause);
-    }
-}
-
-fn inputs(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findings) -> Option<Inputs> {
-    let survey = Survey::of(pool, objects, now);
-    for line in &survey.good {
-        found.ok(line);
-    }
-    for warning in &survey.warnings {
-        found.warning(&warning.problem, &warning.fix);
-    }
-    for gap in &survey.gaps {
-        found.failure(gap);
-    }
-    survey.inputs
-}
-
-async fn tenant(api: &Api, pool: &Pool, objects: &Objects, found: &mut Findings) {
-    let states = match bootstrap::tenant::inspect(api, pool, objects).await {
-        Ok(states) => states,
-        Err(failure) => {
-            found.failure(&failure);
-            return;
-        }
-    };
-    for (target, fault) in states {
-        match fault {
-            Some(fault) => found.fault(fault.problem, fault.fix),
-            None => found.ok(format!("{target} is in place in the tenant cluster")),
-        }
-    }
+    objects.optional(target).is_err_and(|error| {
+        let is_about_login = matches!(error, ApiError::Unauthorized | ApiError::Credentials(_));
+        error.is_transient() || is_about_login || matches!(error, ApiError::UntrustedServer(_))
+    })
 }

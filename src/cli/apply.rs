@@ -25,7 +25,7 @@ pub async fn apply(args: &ApplyArgs) -> u8 {
     } else {
         session.writer(WAITING_TIMEOUT)
     };
-    let if_missing = if args.dry_run && args.common.timeout.is_none() {
+    let if_missing = if args.dry_run && args.common.connection.timeout.is_none() {
         IfMissing::Fail
     } else {
         IfMissing::Wait
@@ -86,7 +86,8 @@ async fn finish(args: &ApplyArgs, api: &Api, pool: &Pool, run: &Run) -> u8 {
     exit_code(args, &run.report)
 }
 
-async fn finish_without_run(args: &ApplyArgs, api: Option<&Api>, report: &Report) -> u8 {
+/// Prints a report, and returns the exit code. With an `api`, a real run also leaves its Event.
+pub async fn finish_without_run(args: &ApplyArgs, api: Option<&Api>, report: &Report) -> u8 {
     output::termination_log(report, args.termination_log.as_deref());
     if let Some(api) = api {
         event::record(api, report, None).await;
@@ -95,7 +96,8 @@ async fn finish_without_run(args: &ApplyArgs, api: Option<&Api>, report: &Report
     exit_code(args, report)
 }
 
-fn exit_code(args: &ApplyArgs, report: &Report) -> u8 {
+/// What the process exits with after this report.
+pub fn exit_code(args: &ApplyArgs, report: &Report) -> u8 {
     match &report.failure {
         Some(failure) => failure.reason.exit_code(),
         None if args.exit_code && report.action() != Action::Unchanged => WOULD_CHANGE,

@@ -11,7 +11,7 @@ use crate::pool::{Overrides, scalars};
 
 const EXIT_CODES: &str = "Exit codes:
   0  done
-  1  the apiserver was unreachable or kept failing, or check found a fault
+  1  the apiserver was unreachable or kept failing, or check or status found a fault
   2  bad flags or a bad pool file
   3  --dry-run --exit-code: something would change
   4  timed out waiting for an input
@@ -44,6 +44,8 @@ pub enum Command {
     Render(RenderArgs),
     /// Find out, without writing, why the pool's workers cannot join
     Check(CheckArgs),
+    /// Say of every Talos pool whether it can scale, and if not, why
+    Status(StatusArgs),
     /// Keep the pool reconciled
     Watch(WatchArgs),
     /// List the RBAC rules that the pool needs
@@ -55,8 +57,8 @@ pub enum Command {
 }
 
 /// The flags that name a pool and its cluster.
-#[derive(Args)]
-#[command(group(ArgGroup::new("pool_file").required(true).args(["files", "config_map"])))]
+#[derive(Args, Default)]
+#[command(group(ArgGroup::new("pool_file").args(["files", "config_map"])))]
 pub struct Common {
     /// A pool file, or - for stdin; several are merged as Helm merges values
     #[arg(short, long = "file", value_name = "FILE")]
@@ -71,12 +73,19 @@ pub struct Common {
     /// The pool's name, if the file does not give it
     #[arg(long, value_parser = scalars::label)]
     pool: Option<String>,
-    /// The pool's namespace [default: the file's, else kubectl's]
-    #[arg(short, long, value_parser = scalars::label)]
-    pub namespace: Option<String>,
     /// The template's name [default: RELEASE-POOL]
     #[arg(long, value_name = "NAME", value_parser = scalars::object_name)]
     template_name: Option<String>,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+/// The flags that say where to look.
+#[derive(Args, Clone, Default)]
+pub struct Connection {
+    /// The namespace [default: the pool file's, else kubectl's]
+    #[arg(short, long, value_parser = scalars::label)]
+    pub namespace: Option<String>,
     /// The management cluster's kubeconfig [default: as kubectl finds it]
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
@@ -88,13 +97,36 @@ pub struct Common {
     pub timeout: Option<Duration>,
 }
 
+impl From<Connection> for Common {
+    fn from(connection: Connection) -> Self {
+        Self {
+            connection,
+            ..Self::default()
+        }
+    }
+}
+
+/// The flags that cannot go with a deployment's name, or with a whole fleet.
+const NAMING_A_POOL: [&str; 5] = ["files", "config_map", "cluster", "pool", "template_name"];
+
+/// Requires a pool file, or one of the `alternatives`.
+fn pool_file_or(alternatives: &[&'static str]) -> ArgGroup {
+    let group = ArgGroup::new("subject").required(true).multiple(true);
+    group.args(["files", "config_map"]).args(alternatives)
+}
+
 impl Common {
+    /// Whether the user gave a pool file.
+    pub fn has_pool_file(&self) -> bool {
+        !self.files.is_empty() || self.config_map.is_some()
+    }
+
     /// The flags that win over the pool file.
     pub fn overrides(&self) -> Overrides {
         Overrides {
             cluster: self.cluster.clone(),
             pool: self.pool.clone(),
-            namespace: self.namespace.clone(),
+            namespace: self.connection.namespace.clone(),
             template_name: self.template_name.clone(),
         }
     }
@@ -118,7 +150,15 @@ pub enum Output {
 
 /// The flags of `apply`.
 #[derive(Args)]
+#[command(group(pool_file_or(&["name", "all_namespaces", "namespace"])))]
 pub struct ApplyArgs {
+    /// With --dry-run, a MachineDeployment whose pool file is in the cluster
+    #[arg(value_parser = scalars::object_name, requires = "dry_run", conflicts_with_all = NAMING_A_POOL)]
+    #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
+    pub name: Option<String>,
+    /// With --dry-run, preview every pool; -n alone previews those of one namespace
+    #[arg(short = 'A', long, requires = "dry_run", conflicts_with_all = NAMING_A_POOL, conflicts_with_all = ["name", "namespace"])]
+    pub all_namespaces: bool,
     #[command(flatten)]
     pub common: Common,
     /// Show what would change, checked by the server, and store nothing
@@ -147,6 +187,7 @@ pub enum Rendering {
 
 /// The flags of `render`.
 #[derive(Args)]
+#[command(group(pool_file_or(&[])))]
 pub struct RenderArgs {
     #[command(flatten)]
     pub common: Common,
@@ -160,19 +201,41 @@ pub struct RenderArgs {
 
 /// The flags of `check`.
 #[derive(Args)]
+#[command(group(pool_file_or(&["name"])))]
 pub struct CheckArgs {
+    /// In place of a pool file, the pool's MachineDeployment
+    #[arg(value_parser = scalars::object_name, conflicts_with_all = NAMING_A_POOL)]
+    #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
+    pub name: Option<String>,
     #[command(flatten)]
     pub common: Common,
     /// Check this account's permissions instead of your own; NAME or NAMESPACE/NAME
     #[arg(long, value_name = "NAME")]
     pub service_account: Option<String>,
+    /// Show every finding, even on a terminal
+    #[arg(short, long)]
+    pub verbose: bool,
     /// How to print the findings
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    pub output: Output,
+}
+
+/// The flags of `status`.
+#[derive(Args)]
+pub struct StatusArgs {
+    #[command(flatten)]
+    pub connection: Connection,
+    /// Look in every namespace
+    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    pub all_namespaces: bool,
+    /// How to print the pools
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     pub output: Output,
 }
 
 /// The flags of `watch`.
 #[derive(Args)]
+#[command(group(pool_file_or(&[])))]
 pub struct WatchArgs {
     #[command(flatten)]
     pub common: Common,
@@ -183,12 +246,16 @@ pub struct WatchArgs {
 
 /// The flags of `permissions`.
 #[derive(Args)]
+#[command(group(pool_file_or(&["fleet"])))]
 pub struct PermissionsArgs {
     #[command(flatten)]
     pub common: Common,
     /// List the read-only rules for check instead
     #[arg(long)]
     pub check: bool,
+    /// List the read-only rules for status, and for check and a dry run without a pool file
+    #[arg(long, conflicts_with_all = NAMING_A_POOL, conflicts_with = "check")]
+    pub fleet: bool,
     /// How to print the rules
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     pub output: Output,

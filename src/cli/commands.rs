@@ -1,22 +1,18 @@
-//! The commands other than `apply`, each a thin driver over the same steps.
+//! The smaller commands, each a thin driver over the same steps.
 
 use jiff::Timestamp;
 use tracing::Instrument;
 
-use super::args::{CheckArgs, Output, PermissionsArgs, RenderArgs, Rendering, WatchArgs};
+use super::args::{Output, PermissionsArgs, RenderArgs, Rendering, WatchArgs};
 use super::output;
 use super::session::{INTERACTIVE_TIMEOUT, Session};
 use crate::api::kinds;
-use crate::check::Status;
 use crate::failure::Failure;
 use crate::gather::{IfMissing, ObjectFiles, Objects, Survey};
 use crate::permissions::{self, Rule};
 use crate::pool::Pool;
 use crate::watch::Watch;
 use crate::{logging, yaml};
-
-/// The exit code of `check` when it found a fault.
-const FOUND_FAULT: u8 = 1;
 
 /// Prints the template with its secrets, from the cluster's objects or from files.
 pub async fn render(args: &RenderArgs) -> Result<(), Failure> {
@@ -71,21 +67,10 @@ fn print_rendered(args: &RenderArgs, pool: &Pool, objects: &Objects, template_ve
     Ok(())
 }
 
-/// Prints the pool's findings, and returns the exit code.
-pub async fn check(args: &CheckArgs) -> Result<u8, Failure> {
-    let mut session = Session::new(&args.common).await;
-    let (pool, api) = session.pool_and_reader().await?;
-    api.log_in().await?;
-    let findings = crate::check::check(&api, &pool, args.service_account.as_deref()).await;
-    output::findings(&findings, args.output);
-    let has_fault = findings.iter().any(|finding| finding.status == Status::Fault);
-    Ok(if has_fault { FOUND_FAULT } else { 0 })
-}
-
 /// Keeps the pool reconciled until a signal comes. Fails only if it cannot start.
 pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
     let mut session = Session::new(&args.common).await;
-    let timeout = args.common.timeout.unwrap_or(INTERACTIVE_TIMEOUT);
+    let timeout = args.common.connection.timeout.unwrap_or(INTERACTIVE_TIMEOUT);
     let api = session.writer(timeout);
     session.read_config_map(&api, IfMissing::Wait).await?;
     let pool = session.pool()?;
@@ -102,16 +87,7 @@ pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
 
 /// Prints the RBAC rules that the pool needs. It asks a cluster only for a `ConfigMap`.
 pub async fn permissions(args: &PermissionsArgs) -> Result<(), Failure> {
-    let mut session = Session::new(&args.common).await;
-    if args.common.config_map.is_some() {
-        session.read_config_map(&session.reader(), IfMissing::Fail).await?;
-    }
-    let pool = session.pool()?;
-    let rules = if args.check {
-        permissions::to_check(&pool)
-    } else {
-        permissions::to_reconcile(&pool)
-    };
+    let rules = rules_for(args).await?;
     match args.output {
         Output::Json => output::print_json(&rules.iter().map(Rule::to_json).collect()),
         Output::Text => {
@@ -121,4 +97,21 @@ pub async fn permissions(args: &PermissionsArgs) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+async fn rules_for(args: &PermissionsArgs) -> Result<Vec<Rule>, Failure> {
+    if args.fleet {
+        let namespace = args.common.connection.namespace.as_deref();
+        return Ok(permissions::to_read_fleet(namespace.unwrap_or_default()));
+    }
+    let mut session = Session::new(&args.common).await;
+    if args.common.config_map.is_some() {
+        session.read_config_map(&session.reader(), IfMissing::Fail).await?;
+    }
+    let pool = session.pool()?;
+    Ok(if args.check {
+        permissions::to_check(&pool)
+    } else {
+        permissions::to_reconcile(&pool)
+    })
 }

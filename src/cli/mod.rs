@@ -2,9 +2,13 @@
 
 mod apply;
 mod args;
+mod check;
 mod commands;
 mod output;
+mod preview;
+mod progress;
 mod session;
+mod status;
 
 use std::process::ExitCode;
 
@@ -42,8 +46,10 @@ fn run_to_end(command: Command) -> Result<u8, Failure> {
 
 async fn dispatch(command: Command) -> Result<u8, Failure> {
     match command {
+        Command::Apply(args) if !args.common.has_pool_file() => return Ok(preview::preview(&args).await),
         Command::Apply(args) => return Ok(apply::apply(&args).await),
-        Command::Check(args) => return commands::check(&args).await,
+        Command::Check(args) => return check::check(&args).await,
+        Command::Status(args) => return status::status(&args).await,
         Command::Render(args) => commands::render(&args).await?,
         Command::Watch(args) => commands::watch(&args).await?,
         Command::Permissions(args) => commands::permissions(&args).await?,

@@ -3,10 +3,9 @@
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::args::Output;
-use crate::check::{Finding, Status};
 use crate::failure::Failure;
 use crate::report::Report;
 use crate::secrets::printable;
@@ -16,7 +15,7 @@ const LONGEST_TERMINATION_LOG: usize = 4000;
 
 /// Each with its ANSI code.
 #[derive(Clone, Copy)]
-enum Style {
+pub enum Style {
     Bold = 1,
     Red = 31,
     Green = 32,
@@ -46,7 +45,8 @@ pub fn print_json(value: &Value) {
     print_line(&format!("{value:#}"));
 }
 
-fn paint(style: Style, text: &str) -> String {
+/// Colours text, on a terminal.
+pub fn paint(style: Style, text: &str) -> String {
     let is_unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     if is_unwanted || !std::io::stdout().is_terminal() {
         return text.to_owned();
@@ -76,6 +76,9 @@ pub fn report(report: &Report, output: Output) {
 }
 
 fn report_as_text(report: &Report) {
+    if let Some(origin) = &report.origin {
+        print_line(&printable(origin));
+    }
     if report.dry_run {
         for line in report.diff().lines() {
             print_line(&paint_diff_line(line));
@@ -98,7 +101,8 @@ fn report_as_text(report: &Report) {
     }
 }
 
-fn paint_diff_line(line: &str) -> String {
+/// Colours one line of a unified diff.
+pub fn paint_diff_line(line: &str) -> String {
     if line.starts_with("---") || line.starts_with("+++") {
         return paint(Style::Bold, line);
     }
@@ -123,34 +127,5 @@ pub fn termination_log(report: &Report, chosen: Option<&Path>) {
     text.truncate(text.floor_char_boundary(LONGEST_TERMINATION_LOG));
     if let Err(error) = std::fs::write(path, text) {
         tracing::warn!("cannot write {}: {error}", path.display());
-    }
-}
-
-/// Prints every finding, and then how many there are of each status.
-pub fn findings(findings: &[Finding], output: Output) {
-    let count = |status: Status| findings.iter().filter(|finding| finding.status == status).count();
-    let ok = count(Status::Ok);
-    let warnings = count(Status::Warning);
-    let faults = count(Status::Fault);
-    if output == Output::Json {
-        print_json(&json!({"findings": findings, "ok": ok, "warnings": warnings, "faults": faults}));
-        return;
-    }
-    for finding in findings {
-        print_line(&finding_as_text(finding));
-    }
-    print_line(&format!("ok: {ok}, warnings: {warnings}, faults: {faults}"));
-}
-
-fn finding_as_text(finding: &Finding) -> String {
-    let status = match finding.status {
-        Status::Ok => paint(Style::Green, "ok     "),
-        Status::Warning => paint(Style::Yellow, "warning"),
-        Status::Fault => paint(Style::Red, "fault  "),
-    };
-    let line = format!("{status} {:<11} {}", finding.check, finding.message);
-    match &finding.fix {
-        Some(fix) => format!("{line}; fix: {fix}"),
-        None => line,
     }
 }

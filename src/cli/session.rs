@@ -31,7 +31,11 @@ impl<'a> Session<'a> {
         Self {
             common,
             sources: common.files.iter().map(|path| Source::read(path)).collect(),
-            config: connect::config(common.kubeconfig.as_deref(), common.context.as_deref()).await,
+            config: connect::config(
+                common.connection.kubeconfig.as_deref(),
+                common.connection.context.as_deref(),
+            )
+            .await,
         }
     }
 
@@ -41,11 +45,7 @@ impl<'a> Session<'a> {
             return Ok(());
         };
         let api = api.as_ref().map_err(Failure::clone)?;
-        let namespace = match &self.common.namespace {
-            Some(namespace) => namespace.clone(),
-            None => self.default_namespace(),
-        };
-        let target = kinds::CONFIG_MAP.named(&namespace, name);
+        let target = kinds::CONFIG_MAP.named(&self.namespace(), name);
 
         let mut objects = Objects::read(api, &[&target]).await;
         if if_missing == IfMissing::Wait {
@@ -54,6 +54,14 @@ impl<'a> Session<'a> {
         }
         self.sources = vec![pool_file_in(&target, &objects)?];
         Ok(())
+    }
+
+    /// The namespace to look in, where no pool file names one.
+    pub fn namespace(&self) -> String {
+        match &self.common.connection.namespace {
+            Some(namespace) => namespace.clone(),
+            None => self.default_namespace(),
+        }
     }
 
     /// The namespace that kubectl would use.
@@ -84,14 +92,14 @@ impl<'a> Session<'a> {
     /// For a command that writes, and so must choose its own moment to stop.
     pub fn writer(&self, default_timeout: Duration) -> Result<Api, Failure> {
         let transport = connect::transport(self.config.clone()?)?;
-        let timeout = self.common.timeout.unwrap_or(default_timeout);
+        let timeout = self.common.connection.timeout.unwrap_or(default_timeout);
         Ok(Api::new(transport, Deadline::after(timeout, trap_signals()), false))
     }
 
     /// For a command that stores nothing. No Role of its own was just created, so a refusal is final.
     pub fn reader(&self) -> Result<Api, Failure> {
         let transport = connect::transport(self.config.clone()?)?;
-        let timeout = self.common.timeout.unwrap_or(INTERACTIVE_TIMEOUT);
+        let timeout = self.common.connection.timeout.unwrap_or(INTERACTIVE_TIMEOUT);
         let (_, never_signalled) = watch::channel(false);
         let deadline = Deadline::after(timeout, never_signalled).without_rbac_grace();
         Ok(Api::new(transport, deadline, true))

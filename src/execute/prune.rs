@@ -30,7 +30,11 @@ impl Executor<'_> {
         }
         let namespace = &self.names.namespace;
         let templates = kinds::TEMPLATE.all_in(namespace);
-        let labelled = self.api.list(&templates, &prune::selector(desired), Some).await?;
+        let selector = prune::selector(desired);
+        let labelled = self
+            .api
+            .list(&templates, &selector, |template| Some(template.clone()))
+            .await?;
         let has_candidates = !prune::superseded(desired, &labelled, &[]).is_empty();
         if !has_candidates {
             return Ok(());
@@ -48,7 +52,7 @@ impl Executor<'_> {
     }
 
     async fn referenced_templates(&self) -> Result<Vec<String>, ApiError> {
-        let template_of = |object: Object| object.talos_template().map(str::to_owned);
+        let template_of = |object: &Object| object.talos_template().map(str::to_owned);
         let mut referenced = Vec::new();
         // Deployments first: a set that one of them creates in between is then seen.
         for kind in [&kinds::MACHINE_DEPLOYMENT, &kinds::MACHINE_SET] {

@@ -21,6 +21,7 @@ pub use live::{Live, read_stored_spec};
 pub use network::{KAMAJI_SUBNETS, Network, apiserver_address};
 pub use objects::Objects;
 pub use pause::{is_paused, pauses};
+pub use port::apiserver_port;
 pub use wait::{IfMissing, until_usable};
 
 use crate::api::Target;

@@ -38,6 +38,8 @@ pub struct Names {
     pub cluster: Target,
     pub machine_deployment: Target,
     /// The Service in front of the tenant's apiserver.
+    pub service: Target,
+    /// That Service, if it gives the address.
     pub apiserver: Option<Target>,
     /// The management cluster's DNS Service.
     pub dns: Option<Target>,
@@ -97,6 +99,7 @@ impl Names {
             sources.machine_deployment.as_ref(),
             &pool_suffix,
         );
+        let service = parent.object(&kinds::SERVICE, sources.apiserver_service.as_ref(), "");
         let talos_secrets = parent.secret(sources.talos_secrets.as_ref(), "-talos-secrets");
         let talos_token = name_or(sources.talos_token_secret.as_ref(), &talos_secrets.name);
         let names = Self {
@@ -104,7 +107,8 @@ impl Names {
             control_plane: kinds::CONTROL_PLANE.named(&namespace, &control_plane),
             cluster: parent.object(&kinds::CLUSTER, sources.cluster.as_ref(), ""),
             machine_deployment,
-            apiserver: apiserver_service(file, &parent),
+            apiserver: file.network.apiserver_address.is_none().then(|| service.clone()),
+            service,
             dns: dns_service(file),
             instance_type: instance_type(file),
             talos_ca: parent.secret(sources.talos_ca_secret.as_ref(), "-talos-ca"),
@@ -263,13 +267,6 @@ fn given_namespace(file: &PoolFile, values: &Values, flags: &Overrides) -> Optio
         return Some(namespace.to_string());
     }
     values.wrapper_namespace.clone()
-}
-
-fn apiserver_service(file: &PoolFile, parent: &Parent<'_>) -> Option<Target> {
-    if file.network.apiserver_address.is_some() {
-        return None;
-    }
-    Some(parent.object(&kinds::SERVICE, file.sources.apiserver_service.as_ref(), ""))
 }
 
 fn dns_service(file: &PoolFile) -> Option<Target> {

@@ -23,6 +23,8 @@ enum Origin {
     /// Stdin, as `-`, or a pipe.
     Stream(PathBuf),
     ConfigMap(Target),
+    /// Found in the cluster, and not followed. Holds what messages call it.
+    Found(String),
 }
 
 impl Source {
@@ -58,11 +60,26 @@ impl Source {
         })
     }
 
+    /// Text that was found in the cluster. Messages call it `name`.
+    pub fn found(name: &str, text: String) -> Self {
+        Self {
+            text: Ok(text),
+            pool_name: None,
+            origin: Origin::Found(name.to_owned()),
+        }
+    }
+
+    /// The same text, whose origin a run will not read again.
+    pub fn unfollowed(mut self) -> Self {
+        self.origin = Origin::Found(self.name());
+        self
+    }
+
     /// The `ConfigMap` that it came from, if any.
     pub fn config_map(&self) -> Option<&Target> {
         match &self.origin {
             Origin::ConfigMap(target) => Some(target),
-            Origin::File(_) | Origin::Stream(_) => None,
+            Origin::File(_) | Origin::Stream(_) | Origin::Found(_) => None,
         }
     }
 
@@ -76,11 +93,12 @@ impl Source {
     }
 
     /// What messages call it.
-    pub(super) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         match &self.origin {
             Origin::Stream(path) if path == "-" => "stdin".to_owned(),
             Origin::File(path) | Origin::Stream(path) => path.display().to_string(),
             Origin::ConfigMap(target) => target.to_string(),
+            Origin::Found(name) => name.clone(),
         }
     }
 }

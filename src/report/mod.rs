@@ -7,7 +7,7 @@ use std::fmt::Display;
 use serde_json::{Value, json};
 
 use crate::api::Target;
-use crate::execute::{Action, Change, Outcome};
+use crate::execute::{Action, Change, Outcome, TemplateChange};
 use crate::failure::Failure;
 use crate::plan::diff;
 use crate::secrets::{printable, scrub};
@@ -24,6 +24,8 @@ pub struct Report {
     pub failure: Option<Failure>,
     /// In a dry run, how the template's config would change.
     pub template_diff: String,
+    /// Where the pool file was found, if the user gave none.
+    pub origin: Option<String>,
     /// The command with which an operator rolls this pool.
     pub roll_command: String,
 }
@@ -87,6 +89,20 @@ impl Report {
         }
     }
 
+    /// Whether an existing template only got our labels and owner, and kept its config.
+    pub fn is_adoption(&self) -> bool {
+        let adopts = |change: &Change| {
+            matches!(
+                change,
+                Change::Template {
+                    how: TemplateChange::Adopt,
+                    ..
+                }
+            )
+        };
+        self.outcome.changes.iter().any(adopts)
+    }
+
     /// The deployment, if it was told to roll.
     fn rolled(&self) -> Option<&Target> {
         self.outcome.changes.iter().find_map(|change| match change {
@@ -145,6 +161,7 @@ impl Report {
             "template": template.map(|target| &target.name),
             "namespace": template.map(|target| &target.namespace),
             "action": self.action(),
+            "adopted": self.is_adoption(),
             "dryRun": self.dry_run,
             "changes": scrubbed_texts(&self.outcome.changes),
             "rollout": self.rolled().is_some(),
@@ -152,6 +169,9 @@ impl Report {
             "workers": self.effect_on_workers(),
             "warnings": scrubbed_texts(&self.outcome.warnings),
         });
+        if let Some(origin) = &self.origin {
+            report["poolFile"] = json!(scrub(origin));
+        }
         if self.dry_run {
             report["serverChecked"] = json!(!self.outcome.unchecked && self.failure.is_none());
             report["diff"] = json!(self.diff());

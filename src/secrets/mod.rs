@@ -54,6 +54,16 @@ fn spellings(value: &str) -> [String; 3] {
     [value.to_owned(), escaped.to_owned(), BASE64_STANDARD.encode(value)]
 }
 
+/// Runs `work`, and then forgets the credentials that it read. So it must return only text that is scrubbed.
+///
+/// Otherwise each line about a fleet would be searched for the credentials of all its pools.
+pub async fn forgetting_after<T>(work: impl Future<Output = T>) -> T {
+    let before = registered().clone();
+    let result = work.await;
+    *registered() = before;
+    result
+}
+
 /// Masks every registered credential, and what looks like one in a URL, a header or `name=value`.
 pub fn scrub(text: &str) -> String {
     let registered = registered();

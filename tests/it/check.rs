@@ -4,7 +4,7 @@ use crate::harness::*;
 
 const POOL_RELEASE: &str = "kubernetes-nodes-demo-md0";
 
-fn healthy_site() -> Site<'static> {
+pub fn healthy_site() -> Site<'static> {
     let site = STAND.site();
     site.apply("").did("created");
     site.put_good_trustd();
@@ -26,7 +26,7 @@ fn put_helm_release(site: &Site, name: &str, ready: &str, history: Value) {
 }
 
 /// Stores a Machine of this deployment, and its TalosConfig as CABPT would copy it from today's template.
-fn put_machine(site: &Site, name: &str, deployment: &str) {
+pub fn put_machine(site: &Site, name: &str, deployment: &str) {
     let machine = json!({
         "metadata": {"labels": {"cluster.x-k8s.io/deployment-name": deployment}},
         "spec": site.machine_spec("TalosConfig", name),
@@ -37,17 +37,12 @@ fn put_machine(site: &Site, name: &str, deployment: &str) {
 }
 
 /// Asserts the findings that are not ok, each as `status check: part of the message`, and that each has a fix.
-///
-/// Flux's count only if one is expected, since another test may call [`install_flux`] at any moment.
 #[track_caller]
 fn assert_finds(check: Invocation, expected: &[&str]) -> Finished {
     let finished = check.json().run();
 
     let mut problems = finished.json()["findings"].items().to_vec();
     problems.retain(|finding| finding["status"] != "ok");
-    if !expected.iter().any(|line| line.contains(" flux: ")) {
-        problems.retain(|finding| finding["check"] != "flux");
-    }
 
     assert_eq!(problems.len(), expected.len(), "{expected:#?} against {problems:#?}");
     for (problem, line) in problems.iter().zip(expected) {
@@ -118,7 +113,7 @@ fn it_carries_on_past_every_fault() {
         "fault inputs: more than three minors behind",
         "warning subnets: network.podSubnets differs",
         "fault trustd: does not exist",
-        "fault certSANs: lack kubernetes-demo.",
+        "warning certSANs: lack kubernetes-demo.",
         "fault template: is missing",
         "fault deployment: dangles",
     ];

@@ -16,8 +16,10 @@ fn is_accepted_and_healthy(stand: &Stand) {
     assert_eq!(report["template"], "prod-workers");
     let findings = site.agent("check", &pool_file).json().run().json();
     let mut faults = findings["findings"].items().to_vec();
-    // The example leaves the infrastructure provider to its reader.
-    faults.retain(|finding| finding["status"] == "fault" && finding["check"] != "infrastructure");
+    // The example leaves the infrastructure provider to its reader, and no controller runs here.
+    faults.retain(|finding| {
+        finding["status"] == "fault" && finding["check"] != "infrastructure" && finding["check"] != "machines"
+    });
     assert_eq!(faults, [] as [Value; 0]);
 }
 

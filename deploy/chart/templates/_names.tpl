@@ -55,6 +55,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
   "controlPlane" ($sources.controlPlane | default $release)
   "cluster" ($sources.cluster | default $release)
   "deployment" ($sources.machineDeployment | default (printf "%s-%s" $release $pool))
+  "service" ($sources.apiserverService | default $release)
   "apiserver" (ternary ($sources.apiserverService | default $release) "" (empty $network.apiserverAddress))
   "apiserverPort" ($network.apiserverPort | default 0 | int)
   "dns" (ternary ($sources.dnsService | default "kube-dns") "" (and $onKubevirt (empty (compact ($network.nameservers | default list)))))

@@ -52,9 +52,11 @@
 
 {{- define "talos-reconcile.checkRules" -}}
 {{- $get := list "get" -}}
-{{- include "talos-reconcile.readRules" (dict "objects" (merge (dict "pki" true) .) "verbs" $get) }}
+{{- include "talos-reconcile.readRules" (dict "objects" (merge (dict "pki" true "apiserver" .service) .) "verbs" $get) }}
 {{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "machinedeployments" "names" (list .deployment) "verbs" $get) }}
 {{- include "talos-reconcile.rule" (dict "group" "helm.toolkit.fluxcd.io" "resource" "helmreleases" "names" .helmReleases "verbs" $get) }}
+{{- include "talos-reconcile.rule" (dict "group" "infrastructure.cluster.x-k8s.io" "resource" "*" "verbs" $get) }}
+{{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "machinesets" "verbs" (list "list")) }}
 {{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "machines" "verbs" (list "list")) }}
 {{- include "talos-reconcile.rule" (dict "group" "bootstrap.cluster.x-k8s.io" "resource" "talosconfigs" "verbs" (list "list")) }}
 {{- end }}

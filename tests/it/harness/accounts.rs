@@ -10,6 +10,8 @@ use super::*;
 pub trait Accounts {
     /// An account with the rules that `permissions <flags>` lists for `values`, each after `edit`.
     fn account(&self, name: &str, flags: &str, values: &str, edit: impl Fn(&mut Value));
+    /// An account with the rules that a run of `permissions -o json` has `listed`, each after `edit`.
+    fn account_with(&self, name: &str, listed: Finished, edit: impl Fn(&mut Value));
 
     /// An account with no more than `apply` and `watch` need for `values`.
     fn least_account(&self, name: &str, values: &str) {
@@ -24,9 +26,12 @@ pub trait Accounts {
 
 impl Accounts for Site<'_> {
     fn account(&self, name: &str, flags: &str, values: &str, edit: impl Fn(&mut Value)) {
-        self.put("ServiceAccount", name, json!({}));
         let listed = self.agent(&format!("permissions {flags}"), values).json().run();
+        self.account_with(name, listed, edit);
+    }
 
+    fn account_with(&self, name: &str, listed: Finished, edit: impl Fn(&mut Value)) {
+        self.put("ServiceAccount", name, json!({}));
         let mut rules_by_namespace: BTreeMap<Option<String>, Vec<Value>> = BTreeMap::new();
         for mut rule in listed.exits(0).json().items().to_vec() {
             edit(&mut rule);

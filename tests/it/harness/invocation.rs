@@ -182,3 +182,39 @@ fn write_pool_file(site: &Site, text: &str) -> PathBuf {
     std::fs::write(&path, text).unwrap();
     path
 }
+
+/// Runs the agent with these words and no pool file, under the site's own account. Panics if a secret was printed.
+#[track_caller]
+pub fn run_without_file(site: &Site, words: &str) -> Finished {
+    let mut command = binary();
+    command.args(words.split_whitespace());
+    command.env("KUBECONFIG", site.folder.join("kubeconfig"));
+    keeps_secrets(site, run(&mut command))
+}
+
+/// Stores a pool file as our chart does.
+pub fn put_pool_file(site: &Site, pool: &str, values: &str) {
+    let labels = json!({
+        "app.kubernetes.io/name": "talos-reconcile",
+        "cluster.x-k8s.io/cluster-name": RELEASE,
+        "talos-reconcile/pool": pool,
+    });
+    let data = json!({"pool": pool, "pool.yaml": format!("cluster: demo\n{values}")});
+    site.put(
+        "ConfigMap",
+        &format!("{pool}-agent"),
+        json!({"metadata": {"labels": labels}, "data": data}),
+    );
+}
+
+/// As [`run_without_file`], with a terminal for stdout and stderr.
+#[track_caller]
+pub fn on_terminal(site: &Site, words: &str) -> Finished {
+    let mut script = Command::new("script");
+    let command = format!("{} {words}", env!("CARGO_BIN_EXE_talos-reconcile"));
+    script.args(["--quiet", "--return", "--command", &command, "/dev/null"]);
+    script
+        .env("KUBECONFIG", site.folder.join("kubeconfig"))
+        .env("NO_COLOR", "1");
+    keeps_secrets(site, run(&mut script))
+}

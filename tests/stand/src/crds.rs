@@ -80,6 +80,7 @@ impl Crds {
             (BOOTSTRAP, "KubeadmConfig", &["v1beta2"]),
             (CONTROL_PLANE, "KubeadmControlPlane", &["v1beta2"]),
             (KUBEVIRT, "VirtualMachineClusterInstancetype", &["v1beta1"]),
+            (INFRASTRUCTURE, "KubevirtMachineTemplate", &["v1alpha1"]),
             (CORE, "Cluster", core),
             (CORE, "MachineDeployment", core),
             (CORE, "MachineSet", core),

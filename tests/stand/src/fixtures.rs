@@ -42,13 +42,17 @@ impl Site<'_> {
 
     /// Puts a `KamajiControlPlane` that has no certSANs.
     pub fn put_control_plane(&self, name: &str) -> Value {
-        let spec = json!({"version": "v1.35.6", "network": {"serviceType": "ClusterIP"}});
+        let spec = json!({
+            "version": "v1.35.6",
+            "network": {"serviceType": "ClusterIP"},
+            "deployment": {"extraContainers": [{"name": "talos-csr-signer"}]},
+        });
         self.put("KamajiControlPlane", name, json!({"spec": spec}))
     }
 
-    /// Puts a Service with this spec, on the apiserver's port.
+    /// Puts a Service with this spec, on the apiserver's port and trustd's.
     pub fn put_service(&self, name: &str, mut spec: Value) -> Value {
-        spec["ports"] = json!([{"port": 6443}]);
+        spec["ports"] = json!([{"name": "kube-apiserver", "port": 6443}, {"name": "trustd", "port": 50001}]);
         self.put("Service", name, json!({"spec": spec}))
     }
 
@@ -61,8 +65,9 @@ impl Site<'_> {
         self.put("Secret", name, json!({"data": data}))
     }
 
-    /// Puts a `MachineDeployment` or a `MachineSet` that refers to `template`.
+    /// Puts a `MachineDeployment` or a `MachineSet` that refers to `template`, and its machine template.
     pub fn put_machine_group(&self, kind: &str, name: &str, template: &str) -> Value {
+        self.put("KubevirtMachineTemplate", template, json!({}));
         let spec = json!({
             "clusterName": RELEASE,
             "selector": {},

@@ -2,12 +2,14 @@
 
 use std::io;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use crate::pki::{self, Identity};
@@ -20,6 +22,8 @@ const LOOPBACK: &str = "127.0.0.1";
 pub enum Front {
     /// Passes the bytes on, so that the two ends agree on HTTP/2.
     Http2,
+    /// The same, with this long for each round trip.
+    Distant(Duration),
     /// Ends TLS itself, and offers only HTTP/1.
     Http1,
     /// A proxy that takes `CONNECT`.
@@ -59,7 +63,7 @@ impl Relay {
             connect_requests: Mutex::default(),
         });
         let scheme = match front {
-            Front::Http2 | Front::Http1 | Front::HttpsProxy => "https",
+            Front::Http2 | Front::Distant(_) | Front::Http1 | Front::HttpsProxy => "https",
             Front::HttpProxy => "http",
             Front::SocksProxy => "socks5",
         };
@@ -120,6 +124,16 @@ async fn relay(client: TcpStream, shared: Arc<Shared>) -> io::Result<()> {
     }
     match shared.front {
         Front::Http2 => {}
+        Front::Distant(round_trip) => {
+            // TCP's own handshake, which loopback has answered at once.
+            sleep(round_trip).await;
+            let (from_client, to_client) = tokio::io::split(client);
+            let (from_server, to_server) = tokio::io::split(server);
+            return tokio::select! {
+                ended = copy_late(from_client, to_server, round_trip / 2) => ended,
+                ended = copy_late(from_server, to_client, round_trip / 2) => ended,
+            };
+        }
         Front::Http1 => {
             let connector = TlsConnector::from(Arc::new(pki::trusting(&shared.ca.certificate)));
             let name = ServerName::try_from(LOOPBACK).unwrap();
@@ -138,6 +152,32 @@ async fn relay(client: TcpStream, shared: Arc<Shared>) -> io::Result<()> {
         _ = copy_bidirectional(&mut client, &mut server) => return Ok(()),
     }
     std::future::pending().await
+}
+
+/// Passes each piece on `delay` after it came, without holding up those behind it.
+async fn copy_late(
+    mut from: impl AsyncRead + Unpin,
+    mut to: impl AsyncWrite + Unpin,
+    delay: Duration,
+) -> io::Result<()> {
+    let (sender, mut under_way) = mpsc::unbounded_channel();
+    let receive = async move {
+        loop {
+            let mut piece = Vec::with_capacity(64 * 1024);
+            if from.read_buf(&mut piece).await? == 0 {
+                return Ok(());
+            }
+            let _ = sender.send((Instant::now() + delay, piece));
+        }
+    };
+    let deliver = async {
+        while let Some((due, piece)) = under_way.recv().await {
+            sleep_until(due).await;
+            to.write_all(&piece).await?;
+        }
+        Ok(())
+    };
+    tokio::try_join!(receive, deliver).map(drop)
 }
 
 async fn answer_connect(client: &mut impl Stream) -> io::Result<String> {

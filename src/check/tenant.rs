@@ -1,0 +1,228 @@
+//! Checks, inside the tenant cluster, what a new kubelet needs there.
+
+use futures::FutureExt;
+use futures::future::select_ok;
+use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
+use kube::ResourceExt;
+use serde_json::Value;
+
+use super::{Findings, join};
+use crate::api::{Api, ApiError, Fields, Object, Target, kinds};
+use crate::bootstrap::tenant::{self, SHORT_TIMEOUT, has_expired, in_tenant};
+use crate::bootstrap::tenant_access::connect_with;
+use crate::failure::{Advice, Failure, Reason};
+use crate::gather::{FROM_KAMAJI, Objects};
+use crate::pool::Pool;
+
+/// The key under which Kamaji keeps a kubeconfig that works from outside the management cluster.
+const OUTSIDE_KEY: &str = "super-admin.conf";
+
+/// Each object of `bootstrap.tenant`, and what is wrong with it.
+type Bootstrapped = Vec<(Target, Option<Advice>)>;
+
+/// What the tenant said. A part is `None` where there was no reason to ask.
+pub struct Answers {
+    bootstrapped: Option<Result<Bootstrapped, Failure>>,
+    obstacles: Option<Result<Obstacles, Failure>>,
+}
+
+/// What stands between a booted worker and its Node.
+struct Obstacles {
+    faults: Vec<Advice>,
+    pending_requests: Vec<String>,
+}
+
+impl Answers {
+    /// Asks nothing unless the check `is_full`.
+    pub async fn read(api: &Api, pool: &Pool, objects: &Objects, is_full: bool, awaits_node: bool) -> Self {
+        let mut answers = Self {
+            bootstrapped: None,
+            obstacles: None,
+        };
+        if is_full && pool.file.bootstrap.tenant {
+            answers.bootstrapped = Some(Box::pin(tenant::inspect(api, pool, objects)).await);
+        }
+        if is_full
+            && awaits_node
+            && let Some(template) = objects.present(&pool.names.template)
+        {
+            let token = join::config_of(template)["cluster"]["token"].take();
+            if let Some(token) = token.as_str() {
+                answers.obstacles = Some(Box::pin(find_obstacles(api, pool, token)).await);
+            }
+        }
+        answers
+    }
+
+    /// Adds what was found.
+    pub fn report(self, found: &mut Findings) {
+        match self.obstacles {
+            Some(Ok(obstacles)) => obstacles.report(found),
+            Some(Err(failure)) => {
+                let Advice { problem, fix } = failure.advice;
+                found.warning(
+                    format!("not checked: the tenant's bootstrap token, because {problem}"),
+                    fix,
+                );
+            }
+            None => {}
+        }
+        match self.bootstrapped {
+            Some(Ok(states)) => report_bootstrapped(states, found),
+            Some(Err(failure)) => found.failure(&failure),
+            None => {}
+        }
+    }
+}
+
+fn report_bootstrapped(states: Bootstrapped, found: &mut Findings) {
+    for (target, fault) in states {
+        match fault {
+            Some(fault) => found
+                .as_link(*target.kind == kinds::SECRET)
+                .fault(fault.problem, fault.fix),
+            None => found.ok(format!("{target} is in place in the tenant cluster")),
+        }
+    }
+}
+
+impl Obstacles {
+    fn report(self, found: &mut Findings) {
+        if self.faults.is_empty() {
+            found.ok("the tenant accepts the template's bootstrap token, and lets it ask for a Node's certificate");
+        }
+        for fault in self.faults {
+            found.broken_link(fault.problem, fault.fix);
+        }
+        if !self.pending_requests.is_empty() {
+            found.broken_link(
+                format!(
+                    "kubelets wait for their certificates in the tenant: {}",
+                    self.pending_requests.join(", ")
+                ),
+                "check that the tenant's controller manager runs, or approve them with `kubectl certificate approve`",
+            );
+        }
+    }
+}
+
+async fn find_obstacles(api: &Api, pool: &Pool, token: &str) -> Result<Obstacles, Failure> {
+    let (id, secret) = token.split_once('.').unwrap_or_default();
+    let target = kinds::SECRET.named("kube-system", &format!("bootstrap-token-{id}"));
+    let (tenant, stored) = reach_tenant(api, pool, &target).await?;
+    let tenant = tenant.with_timeout(SHORT_TIMEOUT);
+
+    let mut faults = Vec::new();
+    match &stored {
+        Some(stored) if token_problem(stored, secret).is_none() => {
+            faults.extend(missing_bindings(&tenant, id, stored).await.map_err(in_tenant)?);
+        }
+        _ => {
+            let problem = stored.as_ref().and_then(|stored| token_problem(stored, secret));
+            let fix = "delete any such Secret, then run apply with bootstrap.tenant, or upgrade the parent chart";
+            let state = problem.unwrap_or("is missing");
+            faults.push(Advice::new(
+                format!("the bootstrap token, {target} in the tenant cluster, {state}"),
+                fix,
+            ));
+        }
+    }
+    let requests = kinds::SIGNING_REQUEST.all_in("");
+    let pending_requests = tenant.list(&requests, "", name_if_pending).await.map_err(in_tenant)?;
+    Ok(Obstacles {
+        faults,
+        pending_requests,
+    })
+}
+
+/// Tries the way from inside the management cluster and the one from outside, and reads `token` by the first that works.
+async fn reach_tenant(api: &Api, pool: &Pool, token: &Target) -> Result<(Api, Option<Object>), Failure> {
+    let target = &pool.names.admin_kubeconfig;
+    let objects = Objects::read(api, &[target]).await;
+    let secret = objects.required(target, FROM_KAMAJI)?;
+    let mut attempts = Vec::new();
+    for key in [pool.file.admin_kubeconfig_key(), OUTSIDE_KEY] {
+        let Some(text) = secret.secret_text(key) else {
+            continue;
+        };
+        let attempt = async move {
+            let tenant = connect_with(&api.with_timeout(SHORT_TIMEOUT), pool, &text).await?;
+            let stored = tenant.get(token).await.map_err(in_tenant)?;
+            Ok::<_, Failure>((tenant, stored))
+        };
+        attempts.push(attempt.boxed_local());
+    }
+    if attempts.is_empty() {
+        let problem = format!("{target} holds no kubeconfig");
+        return Err(Reason::Waiting.because(problem, "name its key in sources.adminKubeconfigKey"));
+    }
+    let (reached, _) = select_ok(attempts).await?;
+    Ok(reached)
+}
+
+fn token_problem(stored: &Object, secret: &str) -> Option<&'static str> {
+    if stored.secret_text("token-secret").as_deref() != Some(secret) {
+        Some("differs from the template's")
+    } else if has_expired(stored) {
+        Some("has expired")
+    } else if stored.secret_text("usage-bootstrap-authentication").as_deref() != Some("true") {
+        Some("is not for authentication")
+    } else {
+        None
+    }
+}
+
+/// Asks the tenant's own authorizer, so that it does not matter what the bindings are called.
+async fn missing_bindings(tenant: &Api, id: &str, token: &Object) -> Result<Vec<Advice>, ApiError> {
+    let extra_groups = token.secret_text("auth-extra-groups").unwrap_or_default();
+    let mut groups = vec!["system:bootstrappers".to_owned(), "system:authenticated".to_owned()];
+    groups.extend(
+        extra_groups
+            .split(',')
+            .filter(|group| !group.is_empty())
+            .map(str::to_owned),
+    );
+    let needs = [
+        ("", "ask for a certificate", "system:node-bootstrapper"),
+        (
+            "nodeclient",
+            "have its certificate approved",
+            "system:certificates.k8s.io:certificatesigningrequests:nodeclient",
+        ),
+    ];
+
+    let mut missing = Vec::new();
+    for (subresource, purpose, role) in needs {
+        let spec = SubjectAccessReviewSpec {
+            user: Some(format!("system:bootstrap:{id}")),
+            groups: Some(groups.clone()),
+            resource_attributes: Some(ResourceAttributes {
+                verb: Some("create".to_owned()),
+                group: Some(kinds::SIGNING_REQUEST.group.to_owned()),
+                resource: Some(kinds::SIGNING_REQUEST.plural.to_owned()),
+                subresource: Some(subresource.to_owned()),
+                ..ResourceAttributes::default()
+            }),
+            ..SubjectAccessReviewSpec::default()
+        };
+        let review = SubjectAccessReview {
+            spec,
+            ..SubjectAccessReview::default()
+        };
+        let answer: Value = tenant.create(&kinds::SUBJECT_REVIEW.all_in(""), &review).await?;
+        if answer["status"]["allowed"] != true {
+            missing.push(Advice::new(
+                format!("the bootstrap token may not {purpose} in the tenant cluster"),
+                format!("bind the ClusterRole {role} to one of its groups"),
+            ));
+        }
+    }
+    Ok(missing)
+}
+
+/// Requests for a serving certificate stay pending in most clusters, and keep no Node from joining.
+fn name_if_pending(request: &Object) -> Option<String> {
+    let is_for_joining = request.text("/spec/signerName") == Some("kubernetes.io/kube-apiserver-client-kubelet");
+    let is_pending = request.text("/status/certificate").is_none() && request.conditions("Denied").is_empty();
+    (is_for_joining && is_pending).then(|| request.name_any())
+}

@@ -1,0 +1,129 @@
+//! `check`: one pool's findings.
+
+use std::io::IsTerminal;
+
+use serde_json::json;
+
+use super::args::{CheckArgs, Output};
+use super::output::{Style, paint, print_json, print_line};
+use super::session::Session;
+use crate::api::Api;
+use crate::check::{self, Depth, Diagnosis, Finding, Status, Subject};
+use crate::failure::Failure;
+use crate::fleet;
+use crate::pool::Pool;
+
+/// The exit code of `check` and `status` when they found a fault.
+pub const FOUND_FAULT: u8 = 1;
+
+/// Prints the pool's findings, and returns the exit code.
+pub async fn check(args: &CheckArgs) -> Result<u8, Failure> {
+    let mut session = Session::new(&args.common).await;
+    let depth = Depth::Full(args.service_account.as_deref());
+    let diagnosis = if let Some(name) = &args.name {
+        let api = session.reader()?;
+        let subject = fleet::find(&api, &session.namespace(), name).await?;
+        check::check(&api, &subject, depth).await
+    } else {
+        let (pool, api) = session.pool_and_reader().await?;
+        api.log_in().await?;
+        check_file(args, &session, &api, pool, depth).await?
+    };
+    print(&diagnosis.findings, args);
+    let has_fault = diagnosis.findings.iter().any(|finding| finding.status == Status::Fault);
+    Ok(if has_fault { FOUND_FAULT } else { 0 })
+}
+
+/// A chart that hashes the template's name gives it only to the Job, so here the deployment must tell it.
+async fn check_file(
+    args: &CheckArgs,
+    session: &Session<'_>,
+    api: &Api,
+    pool: Pool,
+    depth: Depth<'_>,
+) -> Result<Diagnosis, Failure> {
+    let mut flags = args.common.overrides();
+    let is_named = flags.template_name.is_some() || pool.file.template.name.is_some();
+    let default_name = pool.names.template.name.clone();
+    let diagnosis = check::check(api, &Subject::given(pool), depth).await;
+
+    let is_hashed = |name: &&String| {
+        let hash = name.strip_prefix(&default_name).and_then(|rest| rest.strip_prefix('-'));
+        hash.is_some_and(|hash| hash.chars().all(|c| c.is_ascii_alphanumeric()))
+    };
+    flags.template_name = diagnosis.other_template.as_ref().filter(is_hashed).cloned();
+    if is_named || flags.template_name.is_none() {
+        return Ok(diagnosis);
+    }
+    let pool = Pool::load(&session.sources, &flags, &|_| session.default_namespace());
+    let subject = Subject::given(pool.map_err(|invalid| invalid.failure())?);
+    Ok(check::check(api, &subject, depth).await)
+}
+
+fn print(findings: &[Finding], args: &CheckArgs) {
+    let count = |status: Status| findings.iter().filter(|finding| finding.status == status).count();
+    let ok = count(Status::Ok);
+    let warnings = count(Status::Warning);
+    let faults = count(Status::Fault);
+    let leading = check::leading(findings);
+    if args.output == Output::Json {
+        let report =
+            json!({"findings": findings, "ok": ok, "warnings": warnings, "faults": faults, "leading": leading});
+        return print_json(&report);
+    }
+
+    if args.verbose || !std::io::stdout().is_terminal() {
+        for finding in findings {
+            print_line(&as_text(finding));
+        }
+    } else {
+        print_briefly(findings);
+    }
+    if let Some(first) = leading.filter(|finding| finding.status == Status::Fault) {
+        let heading = if first.is_broken_link {
+            "first broken link"
+        } else {
+            "first fault"
+        };
+        print_line(&format!("{}: {}", paint(Style::Bold, heading), first.message));
+    }
+    print_line(&format!("ok: {ok}, warnings: {warnings}, faults: {faults}"));
+}
+
+/// Every problem, and one line for each topic that has none.
+fn print_briefly(findings: &[Finding]) {
+    for of_topic in findings.chunk_by(|one, next| one.check == next.check) {
+        let mut problems = of_topic
+            .iter()
+            .filter(|finding| finding.status != Status::Ok)
+            .peekable();
+        let is_healthy = problems.peek().is_none();
+        match of_topic {
+            // It says where the pool file is from.
+            [origin, ..] if origin.status == Status::Ok && origin.check == "pool" => print_line(&as_text(origin)),
+            [only] if is_healthy => print_line(&as_text(only)),
+            [first, ..] if is_healthy => print_line(&line(first, &format!("{} checks passed", of_topic.len()))),
+            _ => {}
+        }
+        for problem in problems {
+            print_line(&as_text(problem));
+        }
+    }
+}
+
+fn as_text(finding: &Finding) -> String {
+    let text = line(finding, &finding.message);
+    match &finding.fix {
+        Some(fix) => format!("{text}; fix: {fix}"),
+        None => text,
+    }
+}
+
+fn line(finding: &Finding, message: &str) -> String {
+    let status = match finding.status {
+        Status::Ok => paint(Style::Green, "ok     "),
+        Status::Warning => paint(Style::Yellow, "warning"),
+        Status::Fault => paint(Style::Red, "fault  "),
+    };
+    format!("{status} {:<14} {message}", finding.check)
+}

@@ -1,0 +1,250 @@
+//! Broken pools, each with the one finding that must lead, and healthy ones that must have none.
+//!
+//! `tests/e2e/diagnosis.rs` has those whose state the real controllers write.
+
+mod tenant;
+
+use crate::check::{healthy_site, put_machine};
+use crate::harness::*;
+
+const CAN_SCALE: bool = true;
+const CANNOT_SCALE: bool = false;
+const LONG_AGO: &str = "2020-01-01T00:00:00Z";
+
+/// The leading finding as `status check: part of the message`, whether the pool can scale, and what breaks it.
+type Row = (&'static str, bool, fn(&Site));
+
+fn discoverable_site() -> Site<'static> {
+    let site = healthy_site();
+    put_pool_file(&site, "md0", "");
+    site
+}
+
+#[track_caller]
+fn assert_check_leads_with(site: &Site, expected: &str) -> Value {
+    let report = run_without_file(site, &format!("check {TEMPLATE} -o json"));
+    let leading = report.json()["leading"].take();
+    let (heading, words) = expected.split_once(": ").unwrap();
+    assert_eq!(
+        format!("{} {}", leading["status"].text(), leading["check"].text()),
+        heading,
+        "{leading}"
+    );
+    assert!(leading["message"].text().contains(words), "{leading}");
+    report.exits(i32::from(heading.starts_with("fault")));
+    leading
+}
+
+fn assert_catalogue(rows: &[Row]) {
+    stand::in_parallel(rows, 3, |(expected, can_scale, harm)| {
+        let site = discoverable_site();
+        harm(&site);
+
+        assert_check_leads_with(&site, expected);
+        let status = run_without_file(&site, "status -o json").exits(i32::from(!can_scale));
+
+        let row = &status.json()["pools"][0];
+        let (_, words) = expected.split_once(": ").unwrap();
+        assert_eq!(row["canScale"], *can_scale, "{row}");
+        assert!(row["cause"].text().contains(words), "{row}");
+    });
+}
+
+fn set_ports(site: &Site, ports: Value) {
+    site.patch("Service", RELEASE, json!({"spec": {"ports": ports}}));
+}
+
+fn set_token(site: &Site, key: &str, token: &str) {
+    site.patch("Secret", TALOS_SECRETS, json!({"data": {key: encode(token)}}));
+}
+
+fn put_machine_with(site: &Site, name: &str, status: Value) {
+    put_machine(site, name, TEMPLATE);
+    site.set_status("Machine", name, status);
+}
+
+fn put_stuck_machine(site: &Site, phase: &str, condition: &str, message: &str) {
+    let conditions = json!([{"type": condition, "status": "False", "message": message}]);
+    let status = json!({"phase": phase, "lastUpdated": LONG_AGO, "v1beta2": {"conditions": conditions}});
+    put_machine_with(site, "stuck", status);
+}
+
+fn put_running_machine(site: &Site) {
+    put_machine_with(
+        site,
+        "running",
+        json!({"phase": "Running", "nodeRef": {"name": "running"}}),
+    );
+}
+
+fn set_replicas(site: &Site, replicas: u32) {
+    site.patch("MachineDeployment", TEMPLATE, json!({"spec": {"replicas": replicas}}));
+}
+
+#[test]
+fn a_broken_control_plane() {
+    assert_catalogue(&[
+        ("fault paused: Cluster", CANNOT_SCALE, |site| {
+            site.set_cluster_paused(true)
+        }),
+        ("fault inputs: Service ", CANNOT_SCALE, |site| {
+            site.delete("Service", RELEASE);
+        }),
+        ("fault service: lacks the apiserver's port 6443", CANNOT_SCALE, |site| {
+            set_ports(site, json!([{"name": "a", "port": 443}, {"name": "b", "port": 50001}]));
+        }),
+        ("fault service: lacks trustd's port 50001", CAN_SCALE, |site| {
+            set_ports(site, json!([{"port": 6443}]))
+        }),
+        ("fault trustd: has no signer's sidecar", CAN_SCALE, |site| {
+            site.patch(CONTROL_PLANE, RELEASE, json!({"spec": {"deployment": null}}));
+        }),
+        ("fault trustd: tls-cert does not exist", CAN_SCALE, |site| {
+            site.delete("Secret", TRUSTD)
+        }),
+        ("fault apiserver: is not ready: no datastore", CANNOT_SCALE, |site| {
+            let conditions = json!([{"type": "Available", "status": "False", "message": "no datastore"}]);
+            site.set_status(
+                CONTROL_PLANE,
+                RELEASE,
+                json!({"ready": false, "conditions": conditions}),
+            );
+        }),
+        ("warning apiserver: \"api.example.com:443\"", CAN_SCALE, |site| {
+            site.set_cert_sans(&["api.example.com:443"])
+        }),
+        ("fault apiserver: \"https://api.example.com\"", CANNOT_SCALE, |site| {
+            site.set_cert_sans(&["https://api.example.com"]);
+            site.set_status(CONTROL_PLANE, RELEASE, json!({"ready": false}));
+        }),
+    ]);
+}
+
+#[test]
+fn a_broken_template() {
+    assert_catalogue(&[
+        ("fault template: is missing", CANNOT_SCALE, |site| {
+            site.delete(KIND, TEMPLATE)
+        }),
+        ("fault template: is being deleted", CANNOT_SCALE, |site| {
+            site.add_finalizer(KIND, TEMPLATE);
+            site.delete(KIND, TEMPLATE);
+        }),
+        ("fault inputs: talos-ca does not exist", CANNOT_SCALE, |site| {
+            site.delete(KIND, TEMPLATE);
+            site.delete("Secret", TALOS_CA);
+        }),
+        ("fault inputs: talos-ca does not exist", CAN_SCALE, |site| {
+            site.delete("Secret", TALOS_CA)
+        }),
+        ("fault template: the apiserver address in", CANNOT_SCALE, |site| {
+            drop(site.move_address())
+        }),
+        ("fault template: the Kubernetes CA in", CANNOT_SCALE, |site| {
+            site.put_secret(KUBERNETES_CA, &[("ca.crt", &Identity::authority("new").certificate)]);
+        }),
+        ("fault template: the bootstrap token in", CANNOT_SCALE, |site| {
+            set_token(site, "bootstrapToken", "zzzzzz.zzzzzzzzzzzzzzzz");
+        }),
+        ("fault template: the Talos token in", CAN_SCALE, |site| {
+            set_token(site, "token", "zzzzzz.zzzzzzzzzzzzzzzz")
+        }),
+        ("fault template: has drifted", CAN_SCALE, |site| {
+            put_pool_file(site, "md0", CHANGED)
+        }),
+        ("fault pool: did you mean instanceType?", CAN_SCALE, |site| {
+            put_pool_file(site, "md0", "instancetype: a")
+        }),
+    ]);
+}
+
+#[test]
+fn a_broken_deployment() {
+    assert_catalogue(&[
+        ("fault deployment: is paused", CANNOT_SCALE, |site| {
+            site.patch("MachineDeployment", TEMPLATE, json!({"spec": {"paused": true}}));
+        }),
+        ("fault deployment: is paused", CANNOT_SCALE, |site| {
+            site.set_pause_annotation("MachineDeployment", TEMPLATE, Some(""));
+        }),
+        (
+            "fault infrastructure: infrastructureRef dangles",
+            CANNOT_SCALE,
+            |site| {
+                site.delete("KubevirtMachineTemplate", TEMPLATE);
+            },
+        ),
+        ("fault machines: has 0 of its 2 Machines", CAN_SCALE, |site| {
+            set_replicas(site, 2)
+        }),
+    ]);
+}
+
+#[test]
+fn a_machine_that_has_waited_long() {
+    assert_catalogue(&[
+        (
+            "fault machines: stuck has had no bootstrap data for",
+            CANNOT_SCALE,
+            |site| {
+                put_stuck_machine(site, "Pending", "BootstrapConfigReady", "waiting");
+            },
+        ),
+        ("fault machines: d: 0/3 nodes have the memory", CANNOT_SCALE, |site| {
+            put_stuck_machine(site, "Provisioning", "InfrastructureReady", "0/3 nodes have the memory");
+        }),
+        ("fault machines: : quota exceeded", CANNOT_SCALE, |site| {
+            put_machine_with(
+                site,
+                "failed",
+                json!({"phase": "Failed", "failureMessage": "quota exceeded"}),
+            );
+        }),
+        ("fault machines: stuck has had no Node for", CANNOT_SCALE, |site| {
+            put_stuck_machine(site, "Provisioned", "NodeHealthy", "waiting");
+        }),
+        ("fault machines: stuck has had no Node for", CAN_SCALE, |site| {
+            put_stuck_machine(site, "Provisioned", "NodeHealthy", "waiting");
+            // Creation times are whole seconds.
+            std::thread::sleep(std::time::Duration::from_millis(1100));
+            put_running_machine(site);
+        }),
+    ]);
+}
+
+#[test]
+fn a_healthy_pool_has_no_finding() {
+    type Variant = (&'static str, fn(&Site));
+    let rows: [Variant; 5] = [
+        ("with no Machines", |_| {}),
+        ("with a running Machine", |site| {
+            set_replicas(site, 1);
+            put_running_machine(site);
+        }),
+        ("without a pool file", |site| site.delete("ConfigMap", "md0-agent")),
+        ("with a hashed name", |site| {
+            let values = "template: {name: kubernetes-demo-md0-a1b2c3}";
+            site.apply(values).did("created");
+            site.put_deployment("kubernetes-demo-md0-a1b2c3");
+            put_pool_file(site, "md0", values);
+        }),
+        ("with a ready control plane and wildcards", |site| {
+            site.set_status(CONTROL_PLANE, RELEASE, json!({"ready": true, "version": "v1.35.6"}));
+            site.set_cert_sans(&["*.Example.com", "2001:db8::1"]);
+            put_pool_file(site, "md0", "certSANs: never");
+        }),
+    ];
+    each_row(rows, |(_, arrange)| {
+        let site = discoverable_site();
+        arrange(&site);
+
+        let report = run_without_file(&site, &format!("check {TEMPLATE} -o json"))
+            .exits(0)
+            .omits("HelmRelease ");
+        let status = run_without_file(&site, "status -o json").exits(0);
+
+        assert_eq!(report.json()["leading"], Value::Null);
+        let row = &status.json()["pools"][0];
+        assert_eq!((&row["cause"], row["template"].text()), (&Value::Null, "current"));
+    });
+}
