@@ -31,6 +31,7 @@ mod report;
 mod secrets;
 mod spelling;
 mod talos;
+mod volumes;
 mod watch;
 mod yaml;
 

@@ -22,13 +22,13 @@ pub fn operations(patch: &Value, live: &Object) -> Value {
     operations.into()
 }
 
-fn add_fields(path: &str, patch: &Value, live: &Value, operations: &mut Vec<Value>) {
+fn add_fields(pointer: &str, patch: &Value, live: &Value, operations: &mut Vec<Value>) {
     let (Value::Object(fields), Value::Object(_)) = (patch, live) else {
-        operations.push(json!({"op": "add", "path": path, "value": patch}));
+        operations.push(json!({"op": "add", "path": pointer, "value": patch}));
         return;
     };
     for (key, value) in fields {
         let escaped_key = key.replace('~', "~0").replace('/', "~1");
-        add_fields(&format!("{path}/{escaped_key}"), value, &live[key], operations);
+        add_fields(&format!("{pointer}/{escaped_key}"), value, &live[key], operations);
     }
 }

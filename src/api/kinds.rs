@@ -67,6 +67,14 @@ pub static SIGNING_REQUEST: Kind = built_in(
     "CertificateSigningRequest",
     "certificatesigningrequests",
 );
+/// A tenant's disk.
+pub static VOLUME: Kind = built_in("", "PersistentVolume", "persistentvolumes");
+/// Keeps a tenant's disk.
+pub static CLAIM: Kind = built_in("", "PersistentVolumeClaim", "persistentvolumeclaims");
+/// Keeps a claim in a tenant.
+pub static POD: Kind = built_in("", "Pod", "pods");
+/// Makes new disks in a tenant.
+pub static STORAGE_CLASS: Kind = built_in("storage.k8s.io", "StorageClass", "storageclasses");
 /// Records what a run changed, or why it failed.
 pub static EVENT: Kind = built_in("", "Event", "events");
 /// Lets a tenant's Nodes find their apiserver.

@@ -255,10 +255,24 @@ impl Api {
 
     /// Deletes exactly the object that was read, and neither a successor nor a later edit.
     pub async fn delete(&self, target: &Target, live: &Object) -> Result<(), ApiError> {
-        let mut params = DeleteParams::background().preconditions(Preconditions {
+        let expected = Preconditions {
             uid: live.metadata.uid.clone(),
             resource_version: live.metadata.resource_version.clone(),
-        });
+        };
+        self.send_delete(target, expected).await
+    }
+
+    /// Deletes the object with this UID, whatever has changed in it since it was read.
+    pub async fn delete_any_version(&self, target: &Target, uid: &str) -> Result<(), ApiError> {
+        let expected = Preconditions {
+            uid: Some(uid.to_owned()),
+            resource_version: None,
+        };
+        self.send_delete(target, expected).await
+    }
+
+    async fn send_delete(&self, target: &Target, expected: Preconditions) -> Result<(), ApiError> {
+        let mut params = DeleteParams::background().preconditions(expected);
         params.dry_run = self.dry_run;
         let build = |endpoint: &Endpoint| {
             let request = endpoint.requests.delete(&target.name, &params)?;

@@ -48,6 +48,8 @@ pub enum Command {
     Status(StatusArgs),
     /// Keep the pool reconciled
     Watch(WatchArgs),
+    /// Destroy a tenant's CSI volumes, before its cluster is deleted
+    ReleaseVolumes(ReleaseVolumesArgs),
     /// List the RBAC rules that the pool needs
     Permissions(PermissionsArgs),
     /// Print the pool file's JSON Schema
@@ -128,6 +130,7 @@ impl Common {
             pool: self.pool.clone(),
             namespace: self.connection.namespace.clone(),
             template_name: self.template_name.clone(),
+            needs_no_pool: false,
         }
     }
 }
@@ -242,6 +245,29 @@ pub struct WatchArgs {
     /// Serve /healthz, /readyz and /metrics here, such as 0.0.0.0:8080
     #[arg(long, value_name = "ADDRESS")]
     pub listen: Option<SocketAddr>,
+}
+
+/// The flags of `release-volumes`.
+#[derive(Args)]
+#[command(group(pool_file_or(&[])))]
+pub struct ReleaseVolumesArgs {
+    #[command(flatten)]
+    pub common: Common,
+    /// The Cluster's own name, as proof that its data is meant to be destroyed
+    #[arg(long, value_name = "RELEASE")]
+    pub confirm: Option<String>,
+    /// The CSI driver whose volumes go
+    #[arg(long, value_name = "NAME", default_value = "csi.proxmox.sinextra.dev", value_parser = scalars::object_name)]
+    pub driver: String,
+    /// List what would go, and delete nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// How to print the result
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    pub output: Output,
+    /// Where to leave the outcome [default in a Pod: /dev/termination-log]
+    #[arg(long, value_name = "FILE")]
+    pub termination_log: Option<PathBuf>,
 }
 
 /// The flags of `permissions`.

@@ -7,6 +7,7 @@ mod commands;
 mod output;
 mod preview;
 mod progress;
+mod release_volumes;
 mod session;
 mod status;
 
@@ -50,6 +51,7 @@ async fn dispatch(command: Command) -> Result<u8, Failure> {
         Command::Apply(args) => return Ok(apply::apply(&args).await),
         Command::Check(args) => return check::check(&args).await,
         Command::Status(args) => return status::status(&args).await,
+        Command::ReleaseVolumes(args) => return Ok(release_volumes::release_volumes(&args).await),
         Command::Render(args) => commands::render(&args).await?,
         Command::Watch(args) => commands::watch(&args).await?,
         Command::Permissions(args) => commands::permissions(&args).await?,

@@ -10,7 +10,7 @@ use crate::failure::Failure;
 use crate::report::Report;
 use crate::secrets::printable;
 
-/// The kubelet keeps no more of a termination log.
+/// The kubelet keeps 4,096 bytes of a termination log, and the rest is for a last line.
 const LONGEST_TERMINATION_LOG: usize = 4000;
 
 /// Each with its ANSI code.
@@ -114,8 +114,13 @@ pub fn paint_diff_line(line: &str) -> String {
     }
 }
 
-/// Leaves the outcome in the `chosen` file, or in a Pod where `kubectl describe` shows it.
+/// Leaves a report in the `chosen` file, or in a Pod where `kubectl describe` shows it.
 pub fn termination_log(report: &Report, chosen: Option<&Path>) {
+    leave_in_termination_log(&report.headline(), &[report.summary()], chosen);
+}
+
+/// As [`termination_log`]. Of the `lines` after the first, each is kept whole or counted.
+pub fn leave_in_termination_log(headline: &str, lines: &[String], chosen: Option<&Path>) {
     let kubelets = Path::new("/dev/termination-log");
     let is_in_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() && kubelets.exists();
     let path = match chosen {
@@ -123,8 +128,15 @@ pub fn termination_log(report: &Report, chosen: Option<&Path>) {
         None if is_in_pod => kubelets,
         None => return,
     };
-    let mut text = format!("{}: {}", report.headline(), report.summary());
+    let mut text = format!("{headline}: {}", lines[0]);
     text.truncate(text.floor_char_boundary(LONGEST_TERMINATION_LOG));
+    for (index, line) in lines.iter().enumerate().skip(1) {
+        if text.len() + line.len() >= LONGEST_TERMINATION_LOG {
+            text = format!("{text}\nand {} more, in the log and the Event", lines.len() - index);
+            break;
+        }
+        text = format!("{text}\n{line}");
+    }
     if let Err(error) = std::fs::write(path, text) {
         tracing::warn!("cannot write {}: {error}", path.display());
     }

@@ -89,7 +89,9 @@ impl Pool {
         let names = Names::resolve(&file, &values, &flags, default_namespace, &mut problems);
         // Its memory is needed for the patches.
         drop(values);
-        rules::check(&file, &mut problems);
+        if !flags.needs_no_pool {
+            rules::check(&file, &mut problems);
+        }
         let patches = patches::read(&file, &mut problems);
         render::judge_without_inputs(&file, &patches, &mut problems);
 

@@ -11,6 +11,7 @@ use super::values::Values;
 use crate::api::{Kind, Target, kinds};
 
 const PREFLIGHT_SUFFIX: &str = ".preflight";
+const ANY_POOL: &str = "any";
 const DEFAULT_DNS_NAMESPACE: &str = "kube-system";
 const DEFAULT_DNS_SERVICE: &str = "kube-dns";
 const DEFAULT_INSTANCE_TYPE: &str = "u1.medium";
@@ -22,6 +23,8 @@ pub struct Overrides {
     pub pool: Option<String>,
     pub namespace: Option<String>,
     pub template_name: Option<String>,
+    /// The command concerns the whole cluster, so any name will do for the pool.
+    pub needs_no_pool: bool,
 }
 
 /// A pool's names and objects. An `Option` is `None` where the pool file makes the object unnecessary.
@@ -238,6 +241,9 @@ fn cluster_name(file: &PoolFile, problems: &mut Problems) -> Option<String> {
 }
 
 fn pool_name(file: &PoolFile, values: &Values, flags: &Overrides, problems: &mut Problems) -> Option<String> {
+    if flags.needs_no_pool {
+        return Some(ANY_POOL.to_owned());
+    }
     if let Some(pool) = &flags.pool {
         return Some(pool.clone());
     }

@@ -52,7 +52,7 @@ pub fn merge(sources: &[Source], flags: &Overrides, problems: &mut Problems) -> 
     if let Some(cluster) = &flags.cluster {
         values.set("cluster", cluster);
     }
-    if let Err(why) = values.select_group(flags.pool.as_deref()) {
+    if let Err(why) = values.select_group(flags) {
         problems.error("pool", why);
         return None;
     }

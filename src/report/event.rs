@@ -1,4 +1,4 @@
-//! Records a report as an Event on the template.
+//! Records an outcome as an Event.
 
 use std::time::Duration;
 
@@ -8,12 +8,19 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use serde::de::IgnoredAny;
 
 use super::Report;
-use crate::api::{Api, MANAGER, kinds};
+use crate::api::{Api, MANAGER, Target, kinds};
 use crate::execute::Action;
 
 /// An Event is a courtesy, so it delays the exit by this much at most.
 const TIMEOUT: Duration = Duration::from_secs(2);
 const LONGEST_MESSAGE: usize = 1024;
+
+/// What an Event says.
+pub struct Note {
+    pub is_warning: bool,
+    pub reason: String,
+    pub message: String,
+}
 
 /// Records a change or a failure of a real run. The caller knows whether the cluster is paused.
 pub async fn record(api: &Api, report: &Report, template_uid: Option<String>) {
@@ -23,26 +30,36 @@ pub async fn record(api: &Api, report: &Report, template_uid: Option<String>) {
     if report.dry_run || report.action() == Action::Unchanged {
         return;
     }
-    let template_reference = ObjectReference {
-        api_version: Some(kinds::TEMPLATE.api_version(&api.version(&kinds::TEMPLATE))),
-        kind: Some(kinds::TEMPLATE.name.to_owned()),
-        namespace: Some(template.namespace.clone()),
-        name: Some(template.name.clone()),
-        uid: template_uid,
+    let mut message = report.summary();
+    message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
+    let note = Note {
+        is_warning: report.failure.is_some(),
+        reason: report.headline(),
+        message,
+    };
+    record_on(api, template, template_uid, note).await;
+}
+
+/// Records `note` on any object, or warns that it could not.
+pub async fn record_on(api: &Api, target: &Target, uid: Option<String>, note: Note) {
+    let reference = ObjectReference {
+        api_version: Some(target.kind.api_version(&api.version(target.kind))),
+        kind: Some(target.kind.name.to_owned()),
+        namespace: Some(target.namespace.clone()),
+        name: Some(target.name.clone()),
+        uid,
         ..ObjectReference::default()
     };
-    let event = event_for(report, template_reference, Timestamp::now());
+    let event = event_for(note, reference, Timestamp::now());
     let api = api.with_deadline(api.deadline.exactly(TIMEOUT).without_rbac_grace());
-    let events = kinds::EVENT.all_in(&template.namespace);
+    let events = kinds::EVENT.all_in(&target.namespace);
     if let Err(error) = api.create::<IgnoredAny>(&events, &event).await {
         tracing::warn!("no Event was recorded: {error}");
     }
 }
 
-fn event_for(report: &Report, involved_object: ObjectReference, now: Timestamp) -> Event {
-    let mut message = report.summary();
-    message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
-    let event_type = if report.failure.is_some() { "Warning" } else { "Normal" };
+fn event_for(note: Note, involved_object: ObjectReference, now: Timestamp) -> Event {
+    let event_type = if note.is_warning { "Warning" } else { "Normal" };
     // A name of our own keeps a retried request from making a second Event.
     let name = format!("{MANAGER}.{:x}.{:x}", now.as_nanosecond(), std::process::id());
     Event {
@@ -52,8 +69,8 @@ fn event_for(report: &Report, involved_object: ObjectReference, now: Timestamp) 
         },
         involved_object,
         type_: Some(event_type.to_owned()),
-        reason: Some(report.headline()),
-        message: Some(message),
+        reason: Some(note.reason),
+        message: Some(note.message),
         source: Some(EventSource {
             component: Some(MANAGER.to_owned()),
             host: None,

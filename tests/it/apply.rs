@@ -191,6 +191,10 @@ fn what_the_first_release_stored_is_left_as_it_is() {
     site.admin.apply(&namespace);
     restore(&site, "objects.yaml");
     restore(&site, "released-objects.yaml");
+    // That release held the list, and not by server-side apply as it was restored here.
+    let entries = site.cert_sans();
+    site.set_cert_sans(&[]);
+    site.set_cert_sans(&entries.iter().map(String::as_str).collect::<Vec<_>>());
     let values = fixture("released-pool.yaml");
 
     site.apply(&values).did("unchanged");

@@ -32,5 +32,6 @@ mod rollout;
 mod secrets;
 mod settings;
 mod the_stand;
+mod volumes;
 mod wake;
 mod watch;

@@ -1,3 +1,4 @@
+{{- /* "arguments" in the context make a Job run another command than apply. */}}
 {{- define "talos-reconcile.pod" -}}
 {{- $watch := eq .Values.mode "watch" -}}
 {{- $image := .Values.image -}}
@@ -33,7 +34,9 @@ spec:
         - watch
         - {{ printf "--listen=%s:%d" .Values.watch.address (int .Values.watch.port) | quote }}
         {{- else }}
-        - apply
+        {{- range .arguments | default (list "apply") }}
+        - {{ quote . }}
+        {{- end }}
         - --timeout={{ .Values.job.timeout }}
         {{- end }}
         {{- /* Nothing of the pool itself may stand here, because a Pod can outlive its revision. */}}

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{HELM_RELEASE_PREFIX, Values, overlay};
+use crate::pool::Overrides;
 use crate::yaml::{Entries, Node, NodeValue};
 
 /// Cozystack names a cluster's `HelmRelease` with this, then the cluster.
@@ -29,15 +30,19 @@ pub fn is_parents_release(release: &Node) -> bool {
 
 impl Values {
     /// If these are the parent's values, lifts the keys of one group to the top. Fails unless a group is named.
-    pub(super) fn select_group(&mut self, flag: Option<&str>) -> Result<(), String> {
+    pub(super) fn select_group(&mut self, flags: &Overrides) -> Result<(), String> {
         let has_telling_key = TELLING_KEYS.iter().any(|key| self.entries.contains_key(*key));
         if self.parent_name.is_none() && !has_telling_key {
             return Ok(());
         }
         let mut groups = self.take_groups()?;
+        if flags.needs_no_pool {
+            self.lift(Entries::default());
+            return Ok(());
+        }
         let names: Vec<&str> = groups.keys().map(String::as_str).collect();
         let names = names.join(", ");
-        let Some(name) = flag.or_else(|| self.entries.get("pool")?.text()) else {
+        let Some(name) = flags.pool.as_deref().or_else(|| self.entries.get("pool")?.text()) else {
             return Err(format!("is required; pass --pool with one of these groups: {names}"));
         };
         let group = match groups.shift_remove(name).map(|group| group.value) {

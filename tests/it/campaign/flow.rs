@@ -89,18 +89,21 @@ impl Flow {
     }
 
     /// The requests that can be disturbed, in the order of a run that is not.
-    pub fn requests(self) -> Vec<Call> {
-        // The first run makes the tenant's Role, which the sites share.
-        if self == Self::Bootstrap {
-            self.undisturbed_requests();
-        }
-        until("a run that did not have to wait", || self.undisturbed_requests())
+    pub fn requests(self) -> &'static [Call] {
+        static REQUESTS: [OnceLock<Vec<Call>>; FLOWS.len()] = [const { OnceLock::new() }; FLOWS.len()];
+        REQUESTS[self as usize].get_or_init(|| {
+            // The first run makes the tenant's Role, which the sites share.
+            if self == Self::Bootstrap {
+                self.undisturbed_requests();
+            }
+            until("a run that did not have to wait", || self.undisturbed_requests())
+        })
     }
 
     /// `None` if a busy machine made the run read again, which a later one need not.
     fn undisturbed_requests(self) -> Option<Vec<Call>> {
         let site = self.prepare(&STAND);
-        let mut run = self.start(&site, usize::MAX, |_| Fault::None);
+        let mut run = self.start_with(&site, |_| false, |_| Fault::None);
         let log = run.agent.finish().exits(0).stderr;
         let mut calls = run.proxy.calls();
         calls.retain(|call| self.covers(call));
@@ -114,13 +117,30 @@ impl Flow {
         request: usize,
         disturb: impl Fn(u32) -> Fault + Send + Sync + 'static,
     ) -> Disturbed {
+        // Found by what it asks, since a busy machine can make the run read more often.
+        let requests = self.requests();
+        let wanted = purpose(&requests[request]);
+        let earlier = requests[..request]
+            .iter()
+            .filter(|call| purpose(call) == wanted)
+            .count();
         let arrivals = AtomicUsize::new(0);
+        let is_it = move |call: &Call| purpose(call) == wanted && arrivals.fetch_add(1, Ordering::SeqCst) == earlier;
+        self.start_with(site, is_it, disturb)
+    }
+
+    fn start_with(
+        self,
+        site: &Site,
+        is_it: impl Fn(&Call) -> bool + Send + Sync + 'static,
+        disturb: impl Fn(u32) -> Fault + Send + Sync + 'static,
+    ) -> Disturbed {
         let disturbed_call = Arc::new(OnceLock::new());
         let recorded = Arc::clone(&disturbed_call);
         let pid = Arc::new(OnceLock::new());
         let pid_for_rule = Arc::clone(&pid);
         let proxy = Proxy::start(&site.stand.server, move |call| {
-            if !self.covers(call) || arrivals.fetch_add(1, Ordering::SeqCst) != request {
+            if !is_it(call) {
                 return Fault::None;
             }
             let fault = disturb(*pid_for_rule.wait());
@@ -164,4 +184,18 @@ impl Flow {
             }
         }
     }
+}
+
+/// What a request asks, without the parts that differ from site to site.
+fn purpose(call: &Call) -> (String, String, bool, bool) {
+    let steps = call.path.split('/').filter(|step| !step.starts_with("tenant-"));
+    let path = steps.collect::<Vec<_>>().join("/");
+    let before_token = path.split("bootstrap-token-").next().unwrap();
+    let hands_back = call.body.contains("managedFields");
+    (
+        call.method.clone(),
+        before_token.to_owned(),
+        call.creates_template(),
+        hands_back,
+    )
 }

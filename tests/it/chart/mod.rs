@@ -7,6 +7,7 @@ mod rbac;
 mod revisions;
 mod text;
 mod values;
+mod volumes;
 mod workloads;
 
 use std::path::Path;

@@ -191,7 +191,7 @@ fn times_of_control_plane_writes(site: &Site) -> Vec<Timestamp> {
 #[test]
 fn it_backs_off_from_a_writer_that_undoes_its_work() {
     let site = STAND.site();
-    let watcher = Watcher::ready(&site, site.agent("watch", ""));
+    let watcher = Watcher::ready(&site, site.agent("watch", "certSANs: always"));
     let undo_and_await_the_fix = || {
         let passes_before = watcher.passes();
         site.set_cert_sans(&[]);

@@ -153,6 +153,9 @@ pub fn path(api_version: &str, kind: &str, namespace: &str, name: &str) -> Strin
 /// The resource name of a kind, such as `networkpolicies` for `NetworkPolicy`.
 pub fn plural(kind: &str) -> String {
     let singular = kind.to_lowercase();
+    if singular.ends_with("ss") {
+        return format!("{singular}es");
+    }
     match singular.strip_suffix('y') {
         Some(stem) => format!("{stem}ies"),
         None => format!("{singular}s"),

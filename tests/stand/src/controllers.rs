@@ -37,14 +37,11 @@ pub struct Management {
 impl Management {
     /// Starts the controllers beside `server`, and waits until they run. Panics with their log if they fail.
     pub fn start(server: Server) -> Self {
-        let kubeconfig = server.folder.join("controllers.kubeconfig");
-        let credentials = server.kubeconfig(&server.admin.url, &server.admin_token, "default");
-        std::fs::write(&kubeconfig, credentials.to_string()).unwrap();
-
+        let kubeconfig = admin_kubeconfig(&server);
         let stand = Stand::on(server, Crds::default(), &crds::of_played_providers());
         let providers = start_providers(&stand.server, &kubeconfig);
         // Last, because the garbage collector looks for new kinds only twice a minute.
-        let controller_manager = start_controller_manager(&stand.server, &kubeconfig);
+        let controller_manager = start_controller_manager(&stand.server, &BUILT_IN_CONTROLLERS);
         Self {
             _providers: providers,
             _controller_manager: controller_manager,
@@ -132,13 +129,25 @@ fn start_providers(server: &Server, kubeconfig: &Path) -> Guard {
     providers
 }
 
-fn start_controller_manager(server: &Server, kubeconfig: &Path) -> Guard {
+/// Returns the path of a kubeconfig that may do anything.
+fn admin_kubeconfig(server: &Server) -> PathBuf {
+    let path = server.folder.join("controllers.kubeconfig");
+    if !path.exists() {
+        let credentials = server.kubeconfig(&server.admin.url, &server.admin_token, "default");
+        std::fs::write(&path, credentials.to_string()).unwrap();
+    }
+    path
+}
+
+/// Runs the real kube-controller-manager with just these controllers, until the guard is dropped. Needs no Go.
+pub fn start_controller_manager(server: &Server, controllers: &[&str]) -> Guard {
+    let kubeconfig = admin_kubeconfig(server);
     let root_ca = server.folder.join("root-ca.crt");
     std::fs::write(&root_ca, &server.ca.certificate).unwrap();
     let arguments = [
         format!("--kubeconfig={}", kubeconfig.display()),
         format!("--root-ca-file={}", root_ca.display()),
-        format!("--controllers={}", BUILT_IN_CONTROLLERS.join(",")),
+        format!("--controllers={}", controllers.join(",")),
         "--leader-elect=false".to_owned(),
         // It then listens nowhere.
         "--secure-port=0".to_owned(),

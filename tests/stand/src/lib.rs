@@ -15,7 +15,7 @@ mod fixtures;
 mod parallel;
 pub mod pki;
 mod played;
-mod process;
+pub mod process;
 pub mod programs;
 pub mod proxy;
 pub mod relay;

@@ -1,0 +1,71 @@
+//! `release-volumes`: the flags' guard, and the three places where its outcome is kept.
+
+use super::args::{Output, ReleaseVolumesArgs};
+use super::output;
+use super::session::{Session, WAITING_TIMEOUT};
+use crate::api::Api;
+use crate::failure::{Failure, Reason};
+use crate::gather::IfMissing;
+use crate::pool::Pool;
+use crate::report::event;
+use crate::secrets::printable;
+use crate::volumes::{self, Release};
+
+/// Releases the volumes, and returns the exit code. Whatever goes wrong is in the report.
+pub async fn release_volumes(args: &ReleaseVolumesArgs) -> u8 {
+    let started = start(args).await;
+    let release = match &started {
+        Ok((api, pool)) => Box::pin(volumes::release(api, pool, &args.driver)).await,
+        Err(failure) => Release::failed(failure.clone()),
+    };
+    let lines = release.lines(args.dry_run);
+    output::leave_in_termination_log(&release.headline(), &lines, args.termination_log.as_deref());
+    if let Ok((api, pool)) = &started
+        && !args.dry_run
+        && !release.is_paused
+    {
+        let note = event::Note {
+            is_warning: release.failure.is_some(),
+            reason: release.headline(),
+            message: lines.join("\n"),
+        };
+        event::record_on(api, &pool.names.cluster, None, note).await;
+    }
+
+    if args.output == Output::Json {
+        output::print_json(&release.to_json(args.dry_run));
+    } else {
+        let verb = if args.dry_run { "would delete" } else { "deleted" };
+        for target in &release.deleted {
+            output::print_line(&printable(&format!("{verb} {target}")));
+        }
+        output::print_line(&lines.join("\n"));
+    }
+    release.failure.map_or(0, |failure| failure.reason.exit_code())
+}
+
+/// Fails, before anything is asked of the tenant, unless the user has named the very cluster.
+async fn start(args: &ReleaseVolumesArgs) -> Result<(Api, Pool), Failure> {
+    let mut session = Session::new(&args.common).await;
+    let api = if args.dry_run {
+        session.reader()
+    } else {
+        session.writer(WAITING_TIMEOUT)
+    };
+    session.read_config_map(&api, IfMissing::Fail).await?;
+    let mut flags = args.common.overrides();
+    flags.needs_no_pool = true;
+    let pool = Pool::load(&session.sources, &flags, &|_| session.default_namespace());
+    let pool = pool.map_err(|invalid| invalid.failure())?;
+
+    let name = &pool.names.cluster.name;
+    let is_confirmed = match &args.confirm {
+        Some(confirmed) => confirmed == name,
+        None => args.dry_run,
+    };
+    if !is_confirmed {
+        let problem = format!("this destroys the data of {}", pool.names.cluster);
+        return Err(Reason::BadUsage.because(problem, format!("pass --confirm {name}, or preview it with --dry-run")));
+    }
+    Ok((api?, pool))
+}
