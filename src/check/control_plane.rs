@@ -73,7 +73,7 @@ fn service(pool: &Pool, objects: &Objects, found: &mut Findings) {
     if has_port(port) {
         found.ok(format!("{target} has trustd's port {port}"));
     } else {
-        found.fault(
+        found.as_link(is_dialled).fault(
             format!("{target} lacks trustd's port {port}, so workers get no Talos API certificate"),
             "add it to the control plane's spec.network.additionalServicePorts",
         );

@@ -59,44 +59,36 @@ pub fn compare(
     };
     let cluster = &config["cluster"];
     let machine = &config["machine"];
-    // The last two are trustd's, without which a kubelet still joins.
     let parts = [
-        ("apiserver address", true, has_address(subject, objects, &config)),
+        ("apiserver address", has_address(subject, objects, &config)),
         (
             "Kubernetes CA",
-            true,
             has_ca(&cluster["ca"]["crt"], &names.kubernetes_ca, &keys.kubernetes_ca()),
         ),
         (
             "bootstrap token",
-            true,
             has_token(&cluster["token"], |tokens| tokens.bootstrap.expose_secret()),
         ),
         (
             "Talos CA",
-            false,
             has_ca(&machine["ca"]["crt"], &names.talos_ca, &keys.talos_ca()),
         ),
         (
             "Talos token",
-            false,
             has_token(&machine["token"], |tokens| tokens.machine.expose_secret()),
         ),
     ];
-    for (part, is_link, is_same) in parts {
+    for (part, is_same) in parts {
         match is_same {
             Ok(true) => {}
             Ok(false) => {
                 comparison.differs = true;
                 let problem = format!("the {part} in {} is not the cluster's", names.template);
-                found
-                    .as_link(is_link)
-                    .fault(problem, "run apply, or whatever else writes that template");
+                found.broken_link(problem, "run apply, or whatever else writes that template");
             }
             Err(why) => comparison.unknown.push(why),
         }
     }
-    found.as_link(false);
     comparison
 }
 

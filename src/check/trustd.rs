@@ -1,4 +1,4 @@
-//! Checks trustd, which signs each worker's certificate for the Talos API. A kubelet joins without it.
+//! Checks trustd, which signs each worker's certificate for the Talos API. Without it Talos never finishes its boot.
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -26,7 +26,7 @@ pub fn sidecar(target: &Target, control_plane: &Object, found: &mut Findings) {
     if lists.iter().flat_map(|list| control_plane.items(list)).any(is_signer) {
         found.ok(format!("{target} has the signer's sidecar"));
     } else {
-        found.fault(
+        found.broken_link(
             format!("{target} has no signer's sidecar, so workers get no Talos API certificate"),
             "add talos-csr-signer to its spec.deployment.extraContainers",
         );

@@ -22,9 +22,9 @@ use super::scalars::{
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("x-ignored" = [
-    "storageClass", "minReplicas", "maxReplicas", "diskSize", "roles", "podCpuLimit", "podCpuRequest",
-    "logSerialConsole", "maxUnhealthy", "nodeStartupTimeout", "readyUnknownTimeout", "readyFalseTimeout",
-    "maxNodeProvisionTime", "images", "_namespace",
+    "storageClass", "minReplicas", "maxReplicas", "diskSize", "ephemeralStorage", "roles", "podCpuLimit",
+    "podCpuRequest", "logSerialConsole", "maxUnhealthy", "nodeStartupTimeout", "readyUnknownTimeout",
+    "readyFalseTimeout", "maxNodeProvisionTime", "images", "_namespace",
 ]))]
 pub struct PoolFile {
     /// The parent cluster. Required.

@@ -93,10 +93,10 @@ fn a_broken_control_plane() {
         ("fault service: lacks the apiserver's port 6443", CANNOT_SCALE, |site| {
             set_ports(site, json!([{"name": "a", "port": 443}, {"name": "b", "port": 50001}]));
         }),
-        ("fault service: lacks trustd's port 50001", CAN_SCALE, |site| {
+        ("fault service: lacks trustd's port 50001", CANNOT_SCALE, |site| {
             set_ports(site, json!([{"port": 6443}]))
         }),
-        ("fault trustd: has no signer's sidecar", CAN_SCALE, |site| {
+        ("fault trustd: has no signer's sidecar", CANNOT_SCALE, |site| {
             site.patch(CONTROL_PLANE, RELEASE, json!({"spec": {"deployment": null}}));
         }),
         ("fault trustd: tls-cert does not exist", CAN_SCALE, |site| {
@@ -146,7 +146,7 @@ fn a_broken_template() {
         ("fault template: the bootstrap token in", CANNOT_SCALE, |site| {
             set_token(site, "bootstrapToken", "zzzzzz.zzzzzzzzzzzzzzzz");
         }),
-        ("fault template: the Talos token in", CAN_SCALE, |site| {
+        ("fault template: the Talos token in", CANNOT_SCALE, |site| {
             set_token(site, "token", "zzzzzz.zzzzzzzzzzzzzzzz")
         }),
         ("fault template: has drifted", CAN_SCALE, |site| {
