@@ -34,7 +34,7 @@ write_image() {
 
 # Built as the Dockerfile builds it, so that the memory limit is tried on the binary that users run.
 target=$(rustc --print host-tuple)
-RUSTFLAGS='-C target-feature=+crt-static' \
+RUSTFLAGS='-C target-feature=+crt-static -C link-arg=-Wl,-z,pack-relative-relocs' \
     cargo build --release --locked --bin talos-reconcile --target "$target" --target-dir "$assets/build"
 
 mkdir -p "$assets/images"

@@ -1,6 +1,7 @@
 //! Reads PEM certificates: the two CAs, registry CAs and trustd's certificate.
 
 mod private_key;
+mod verdicts;
 
 use std::fmt::{self, Write};
 use std::net::IpAddr;
@@ -141,6 +142,11 @@ impl Certificate {
         self.dns_names.contains(&format!("*.{parent}"))
     }
 
+    /// Whether `pem` holds this certificate's private key. `None` if [`PrivateKey::parse`] cannot tell.
+    pub fn has_key(&self, pem: &[u8]) -> Option<bool> {
+        verdicts::remembered([&self.der, pem], || Some(PrivateKey::parse(pem)?.matches(self)))
+    }
+
     fn is_signed_by(&self, issuer: &Self) -> bool {
         let Some(own) = parse_der(&self.der) else {
             return false;
@@ -151,7 +157,8 @@ impl Certificate {
         if !issuer.is_ca() || own.issuer() != issuer.subject() {
             return false;
         }
-        own.verify_signature(Some(issuer.public_key())).is_ok()
+        let verify = || Some(own.verify_signature(Some(issuer.public_key())).is_ok());
+        verdicts::remembered([&self.der, issuer.public_key().raw], verify) == Some(true)
     }
 }
 

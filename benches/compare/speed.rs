@@ -110,7 +110,7 @@ fn floor_milliseconds(site: &Site, calls: &[Call]) -> f64 {
     })
 }
 
-/// Sends a recorded request again, without what could be used only once: an Event's name, or a resourceVersion.
+/// Sends a recorded request again, without what could be used only once: an Event's name, or a patch's tests.
 fn repeat(client: &Client, call: &Call) {
     let mut body: Value = serde_json::from_str(&call.body).unwrap_or_default();
     let content_type = match call.method.as_str() {
@@ -120,8 +120,10 @@ fn repeat(client: &Client, call: &Call) {
         }
         "PATCH" if call.creates_template() => "application/apply-patch+yaml",
         "PATCH" => {
-            body["metadata"].as_object_mut().unwrap().remove("resourceVersion");
-            "application/merge-patch+json"
+            body.as_array_mut()
+                .unwrap()
+                .retain(|operation| operation["op"] != "test");
+            "application/json-patch+json"
         }
         _ => "application/json",
     };

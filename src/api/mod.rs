@@ -39,8 +39,8 @@ use transport::Transport;
 /// The agent's name as a field manager, and as the source of its Events.
 pub const MANAGER: &str = "talos-reconcile";
 const PAGE_SIZE: u32 = 50;
-/// Only a command for the whole fleet lists every deployment, and that has more memory than a Pod.
-const FLEET_PAGE_SIZE: u32 = 250;
+/// For a walk through a fleet, which has more memory than a Pod.
+const LARGE_PAGE_SIZE: u32 = 250;
 
 /// What a write expects to find. If the object is otherwise, the write fails with a conflict.
 #[derive(Clone, Copy)]
@@ -100,9 +100,9 @@ impl Api {
     }
 
     /// The same client, which reads each object once, and most kinds in `namespace` as one list.
-    pub fn with_snapshot(&self, namespace: &str) -> Self {
+    pub fn with_snapshot(&self, namespace: &str, may_lag: bool) -> Self {
         Self {
-            snapshot: Some(Rc::new(Snapshot::new(self.clone(), namespace))),
+            snapshot: Some(Rc::new(Snapshot::new(self.clone(), namespace, may_lag))),
             ..self.clone()
         }
     }
@@ -157,23 +157,19 @@ impl Api {
         }
         let mut kept = Vec::new();
         let mut add = |object: Object| kept.extend(keep(&object));
-        self.for_each_listed(collection, labels, &mut add).await?;
+        let is_fleet = collection.scope().is_none() && *collection.kind == kinds::MACHINE_DEPLOYMENT;
+        let page_size = if is_fleet { LARGE_PAGE_SIZE } else { PAGE_SIZE };
+        let params = ListParams::default().labels(labels).limit(page_size);
+        self.for_each_listed(collection, params, &mut add).await?;
         Ok(kept)
     }
 
     async fn for_each_listed(
         &self,
         collection: &Target,
-        labels: &str,
+        mut params: ListParams,
         visit: &mut dyn FnMut(Object),
     ) -> Result<(), ApiError> {
-        let is_whole_cluster = collection.scope().is_none();
-        let page_size = if is_whole_cluster && *collection.kind == kinds::MACHINE_DEPLOYMENT {
-            FLEET_PAGE_SIZE
-        } else {
-            PAGE_SIZE
-        };
-        let mut params = ListParams::default().labels(labels).limit(page_size);
         loop {
             let build = |endpoint: &Endpoint| endpoint.requests.list(&params);
             let page: ObjectList<Object> = self.call("list", collection, &build).await?;

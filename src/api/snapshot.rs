@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use kube::ResourceExt;
+use kube::api::ListParams;
 use tokio::sync::OnceCell;
 
-use super::{Api, ApiError, Fields, Object, Target, kinds};
+use super::{Api, ApiError, Fields, LARGE_PAGE_SIZE, Object, Target, kinds};
 
 /// By name.
 type Listing = Rc<BTreeMap<String, Object>>;
@@ -18,15 +19,18 @@ pub struct Snapshot {
     /// Reads from the apiserver itself.
     api: Api,
     namespace: String,
+    /// Lets the apiserver answer from its cache, which may be a moment behind, and is several times faster.
+    may_lag: bool,
     listings: Answers<Listing>,
     singles: Answers<Option<Object>>,
 }
 
 impl Snapshot {
-    pub(super) fn new(api: Api, namespace: &str) -> Self {
+    pub(super) fn new(api: Api, namespace: &str, may_lag: bool) -> Self {
         Self {
             api,
             namespace: namespace.to_owned(),
+            may_lag,
             listings: RefCell::default(),
             singles: RefCell::default(),
         }
@@ -65,9 +69,14 @@ impl Snapshot {
 
     async fn listing(&self, collection: &Target) -> Result<Listing, ApiError> {
         let fetch = async || {
+            let params = if self.may_lag {
+                ListParams::default().match_any()
+            } else {
+                ListParams::default().limit(LARGE_PAGE_SIZE)
+            };
             let mut listing = BTreeMap::new();
             let mut add = |object: Object| drop(listing.insert(object.name_any(), object));
-            self.api.for_each_listed(collection, "", &mut add).await?;
+            self.api.for_each_listed(collection, params, &mut add).await?;
             Ok(Rc::new(listing))
         };
         slot(&self.listings, collection).get_or_init(fetch).await.clone()

@@ -161,7 +161,7 @@ impl PoolFiles {
             return None;
         }
         let label = format!(
-            "the values of the Helm release {}/{name}, revision {revision}",
+            "the values of the Helm release {}/{name} (revision {revision})",
             self.namespace
         );
         let source = Source::found(&label, as_the_helper_passes(values.clone(), deployment).to_string());

@@ -64,10 +64,12 @@ impl Fleet<'_> {
             only => vec![only.to_owned()],
         };
 
+        // So long a walk is no picture of one moment anyway.
+        let may_lag = namespaces.len() > NAMESPACES_AT_ONCE;
         let mut entries = Vec::new();
         for (index, batch) in namespaces.chunks(NAMESPACES_AT_ONCE).enumerate() {
             (self.progress)(index * NAMESPACES_AT_ONCE, namespaces.len());
-            let walks = batch.iter().map(|namespace| self.walk(namespace, &visit));
+            let walks = batch.iter().map(|namespace| self.walk(namespace, may_lag, &visit));
             entries.extend(secrets::forgetting_after(join_all(walks)).await.into_iter().flatten());
         }
         Ok(entries)
@@ -91,8 +93,8 @@ impl Fleet<'_> {
         Ok(BTreeSet::from_iter(listed).into_iter().collect())
     }
 
-    async fn walk<T>(&self, namespace: &str, visit: &impl AsyncFn(&Api, Subject) -> T) -> Vec<Entry<T>> {
-        let api = self.api.with_timeout(self.timeout).with_snapshot(namespace);
+    async fn walk<T>(&self, namespace: &str, may_lag: bool, visit: &impl AsyncFn(&Api, Subject) -> T) -> Vec<Entry<T>> {
+        let api = self.api.with_timeout(self.timeout).with_snapshot(namespace, may_lag);
         let if_talos = |deployment: &Object| deployment.talos_template().map(|_| deployment.clone());
         let deployments = match api
             .list(&kinds::MACHINE_DEPLOYMENT.all_in(namespace), "", if_talos)

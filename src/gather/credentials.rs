@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::Objects;
 use crate::api::{Fields, Object, Target};
-use crate::certificate::{self, Certificate, PrivateKey};
+use crate::certificate::{self, Certificate};
 use crate::failure::{Advice, Failure, Reason};
 use crate::pool::{Pool, SecretKey};
 use crate::secrets;
@@ -105,12 +105,15 @@ fn refuse_other_key(
     let Some((name, pem)) = private_key.find_in(secret) else {
         return Ok(());
     };
-    let Some(key) = PrivateKey::parse(&pem) else {
+    if certificates[0].has_key(&pem).is_none() {
         return Ok(());
-    };
+    }
     secrets::register(&String::from_utf8_lossy(&pem));
 
-    let fix = match certificates.iter().position(|certificate| key.matches(certificate)) {
+    let fix = match certificates
+        .iter()
+        .position(|certificate| certificate.has_key(&pem) == Some(true))
+    {
         Some(0) => return Ok(()),
         Some(index) => format!("the key belongs to certificate {}: put that one first", index + 1),
         None => "the key belongs to none of the certificates: store the first one's key".to_owned(),

@@ -37,14 +37,15 @@ impl Form {
         let is_taken_over = template.is_some_and(|template| {
             template.label(POOL_LABEL).is_none() || template.annotation(NO_MODULES_ANNOTATION).is_some()
         });
-        let is_gpu_without_modules = || machine()["nodeLabels"]["gpu"] == "on" && machine()["kernel"].is_null();
+        // Most revisions of the parent chart load none, so there only a template that has some shows otherwise.
+        let may_skip = || file.is_from_parent || (is_taken_over && machine()["nodeLabels"]["gpu"] == "on");
         Self {
             registries: if uses_documents && file.can_have_registry_documents() {
                 RegistryForm::Documents
             } else {
                 RegistryForm::Inline
             },
-            skips_default_modules: file.has_default_modules() && is_taken_over && is_gpu_without_modules(),
+            skips_default_modules: file.has_default_modules() && may_skip() && machine()["kernel"].is_null(),
         }
     }
 }

@@ -79,6 +79,9 @@ pub struct PoolFile {
     /// Other names for the objects that the agent reads.
     pub sources: Sources,
     pub bootstrap: Bootstrap,
+    /// No key: the values were the parent chart's.
+    #[serde(skip)]
+    pub is_from_parent: bool,
 }
 
 /// The Talos release, where its images come from, and patches to its config.

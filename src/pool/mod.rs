@@ -85,7 +85,8 @@ impl Pool {
             });
         };
 
-        let file: PoolFile = schema::read(&values.entries, &mut problems);
+        let mut file: PoolFile = schema::read(&values.entries, schema::generated(), &mut problems);
+        file.is_from_parent = values.is_from_parent;
         let names = Names::resolve(&file, &values, &flags, default_namespace, &mut problems);
         // Its memory is needed for the patches.
         drop(values);

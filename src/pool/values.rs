@@ -25,6 +25,8 @@ pub struct Values {
     /// From a wrapper: `<cluster>-<pool>`.
     pub wrapper_name: Option<String>,
     pub wrapper_namespace: Option<String>,
+    /// They are one group's, lifted from the parent chart's values.
+    pub is_from_parent: bool,
     /// From a wrapper of the parent chart's values: the cluster.
     parent_name: Option<String>,
 }

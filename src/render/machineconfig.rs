@@ -5,6 +5,7 @@
 mod cluster_dns;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 use secrecy::ExposeSecret;
@@ -18,10 +19,12 @@ use crate::pool::quantity::Quantity;
 use crate::pool::reservations::{NodeSize, Reservations};
 use crate::yaml;
 
+static BASE: LazyLock<Value> = LazyLock::new(|| yaml::embedded(include_str!("../../templates/worker.yaml")));
+
 /// The workers' machineconfig, before CABPT merges the pool's patches into it.
 pub fn build(pool: &Pool, inputs: &Inputs) -> Value {
     let file = &pool.file;
-    let mut config: Value = yaml::embedded(include_str!("../../templates/worker.yaml"));
+    let mut config = BASE.clone();
     set_cluster(&mut config["cluster"], pool, inputs);
 
     let machine = &mut config["machine"];
@@ -42,7 +45,7 @@ pub fn build(pool: &Pool, inputs: &Inputs) -> Value {
 
 /// The part of [`build`]'s config that `node_rules` can judge before any cluster is read. It is never stored.
 pub fn build_without_inputs(file: &PoolFile) -> Value {
-    let mut config: Value = yaml::embedded(include_str!("../../templates/worker.yaml"));
+    let mut config = BASE.clone();
     let machine = &mut config["machine"];
     set_kubelet(&mut machine["kubelet"], file, file.size().as_ref());
     set_operating_system(machine, file, Form::default());

@@ -140,3 +140,15 @@ fn our_own_gpu_pool_gets_the_default_modules_once_it_stops_declining_them() {
 
     assert_eq!(site.config()["machine"]["kernel"]["modules"][0]["name"], "nvidia");
 }
+
+#[test]
+fn a_group_of_the_parent_chart_keeps_its_modules_or_their_absence() {
+    let group = format!("nodeGroups: {{md0: {{{GPU}}}}}");
+    each_row([GPU.to_owned(), format!("{GPU}\nkernelModules: []")], |theirs| {
+        let site = STAND.site();
+        let rendered = site.render("-o json", &theirs).json();
+        site.shell_template(|template| template["spec"] = rendered["spec"].clone());
+
+        site.apply(&group).did("configured");
+    });
+}

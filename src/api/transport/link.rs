@@ -12,8 +12,8 @@ use tokio::time::timeout;
 use super::client_certificate::ClientCertificate;
 use super::credential::Credential;
 
-/// Beyond this, waiting for one connection costs more than opening several.
-const HEAD_START: Duration = Duration::from_millis(100);
+/// Three round trips to a distant server. Beyond this, the first request may simply be slow.
+const HEAD_START: Duration = Duration::from_millis(500);
 
 /// One HTTP/2 connection, or a pool of them where the server speaks only HTTP/1.
 pub struct Link {

@@ -8,7 +8,8 @@ mod tests;
 mod unknown_key;
 mod walk;
 
-use schemars::JsonSchema;
+use std::sync::LazyLock;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -17,8 +18,9 @@ use super::problems::Problems;
 use crate::yaml::Entries;
 
 /// The schema that the pool file's types generate.
-pub(super) fn generated() -> Value {
-    generate::schema_of::<PoolFile>()
+pub(super) fn generated() -> &'static Value {
+    static SCHEMA: LazyLock<Value> = LazyLock::new(generate::schema_of::<PoolFile>);
+    &SCHEMA
 }
 
 /// The schema of one entry of a map, unless that entry is not read.
@@ -31,17 +33,16 @@ pub(super) fn of_entry<'a>(map_schema: &'a Value, name: &str) -> Option<&'a Valu
 
 /// The schema for editors, widened to the spellings that [`read`] accepts.
 pub fn published() -> Value {
-    let mut schema = generated();
+    let mut schema = generated().clone();
     publish::widen(&mut schema);
     schema
 }
 
-/// Reads values as Helm would, into a type that requires none of its top-level keys.
+/// Reads values as Helm would, into the type of this `schema`, which requires none of its top-level keys.
 ///
 /// Reports and drops whatever does not fit, so that the rules across keys can still be checked.
-pub(super) fn read<T: JsonSchema + DeserializeOwned>(values: &Entries, problems: &mut Problems) -> T {
-    let schema = generate::schema_of::<T>();
-    let clean = walk::read_map(values, &schema, "", problems).unwrap_or_default();
+pub(super) fn read<T: DeserializeOwned>(values: &Entries, schema: &Value, problems: &mut Problems) -> T {
+    let clean = walk::read_map(values, schema, "", problems).unwrap_or_default();
     serde_json::from_value(clean).expect("values that fit the schema fit its types")
 }
 

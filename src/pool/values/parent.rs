@@ -90,9 +90,7 @@ impl Values {
         }
         overlay(&mut self.entries, group);
 
-        // The parent chart loads no modules for a GPU by itself.
-        let modules = self.entries.entry("kernelModules".to_owned());
-        modules.or_insert_with(|| Node::of(json!([])));
+        self.is_from_parent = true;
         if let Some(cluster) = self.parent_name.clone()
             && !self.entries.contains_key("cluster")
         {

@@ -22,7 +22,7 @@ pub fn check(values: &Entries) -> Result<(), String> {
     if Size::of(values, &Value::Bool(true)).is_ok() {
         return Ok(());
     }
-    Size::of(values, &schema::generated()).map(|_| ())
+    Size::of(values, schema::generated()).map(|_| ())
 }
 
 #[derive(Default)]

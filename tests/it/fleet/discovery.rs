@@ -49,7 +49,7 @@ fn before_the_swap_the_values_of_the_latest_revision_are_the_pool_file() {
     install("resources: {cpu: 8, memory: 32Gi}");
     preview(&site, TEMPLATE)
         .did("replaced")
-        .says("kubernetes-nodes-demo-md0, revision 2");
+        .says("kubernetes-nodes-demo-md0 (revision 2)");
     run_without_file(&site, &format!("check {TEMPLATE}")).says("the pool file is from the values of the Helm release");
 
     put_pool_file(&site, "md0", &format!("template: {{name: {HASHED}}}"));

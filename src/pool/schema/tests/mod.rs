@@ -61,7 +61,8 @@ fn entries(text: &str) -> Entries {
 /// What a [`Sample`] holds at `key` after reading `key: written`, and the errors.
 fn read_sample(key: &str, written: &str) -> (Value, Vec<String>) {
     let mut problems = Problems::default();
-    let sample: Sample = read(&entries(&format!("{key}: {written}")), &mut problems);
+    let schema = super::generate::schema_of::<Sample>();
+    let sample: Sample = read(&entries(&format!("{key}: {written}")), &schema, &mut problems);
     (json!(sample)[key].take(), problems.errors)
 }
 
