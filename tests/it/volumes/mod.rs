@@ -93,7 +93,9 @@ fn it_needs_the_clusters_own_name() {
     let tenant = tenant_with_one_claim();
 
     each_row(["", "--confirm demo", "--confirm kubernetes-prod --dry-run"], |flags| {
-        release(&tenant, flags).exits(2).says("pass --confirm kubernetes-demo");
+        release(&tenant, &format!("{flags} --timeout 6s"))
+            .exits(2)
+            .says("pass --confirm kubernetes-demo");
     });
 
     assert_untouched(&tenant);
