@@ -7,10 +7,12 @@ use serde_json::Value;
 use crate::pool::schema;
 use crate::yaml::{self, Entries, Node, NodeValue};
 
-/// Each is held several times over while patches are merged.
-const MOST_VALUES: usize = 60_000;
-/// A map's table takes as much memory as two more values.
-const VALUES_IN_A_MAP: usize = 3;
+/// Each value is held several times over while patches are merged. The weights follow what it then costs.
+const MOST_WEIGHT: usize = 120_000;
+/// Of a key, and of a single value.
+const TEXT_WEIGHT: usize = 3;
+const LIST_WEIGHT: usize = 2;
+const MAP_WEIGHT: usize = 4;
 /// Somewhat more than a template can hold, since not all of a pool's text is rendered.
 const MOST_BYTES: usize = 1_250_000;
 /// Messages and deletions repeat a value's whole path, which matters only for a longer one than this.
@@ -27,7 +29,7 @@ pub fn check(values: &Entries) -> Result<(), String> {
 
 #[derive(Default)]
 struct Size {
-    values: usize,
+    weight: usize,
     /// As they are written out, with their indentation.
     bytes: usize,
 }
@@ -52,7 +54,7 @@ impl Size {
     fn add_entries(&mut self, entries: &Entries, schema: &Value, path: &Path<'_>) -> Result<(), String> {
         for (key, node) in entries {
             let path = path.child(Some(key));
-            self.add(1, written_length(key), node, &path)?;
+            self.add(TEXT_WEIGHT, written_length(key), node, &path)?;
             if let Some(schema) = schema::of_entry(schema, key) {
                 self.add_node(node, schema, &path)?;
             }
@@ -62,7 +64,7 @@ impl Size {
 
     fn add_node(&mut self, node: &Node, schema: &Value, path: &Path<'_>) -> Result<(), String> {
         match &node.value {
-            NodeValue::Null => self.add(1, path.length(), node, path),
+            NodeValue::Null => self.add(TEXT_WEIGHT, path.length(), node, path),
             NodeValue::Scalar { text, .. } if path.is_patch() => self.add_patch(text, node, path),
             NodeValue::Scalar { text, .. } => {
                 let values = if path.may_be_comma_separated() {
@@ -70,10 +72,10 @@ impl Size {
                 } else {
                     1
                 };
-                self.add(values, path.length() + written_length(text), node, path)
+                self.add(values * TEXT_WEIGHT, path.length() + written_length(text), node, path)
             }
             NodeValue::List(items) => {
-                self.add(1, path.length(), node, path)?;
+                self.add(LIST_WEIGHT, path.length(), node, path)?;
                 let item_schema = schema.get("items").unwrap_or(&Value::Bool(true));
                 let item_path = path.child(None);
                 for item in items {
@@ -82,7 +84,7 @@ impl Size {
                 Ok(())
             }
             NodeValue::Map(entries) => {
-                self.add(VALUES_IN_A_MAP, 0, node, path)?;
+                self.add(MAP_WEIGHT, 0, node, path)?;
                 self.add_entries(entries, schema, path)
             }
         }
@@ -97,7 +99,7 @@ impl Size {
         let name = format!("{}: talos.patches", node.place);
         let limit = yaml::SizeLimit {
             bytes: MOST_BYTES,
-            nodes: MOST_VALUES,
+            nodes: MOST_WEIGHT / LIST_WEIGHT,
         };
         match yaml::parse_nodes_within(limit, &name, text, &mut Vec::new()) {
             Ok(documents) => {
@@ -110,14 +112,14 @@ impl Size {
             Err(_) => {}
         }
         self.bytes = self.bytes.max(bytes_with_text);
-        self.add(1, 0, node, path)
+        self.add(TEXT_WEIGHT, 0, node, path)
     }
 
-    fn add(&mut self, values: usize, bytes: usize, node: &Node, path: &Path<'_>) -> Result<(), String> {
-        self.values += values;
+    fn add(&mut self, weight: usize, bytes: usize, node: &Node, path: &Path<'_>) -> Result<(), String> {
+        self.weight += weight;
         self.bytes += bytes;
-        let limit = if self.values > MOST_VALUES {
-            format!("{MOST_VALUES} keys and values, where a map counts as {VALUES_IN_A_MAP}")
+        let limit = if self.weight > MOST_WEIGHT {
+            format!("about {} keys and values", MOST_WEIGHT / TEXT_WEIGHT)
         } else if self.bytes > MOST_BYTES {
             format!("{MOST_BYTES} bytes of text")
         } else {
