@@ -43,7 +43,9 @@ impl Problems {
 
     /// Notes where a key stands, for later messages about it or about keys under it.
     pub fn set_place(&mut self, key: &str, place: &Place) {
-        Rc::make_mut(&mut self.places).insert(hash_of(key), place.clone());
+        if place.is_in_a_file() {
+            Rc::make_mut(&mut self.places).insert(hash_of(key), place.clone());
+        }
     }
 
     /// Reports a mistake that makes the pool invalid.

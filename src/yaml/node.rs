@@ -28,6 +28,13 @@ pub struct Place {
     line: u64,
 }
 
+impl Place {
+    /// False for a value that the agent made, from a flag or a wrapper's name.
+    pub fn is_in_a_file(&self) -> bool {
+        self.file.is_some()
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = self.file.as_deref().map_or("", String::as_str);

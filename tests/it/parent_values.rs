@@ -65,6 +65,11 @@ fn without_a_group_that_exists_the_groups_are_listed() {
             "--pool a",
             ":3: resources.cpu",
         ),
+        (
+            resource("{}").replace("demo", "Demo"),
+            "--pool md0",
+            "ERROR cluster: \"Demo\"",
+        ),
         (VALUES.to_owned(), "--pool big", "or pass --cluster"),
     ];
     each_row(rows, |(file, flags, words)| {
