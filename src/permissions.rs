@@ -32,6 +32,11 @@ impl Rule {
         }
     }
 
+    /// The same rule on a subresource. An empty one means the object itself.
+    pub fn on_subresource(self, subresource: &'static str) -> Self {
+        Self { subresource, ..self }
+    }
+
     /// A `PolicyRule`, with the namespace of the Role that would hold it.
     pub fn to_json(&self) -> Value {
         let Target { kind, name, .. } = &self.target;
@@ -95,10 +100,8 @@ pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
     if pool.file.cert_sans != CertSans::Never {
         rules.allow(&names.control_plane, &["patch"]);
     }
-    rules.list.push(Rule {
-        subresource: "finalizers",
-        ..Rule::on(&names.control_plane, &["update"])
-    });
+    let finalizers = Rule::on(&names.control_plane, &["update"]).on_subresource("finalizers");
+    rules.list.push(finalizers);
     rules.allow(&kinds::EVENT.all_in(namespace), &["create"]);
     if pool.file.rollout == Rollout::OnChange {
         rules.allow(&names.machine_deployment, &["patch"]);
@@ -193,15 +196,28 @@ pub fn helm_releases(names: &Names) -> [Target; 2] {
     ]
 }
 
-/// A service account whose permissions are asked about.
-#[derive(Clone, Copy)]
-pub struct Account<'a> {
-    pub namespace: &'a str,
-    pub name: &'a str,
+/// Somebody other than the caller, whose permissions are asked about.
+pub struct User {
+    pub name: String,
+    pub groups: Vec<String>,
 }
 
-/// Asks the apiserver whether `account`, or without one the caller, may use `verb` on the rule's object.
-pub async fn allows(api: &Api, rule: &Rule, verb: &str, account: Option<Account<'_>>) -> Result<bool, ApiError> {
+impl User {
+    /// As the apiserver sees a service account.
+    pub fn of_service_account(namespace: &str, name: &str) -> Self {
+        Self {
+            name: format!("system:serviceaccount:{namespace}:{name}"),
+            groups: vec![
+                "system:authenticated".to_owned(),
+                "system:serviceaccounts".to_owned(),
+                format!("system:serviceaccounts:{namespace}"),
+            ],
+        }
+    }
+}
+
+/// Asks the apiserver whether `user`, or without one the caller, may use `verb` on the rule's object.
+pub async fn allows(api: &Api, rule: &Rule, verb: &str, user: Option<&User>) -> Result<bool, ApiError> {
     let Target { kind, namespace, name } = &rule.target;
     let attributes = ResourceAttributes {
         verb: Some(verb.to_owned()),
@@ -212,15 +228,12 @@ pub async fn allows(api: &Api, rule: &Rule, verb: &str, account: Option<Account<
         name: Some(name.clone()),
         ..ResourceAttributes::default()
     };
-    let answer: Value = match account {
-        Some(account) => {
-            let review = account_review(account, attributes);
-            api.create(&kinds::SUBJECT_REVIEW.all_in(""), &review).await?
-        }
-        None => {
-            api.create(&kinds::SELF_REVIEW.all_in(""), &own_review(attributes))
-                .await?
-        }
+    let answer: Value = if let Some(user) = user {
+        let review = review_of(user, attributes);
+        api.create(&kinds::SUBJECT_REVIEW.all_in(""), &review).await?
+    } else {
+        let review = own_review(attributes);
+        api.create(&kinds::SELF_REVIEW.all_in(""), &review).await?
     };
     Ok(answer["status"]["allowed"] == true)
 }
@@ -235,16 +248,11 @@ fn own_review(attributes: ResourceAttributes) -> SelfSubjectAccessReview {
     }
 }
 
-fn account_review(account: Account<'_>, attributes: ResourceAttributes) -> SubjectAccessReview {
-    let Account { namespace, name } = account;
+fn review_of(user: &User, attributes: ResourceAttributes) -> SubjectAccessReview {
     SubjectAccessReview {
         spec: SubjectAccessReviewSpec {
-            user: Some(format!("system:serviceaccount:{namespace}:{name}")),
-            groups: Some(vec![
-                "system:authenticated".to_owned(),
-                "system:serviceaccounts".to_owned(),
-                format!("system:serviceaccounts:{namespace}"),
-            ]),
+            user: Some(user.name.clone()),
+            groups: Some(user.groups.clone()),
             resource_attributes: Some(attributes),
             ..SubjectAccessReviewSpec::default()
         },

@@ -6,7 +6,7 @@ use kube::ResourceExt;
 use super::{Depth, Findings, Subject};
 use crate::api::{Api, ApiError, CABPT_WEBHOOK, Fields, Object, kinds};
 use crate::gather::Objects;
-use crate::permissions::{self, Account, Rule};
+use crate::permissions::{self, Rule, User};
 use crate::pool::Pool;
 
 /// What the apiserver says of the rules that `apply` needs, and of CABPT's webhook.
@@ -26,10 +26,9 @@ impl Answers {
             return None;
         };
         let pool = &subject.pool;
-        let account = account.map(|text| {
-            let (namespace, name) = text.split_once('/').unwrap_or((&pool.names.namespace, text));
-            Account { namespace, name }
-        });
+        let account = account.map(|text| text.split_once('/').unwrap_or((&pool.names.namespace, text)));
+        let user = account.map(|(namespace, name)| User::of_service_account(namespace, name));
+
         let mut rules = permissions::to_reconcile(pool);
         // Whoever names a deployment is looking on, and is not the one who runs `apply`.
         if !subject.has_file || (subject.origin.is_some() && account.is_none()) {
@@ -37,11 +36,11 @@ impl Answers {
         }
         let configurations = kinds::WEBHOOKS.all_in("");
         let (denied, webhooks) = tokio::join!(
-            join_all(rules.iter().map(|rule| denied_part(api, rule, account))),
+            join_all(rules.iter().map(|rule| denied_part(api, rule, user.as_ref()))),
             api.list(&configurations, "", name_if_cabpts),
         );
         Some(Self {
-            account: account.map(|Account { namespace, name }| format!("{namespace}/{name}")),
+            account: account.map(|(namespace, name)| format!("{namespace}/{name}")),
             rules: rules.into_iter().zip(denied).collect(),
             webhooks,
         })
@@ -92,12 +91,9 @@ fn is_optional(pool: &Pool, rule: &Rule) -> bool {
     is_only_woken || *rule.target.kind == kinds::EVENT
 }
 
-/// The rule with only the verbs that the account lacks.
-async fn denied_part(api: &Api, rule: &Rule, account: Option<Account<'_>>) -> Result<Rule, ApiError> {
-    let reviews = rule
-        .verbs
-        .iter()
-        .map(|verb| permissions::allows(api, rule, verb, account));
+/// The rule with only the verbs that the user, or else the caller, lacks.
+async fn denied_part(api: &Api, rule: &Rule, user: Option<&User>) -> Result<Rule, ApiError> {
+    let reviews = rule.verbs.iter().map(|verb| permissions::allows(api, rule, verb, user));
     let answers = join_all(reviews).await;
     let mut denied = rule.clone();
     denied.verbs.clear();

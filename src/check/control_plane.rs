@@ -22,7 +22,7 @@ pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut
     found.about("service");
     service(pool, objects, found);
 
-    found.about("apiserver").as_link(true);
+    found.about_link("apiserver");
     let control_plane = found.or_report(objects.optional(target));
     match control_plane {
         Some(Some(control_plane)) => readiness(target, control_plane, found),
@@ -73,7 +73,8 @@ fn service(pool: &Pool, objects: &Objects, found: &mut Findings) {
     if has_port(port) {
         found.ok(format!("{target} has trustd's port {port}"));
     } else {
-        found.as_link(is_dialled).fault(
+        found.broken_link_if(
+            is_dialled,
             format!("{target} lacks trustd's port {port}, so workers get no Talos API certificate"),
             "add it to the control plane's spec.network.additionalServicePorts",
         );
@@ -104,20 +105,30 @@ fn readiness(target: &Target, control_plane: &Object, found: &mut Findings) {
     }
 }
 
+/// By its flag, else by its conditions. One that says neither is taken to be ready.
 fn is_ready(control_plane: &Object) -> bool {
-    let is_true = |kind: &str| Some(control_plane.conditions(kind).first()?["status"] == "True");
-    let by_flag = control_plane.at("/status/ready").as_bool();
-    by_flag.or(is_true("Available")).or(is_true("Ready")).unwrap_or(true)
+    if let Some(is_ready) = control_plane.at("/status/ready").as_bool() {
+        return is_ready;
+    }
+    for condition_type in ["Available", "Ready"] {
+        if let Some(condition) = control_plane.conditions(condition_type).first() {
+            return condition["status"] == "True";
+        }
+    }
+    true
 }
 
 fn why_unready(control_plane: &Object) -> String {
-    let conditions = control_plane.items("/status/conditions").iter();
-    let mut messages = conditions
-        .filter(|condition| condition["status"] == "False")
-        .filter_map(|condition| condition["message"].as_str());
-    let message = control_plane.text("/status/failureMessage");
-    let message = message.or_else(|| messages.find(|message| !message.is_empty()));
-    secrets::server_message(message.unwrap_or("its provider gives no reason"))
+    if let Some(message) = control_plane.text("/status/failureMessage") {
+        return secrets::server_message(message);
+    }
+    for condition in control_plane.items("/status/conditions") {
+        let message = condition["message"].as_str().unwrap_or_default();
+        if condition["status"] == "False" && !message.is_empty() {
+            return secrets::server_message(message);
+        }
+    }
+    "its provider gives no reason".to_owned()
 }
 
 fn is_well_formed(cert_san: &str) -> bool {

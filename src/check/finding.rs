@@ -49,6 +49,7 @@ pub fn leading(findings: &[Finding]) -> Option<&Finding> {
 #[derive(Default)]
 pub struct Findings {
     topic: &'static str,
+    /// Each fault under this topic is a broken link.
     is_link: bool,
     list: Vec<Finding>,
     /// Leaves out what is as it should be.
@@ -60,13 +61,17 @@ pub struct Findings {
 impl Findings {
     /// Sets the topic of the findings that follow.
     pub fn about(&mut self, topic: &'static str) -> &mut Self {
-        self.topic = topic;
-        self.is_link = false;
-        self
+        self.about_link_if(false, topic)
     }
 
-    /// Sets whether the faults that follow, under this topic, keep a new Machine from becoming a Node.
-    pub fn as_link(&mut self, is_link: bool) -> &mut Self {
+    /// As [`Self::about`], where each fault keeps a new Machine from becoming a Node.
+    pub fn about_link(&mut self, topic: &'static str) -> &mut Self {
+        self.about_link_if(true, topic)
+    }
+
+    /// As [`Self::about_link`] if `is_link`, and otherwise as [`Self::about`].
+    pub fn about_link_if(&mut self, is_link: bool, topic: &'static str) -> &mut Self {
+        self.topic = topic;
         self.is_link = is_link;
         self
     }
@@ -74,25 +79,28 @@ impl Findings {
     /// Adds something that is as it should be.
     pub fn ok(&mut self, message: impl AsRef<str>) {
         if !self.only_problems {
-            self.add(Status::Ok, message.as_ref(), "");
+            self.add(Status::Ok, false, message.as_ref(), "");
         }
     }
 
     /// Adds a fault that keeps a new Machine from becoming a Node, whatever the topic.
     pub fn broken_link(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
-        let was_link = std::mem::replace(&mut self.is_link, true);
-        self.fault(problem, fix);
-        self.is_link = was_link;
+        self.broken_link_if(true, problem, fix);
+    }
+
+    /// Adds a fault, which is a broken link only if `is_link`, whatever the topic.
+    pub fn broken_link_if(&mut self, is_link: bool, problem: impl AsRef<str>, fix: impl AsRef<str>) {
+        self.add(Status::Fault, is_link, problem.as_ref(), fix.as_ref());
     }
 
     /// Adds something doubtful.
     pub fn warning(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
-        self.add(Status::Warning, problem.as_ref(), fix.as_ref());
+        self.add(Status::Warning, false, problem.as_ref(), fix.as_ref());
     }
 
     /// Adds something that keeps the pool from working.
     pub fn fault(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
-        self.add(Status::Fault, problem.as_ref(), fix.as_ref());
+        self.broken_link_if(self.is_link, problem, fix);
     }
 
     /// Adds what would end an `apply`. What the caller may not read is unknown, which is no fault of the pool.
@@ -103,7 +111,7 @@ impl Findings {
             self.warning(format!("not checked: {problem}"), fix);
         } else if failure.reason == Reason::Unavailable {
             self.is_incomplete = true;
-            self.as_link(false).fault(problem, fix);
+            self.broken_link_if(false, problem, fix);
         } else {
             self.fault(problem, fix);
         }
@@ -125,10 +133,9 @@ impl Findings {
         self.list
     }
 
-    fn add(&mut self, status: Status, message: &str, fix: &str) {
+    fn add(&mut self, status: Status, is_broken_link: bool, message: &str, fix: &str) {
         let message = printable(message);
         // One missing CRD or rule is met by several checks.
-        let is_broken_link = self.is_link && status == Status::Fault;
         if let Some(known) = self.list.iter_mut().find(|known| known.message == message) {
             known.is_broken_link |= is_broken_link;
             return;

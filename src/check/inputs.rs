@@ -24,11 +24,13 @@ pub fn pool_file(subject: &Subject, found: &mut Findings) {
 /// Reports what keeps the agent from writing. A paused Cluster also keeps Cluster API from making Machines.
 pub fn pauses(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let cluster = &pool.names.cluster;
+    let is_cluster_paused = objects.present(cluster).is_some_and(Fields::is_paused);
+    found.about_link_if(is_cluster_paused, "paused");
+
     let pauses = gather::pauses(pool, objects);
     if pauses.is_empty() && objects.optional(cluster).is_ok() {
         found.ok("nothing is paused");
     }
-    found.as_link(objects.present(cluster).is_some_and(Fields::is_paused));
     for pause in &pauses {
         found.failure(pause);
     }
@@ -40,6 +42,10 @@ pub fn survey(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut 
     if !subject.has_file {
         return None;
     }
+    // A template that exists keeps working without them, and one that is missing waits for them.
+    let is_template_missing = matches!(objects.optional(&pool.names.template), Ok(None));
+    found.about_link_if(is_template_missing, "inputs");
+
     let survey = Survey::of(pool, objects, now);
     for line in &survey.good {
         found.ok(line);
@@ -47,8 +53,6 @@ pub fn survey(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut 
     for warning in &survey.warnings {
         found.warning(&warning.problem, &warning.fix);
     }
-    // A template that exists keeps working without them, and one that is missing waits for them.
-    found.as_link(matches!(objects.optional(&pool.names.template), Ok(None)));
     for gap in &survey.gaps {
         found.failure(gap);
     }

@@ -10,14 +10,22 @@ use url::{Host, Url};
 
 use super::{Findings, Subject};
 use crate::api::{Fields, Object, Target};
-use crate::failure::Failure;
+use crate::certificate;
+use crate::failure::{Failure, Reason};
 use crate::gather::{self, Objects, read_stored_spec};
 use crate::parsed_spec::TEMPLATE_SPEC;
 use crate::pool::SecretKey;
 
-/// What came of it.
+const CONTROL_PLANE_ADDRESSES: [&str; 3] = [
+    "/spec/controlPlaneEndpoint/host",
+    "/spec/network/serviceAddress",
+    "/spec/network/advertiseAddress",
+];
+
+/// How a template compares with its cluster.
 #[derive(Default)]
 pub struct Comparison {
+    /// Some part is not the cluster's.
     pub differs: bool,
     /// Why some part could not be compared.
     pub unknown: Vec<String>,
@@ -49,34 +57,30 @@ pub fn compare(
         return comparison;
     }
 
-    let tokens = gather::tokens(pool, objects, "").map_err(|failure| failure.advice.problem);
-    let has_token = |stored: &Value, pick: fn(&gather::Tokens) -> &str| match &tokens {
-        Ok(tokens) => Ok(stored == pick(tokens)),
-        Err(why) => Err(why.clone()),
-    };
-    let has_ca = |stored: &Value, target: &Target, key: &SecretKey<'_>| {
-        trusts(stored, objects, target, key, now).map_err(|failure| failure.advice.problem)
-    };
     let cluster = &config["cluster"];
     let machine = &config["machine"];
+    let address = has_address(subject, objects, &config);
+    let kubernetes_ca = trusts(
+        &cluster["ca"],
+        objects,
+        &names.kubernetes_ca,
+        &keys.kubernetes_ca(),
+        now,
+    );
+    let talos_ca = trusts(&machine["ca"], objects, &names.talos_ca, &keys.talos_ca(), now);
+    let tokens = gather::tokens(pool, objects, "");
+    let tokens = tokens.as_ref().map_err(Failure::clone);
+    let bootstrap_token = tokens
+        .clone()
+        .map(|tokens| cluster["token"] == tokens.bootstrap.expose_secret());
+    let talos_token = tokens.map(|tokens| machine["token"] == tokens.machine.expose_secret());
+
     let parts = [
-        ("apiserver address", has_address(subject, objects, &config)),
-        (
-            "Kubernetes CA",
-            has_ca(&cluster["ca"]["crt"], &names.kubernetes_ca, &keys.kubernetes_ca()),
-        ),
-        (
-            "bootstrap token",
-            has_token(&cluster["token"], |tokens| tokens.bootstrap.expose_secret()),
-        ),
-        (
-            "Talos CA",
-            has_ca(&machine["ca"]["crt"], &names.talos_ca, &keys.talos_ca()),
-        ),
-        (
-            "Talos token",
-            has_token(&machine["token"], |tokens| tokens.machine.expose_secret()),
-        ),
+        ("apiserver address", address),
+        ("Kubernetes CA", kubernetes_ca),
+        ("bootstrap token", bootstrap_token),
+        ("Talos CA", talos_ca),
+        ("Talos token", talos_token),
     ];
     for (part, is_same) in parts {
         match is_same {
@@ -86,7 +90,7 @@ pub fn compare(
                 let problem = format!("the {part} in {} is not the cluster's", names.template);
                 found.broken_link(problem, "run apply, or whatever else writes that template");
             }
-            Err(why) => comparison.unknown.push(why),
+            Err(failure) => comparison.unknown.push(failure.advice.problem),
         }
     }
     comparison
@@ -94,41 +98,39 @@ pub fn compare(
 
 /// Whether the stored bundle holds the certificate that signs, which during a rotation is not all of the Secret's.
 fn trusts(
-    stored: &Value,
+    ca: &Value,
     objects: &Objects,
     target: &Target,
     key: &SecretKey<'_>,
     now: Timestamp,
 ) -> Result<bool, Failure> {
     let authority = gather::authority(target, objects.required(target, "")?, key, now)?;
-    let without_spaces = |text: &str| -> String { text.split_whitespace().collect() };
-    let stored = BASE64_STANDARD.decode(without_spaces(stored.as_str().unwrap_or_default()));
-    let stored = without_spaces(&String::from_utf8_lossy(&stored.unwrap_or_default()));
-    let up_to_first_end = authority.pem.split("-----END").next().unwrap_or_default();
-    let first = up_to_first_end.rsplit("-----").next().unwrap_or_default();
-    Ok(stored.contains(&without_spaces(first)))
+    let signer = &authority.certificates[0];
+    let stored = ca["crt"].as_str().unwrap_or_default();
+    let unwrapped: String = stored.split_whitespace().collect();
+    let pem = BASE64_STANDARD.decode(unwrapped).unwrap_or_default();
+    let bundle = certificate::parse_bundle(&pem).unwrap_or_default();
+    Ok(bundle.iter().any(|certificate| certificate.der == signer.der))
 }
 
-fn has_address(subject: &Subject, objects: &Objects, config: &Value) -> Result<bool, String> {
+fn has_address(subject: &Subject, objects: &Objects, config: &Value) -> Result<bool, Failure> {
     let pool = &subject.pool;
-    let dialled = dialled_address(config).ok_or("it finds its apiserver through DNS")?;
+    let Some(dialled) = dialled_address(config) else {
+        return Err(Reason::UnusableInput.because("it finds its apiserver through DNS", ""));
+    };
     if subject.has_file {
-        let address = gather::apiserver_address(pool, objects).map_err(|failure| failure.advice.problem)?;
-        return Ok(dialled == address);
+        return Ok(dialled == gather::apiserver_address(pool, objects)?);
     }
-    let service = objects.required(&pool.names.service, "");
-    let service = service.map_err(|failure| failure.advice.problem)?;
+
+    // No file says which of these the workers were meant to dial.
+    let service = objects.required(&pool.names.service, "")?;
     let mut addresses = service.texts("/spec/clusterIPs");
     addresses.extend(service.texts("/spec/externalIPs"));
     for ingress in service.items("/status/loadBalancer/ingress") {
         addresses.extend(ingress["ip"].as_str());
     }
     if let Some(control_plane) = objects.present(&pool.names.control_plane) {
-        for pointer in [
-            "/spec/controlPlaneEndpoint/host",
-            "/spec/network/serviceAddress",
-            "/spec/network/advertiseAddress",
-        ] {
+        for pointer in CONTROL_PLANE_ADDRESSES {
             addresses.extend(control_plane.text(pointer));
         }
     }
@@ -143,11 +145,11 @@ fn dialled_address(config: &Value) -> Option<IpAddr> {
         Host::Ipv6(address) => return Some(address.into()),
         Host::Domain(name) => Value::from(name),
     };
-    let mut entries = config["machine"]["network"]["extraHostEntries"].as_array()?.iter();
-    let entry = entries.find(|entry| {
-        entry["aliases"]
-            .as_array()
-            .is_some_and(|aliases| aliases.contains(&name))
-    })?;
-    entry["ip"].as_str()?.parse().ok()
+    for entry in config["machine"]["network"]["extraHostEntries"].as_array()? {
+        let aliases = entry["aliases"].as_array();
+        if aliases.is_some_and(|aliases| aliases.contains(&name)) {
+            return entry["ip"].as_str()?.parse().ok();
+        }
+    }
+    None
 }

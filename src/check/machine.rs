@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
+use serde_json::Value;
 
 use crate::api::{Fields, Object};
 use crate::pool::version::Version;
@@ -48,50 +49,50 @@ impl Machine {
             return None;
         }
         let has_node = machine.text("/status/nodeRef/name").is_some();
-        let node_state = ["NodeReady", "NodeHealthy"]
-            .map(|kind| machine.conditions(kind))
-            .concat();
         Some(Self {
             name: machine.name_any(),
             config: machine.text("/spec/bootstrap/configRef/name")?.to_owned(),
             version: machine.text("/spec/version").and_then(Version::release_of),
             created: machine.creation_timestamp().map(|time| time.0),
             has_node,
-            is_ready: has_node && node_state.first().is_none_or(|condition| condition["status"] == "True"),
+            is_ready: has_node && is_node_ready(machine),
             wait: if has_node { None } else { Wait::of(machine) },
         })
+    }
+}
+
+impl Stage {
+    /// The Machine's conditions that tell of this stage, in any version of Cluster API.
+    fn condition_types(self) -> &'static [&'static str] {
+        match self {
+            Self::BootstrapData => &["BootstrapConfigReady", "BootstrapReady"],
+            Self::Infrastructure => &["InfrastructureReady"],
+            Self::Node => &["NodeHealthy", "NodeReady"],
+        }
     }
 }
 
 impl Wait {
     fn of(machine: &Object) -> Option<Self> {
         let phase = machine.text("/status/phase")?;
-        let (stage, condition_types) = match phase {
-            "Pending" => (Stage::BootstrapData, ["BootstrapConfigReady", "BootstrapReady"]),
-            "Provisioning" | "Failed" => (Stage::Infrastructure, ["InfrastructureReady"; 2]),
-            _ => (Stage::Node, ["NodeHealthy", "NodeReady"]),
+        let stage = match phase {
+            "Pending" => Stage::BootstrapData,
+            "Provisioning" | "Failed" => Stage::Infrastructure,
+            _ => Stage::Node,
         };
-        let mut conditions = condition_types.map(|kind| machine.conditions(kind)).concat();
-        conditions.retain(|condition| condition["status"] != "True");
 
-        let mut messages = Vec::from_iter(machine.text("/status/failureMessage"));
-        messages.extend(conditions.iter().filter_map(|condition| condition["message"].as_str()));
-        messages.extend(conditions.iter().filter_map(|condition| condition["reason"].as_str()));
-        messages.retain(|message| !message.is_empty());
+        let mut unmet = Vec::new();
+        for condition_type in stage.condition_types() {
+            unmet.extend(machine.conditions(condition_type));
+        }
+        unmet.retain(|condition| condition["status"] != "True");
 
-        // A condition may have been false since an earlier stage, so the change of phase tells best.
-        let changed = conditions
-            .first()
-            .and_then(|condition| condition["lastTransitionTime"].as_str());
-        let since = machine
-            .text("/status/lastUpdated")
-            .or(changed)
-            .and_then(|time| time.parse().ok());
+        let has_error = unmet.iter().any(|condition| condition["severity"] == "Error");
         Some(Self {
             stage,
-            since: since.or(machine.creation_timestamp().map(|time| time.0)),
-            message: messages.first().map(|message| (*message).to_owned()),
-            has_failed: phase == "Failed" || conditions.iter().any(|condition| condition["severity"] == "Error"),
+            since: waiting_since(machine, &unmet),
+            message: providers_message(machine, &unmet).map(str::to_owned),
+            has_failed: phase == "Failed" || has_error,
         })
     }
 
@@ -129,6 +130,43 @@ impl Wait {
         self.since
             .map_or(SignedDuration::ZERO, |since| now.duration_since(since))
     }
+}
+
+/// A Node of which no condition tells is taken to be ready.
+fn is_node_ready(machine: &Object) -> bool {
+    for condition_type in ["NodeReady", "NodeHealthy"] {
+        if let Some(condition) = machine.conditions(condition_type).first() {
+            return condition["status"] == "True";
+        }
+    }
+    true
+}
+
+/// A condition may have been false since an earlier stage, so the change of phase tells best.
+fn waiting_since(machine: &Object, unmet: &[&Value]) -> Option<Timestamp> {
+    let phase_changed = machine.text("/status/lastUpdated");
+    let condition_changed = unmet
+        .first()
+        .and_then(|condition| condition["lastTransitionTime"].as_str());
+    let changed = phase_changed.or(condition_changed).and_then(|time| time.parse().ok());
+    let created = machine.creation_timestamp().map(|time| time.0);
+    changed.or(created)
+}
+
+/// The Machine's failure, else the first message of a condition, else the first reason.
+fn providers_message<'a>(machine: &'a Object, unmet: &[&'a Value]) -> Option<&'a str> {
+    if let Some(failure) = machine.text("/status/failureMessage") {
+        return Some(failure);
+    }
+    for field in ["message", "reason"] {
+        for condition in unmet {
+            let text = condition[field].as_str().unwrap_or_default();
+            if !text.is_empty() {
+                return Some(text);
+            }
+        }
+    }
+    None
 }
 
 /// In the largest unit of which there are two or more, as kubectl prints an age.

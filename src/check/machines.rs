@@ -71,13 +71,14 @@ impl Listed {
         Self { machines, obstacles }
     }
 
+    /// Empty if they could not be listed.
+    fn machines(&self) -> &[Machine] {
+        self.machines.as_deref().unwrap_or_default()
+    }
+
     /// Whether some Machine has all but its Node.
     pub fn awaits_node(&self) -> bool {
-        let mut waits = self
-            .machines
-            .iter()
-            .flatten()
-            .filter_map(|machine| machine.wait.as_ref());
+        let mut waits = self.machines().iter().filter_map(|machine| machine.wait.as_ref());
         waits.any(|wait| wait.stage == Stage::Node)
     }
 }
@@ -87,30 +88,30 @@ fn obstacle_of(set: &Object) -> Option<String> {
     if set.at("/spec/replicas").as_u64() == Some(0) {
         return None;
     }
-    let mut blocked = set.conditions("ScalingUp");
-    blocked.retain(|condition| {
-        condition["message"]
-            .as_str()
-            .is_some_and(|message| message.contains("blocked"))
-    });
-    let mut failed = set.conditions("MachinesCreated");
-    failed.retain(|condition| condition["status"] == "False");
-    let message = blocked.first().or(failed.first())?["message"].as_str()?;
-    Some(format!(
-        "MachineSet {} says: {}",
-        set.name_any(),
-        secrets::server_message(message)
-    ))
+    let message = why_no_machine(set)?;
+    let name = set.name_any();
+    Some(format!("MachineSet {name} says: {}", secrets::server_message(message)))
+}
+
+fn why_no_machine(set: &Object) -> Option<&str> {
+    for condition in set.conditions("ScalingUp") {
+        let message = condition["message"].as_str().unwrap_or_default();
+        if message.contains("blocked") {
+            return Some(message);
+        }
+    }
+    for condition in set.conditions("MachinesCreated") {
+        if condition["status"] == "False" {
+            return condition["message"].as_str();
+        }
+    }
+    None
 }
 
 /// Compares each Machine's copy of the template with today's. Asks nothing where there is no Machine.
 pub async fn read_configs(api: &Api, names: &Names, objects: &Objects, listed: &Listed) -> Result<Configs, ApiError> {
-    let wanted: HashSet<&String> = listed
-        .machines
-        .iter()
-        .flatten()
-        .map(|machine| &machine.config)
-        .collect();
+    let machines = listed.machines();
+    let wanted: HashSet<&String> = machines.iter().map(|machine| &machine.config).collect();
     if wanted.is_empty() {
         return Ok(Configs::default());
     }
@@ -144,10 +145,9 @@ pub fn examine(
 ) -> Option<Counts> {
     let machines = found.or_report(listed.machines)?;
     let deployment = objects.present(&names.machine_deployment);
+    let replicas = deployment.and_then(|deployment| deployment.at("/spec/replicas").as_u64());
     let mut counts = Counts {
-        wanted: deployment
-            .and_then(|deployment| deployment.at("/spec/replicas").as_u64())
-            .unwrap_or_default(),
+        wanted: replicas.unwrap_or_default(),
         ready: machines.iter().filter(|machine| machine.is_ready).count(),
         outdated: 0,
     };
@@ -190,9 +190,8 @@ fn report_waits(machines: &[Machine], found: &mut Findings) {
         };
         let problem = format!("Machine {} {}", machine.name, wait.describe(now));
         if wait.is_stuck(now) {
-            found
-                .as_link(!is_overtaken(machine, machines))
-                .fault(problem, wait.fix());
+            let is_way_open = is_overtaken(machine, machines);
+            found.broken_link_if(!is_way_open, problem, wait.fix());
         } else {
             found.warning(problem, format!("give it time, or {}", wait.fix()));
         }
@@ -214,11 +213,11 @@ fn report_configs(machines: &[Machine], configs: &Configs, roll_command: &str, f
         };
         check_version(machine, config, configs.template_kubelet.as_ref(), roll_command, found);
         if let Some(message) = &config.failure {
-            found.as_link(config.state == ConfigState::Current).fault(
+            found.broken_link_if(
+                config.state == ConfigState::Current,
                 format!("CABPT could not generate the config of Machine {name}: {message}"),
                 "correct the pool file, run apply, and delete the Machine",
             );
-            found.as_link(false);
         } else if config.state == ConfigState::Outdated {
             outdated.push(name.as_str());
         } else if config.state == ConfigState::Current {

@@ -113,15 +113,15 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
         access::crds(api, subject, &objects, found.about("crds"));
         access.webhook(found.about("webhook"));
     }
-    inputs::pauses(pool, &objects, found.about("paused"));
-    let inputs = inputs::survey(subject, &objects, now, found.about("inputs"));
+    inputs::pauses(pool, &objects, &mut found);
+    let inputs = inputs::survey(subject, &objects, now, &mut found);
     if subject.has_file {
         inputs::subnets(pool, &objects, found.about("subnets"));
     }
     control_plane::examine(subject, &objects, now, &mut found);
     let template = template::examine(subject, &objects, inputs.as_ref(), now, &mut found);
-    references.deployment(names, &objects, found.about("deployment").as_link(true));
-    references.infrastructure(found.about("infrastructure").as_link(true));
+    references.deployment(names, &objects, found.about_link("deployment"));
+    references.infrastructure(found.about_link("infrastructure"));
     tenant.report(found.about("tenant"));
     let machines = machines::examine(api, names, &objects, listed, configs, found.about("machines"));
     flux::releases(pool, &objects, found.about("flux"));

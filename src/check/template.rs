@@ -33,7 +33,7 @@ pub fn examine(
 ) -> TemplateState {
     let pool = &subject.pool;
     let target = &pool.names.template;
-    let desired = inputs.and_then(|inputs| desired(pool, objects, inputs, found.about("pool")));
+    let desired = inputs.and_then(|inputs| desired(pool, objects, inputs, found));
     found.about("template");
     let template = match found.or_report(objects.optional(target)) {
         None => return TemplateState::Unknown,
@@ -63,7 +63,10 @@ pub fn examine(
 
 /// Renders the pool, and reports what is wrong with the config that a node would get.
 fn desired(pool: &Pool, objects: &Objects, inputs: &Inputs, found: &mut Findings) -> Option<Desired> {
-    found.as_link(objects.present(&pool.names.template).is_none());
+    // A template that exists keeps working, whatever is wrong with its successor.
+    let lacks_template = objects.present(&pool.names.template).is_none();
+    found.about_link_if(lacks_template, "pool");
+
     match render::render(pool, inputs) {
         Ok(desired) => {
             for warning in &desired.warnings {

@@ -2,9 +2,7 @@
 
 use futures::FutureExt;
 use futures::future::select_ok;
-use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
 use kube::ResourceExt;
-use serde_json::Value;
 
 use super::{Findings, join};
 use crate::api::{Api, ApiError, Fields, Object, Target, kinds};
@@ -12,10 +10,32 @@ use crate::bootstrap::tenant::{self, SHORT_TIMEOUT, has_expired, in_tenant};
 use crate::bootstrap::tenant_access::connect_with;
 use crate::failure::{Advice, Failure, Reason};
 use crate::gather::{FROM_KAMAJI, Objects};
+use crate::permissions::{self, Rule, User};
 use crate::pool::Pool;
 
 /// The key under which Kamaji keeps a kubeconfig that works from outside the management cluster.
 const OUTSIDE_KEY: &str = "super-admin.conf";
+
+/// What a bootstrap token must be allowed to create, of a signing request.
+struct JoiningNeed {
+    subresource: &'static str,
+    purpose: &'static str,
+    /// The built-in role that allows it.
+    role: &'static str,
+}
+
+const JOINING_NEEDS: [JoiningNeed; 2] = [
+    JoiningNeed {
+        subresource: "",
+        purpose: "ask for a certificate",
+        role: "system:node-bootstrapper",
+    },
+    JoiningNeed {
+        subresource: "nodeclient",
+        purpose: "have its certificate approved",
+        role: "system:certificates.k8s.io:certificatesigningrequests:nodeclient",
+    },
+];
 
 /// Each object of `bootstrap.tenant`, and what is wrong with it.
 type Bootstrapped = Vec<(Target, Option<Advice>)>;
@@ -78,9 +98,11 @@ impl Answers {
 fn report_bootstrapped(states: Bootstrapped, found: &mut Findings) {
     for (target, fault) in states {
         match fault {
-            Some(fault) => found
-                .as_link(*target.kind == kinds::SECRET)
-                .fault(fault.problem, fault.fix),
+            Some(fault) => {
+                // A Node registers without the Role.
+                let is_token = *target.kind == kinds::SECRET;
+                found.broken_link_if(is_token, fault.problem, fault.fix);
+            }
             None => found.ok(format!("{target} is in place in the tenant cluster")),
         }
     }
@@ -112,21 +134,14 @@ async fn find_obstacles(api: &Api, pool: &Pool, token: &str) -> Result<Obstacles
     let (tenant, stored) = reach_tenant(api, pool, &target).await?;
     let tenant = tenant.with_timeout(SHORT_TIMEOUT);
 
-    let mut faults = Vec::new();
-    match &stored {
-        Some(stored) if token_problem(stored, secret).is_none() => {
-            faults.extend(missing_bindings(&tenant, id, stored).await.map_err(in_tenant)?);
-        }
-        _ => {
-            let problem = stored.as_ref().and_then(|stored| token_problem(stored, secret));
+    let faults = match usable_token(stored.as_ref(), secret) {
+        Ok(token) => missing_bindings(&tenant, id, token).await.map_err(in_tenant)?,
+        Err(state) => {
+            let problem = format!("the bootstrap token, {target} in the tenant cluster, {state}");
             let fix = "delete any such Secret, then run apply with bootstrap.tenant, or upgrade the parent chart";
-            let state = problem.unwrap_or("is missing");
-            faults.push(Advice::new(
-                format!("the bootstrap token, {target} in the tenant cluster, {state}"),
-                fix,
-            ));
+            vec![Advice::new(problem, fix)]
         }
-    }
+    };
     let requests = kinds::SIGNING_REQUEST.all_in("");
     let pending_requests = tenant.list(&requests, "", name_if_pending).await.map_err(in_tenant)?;
     Ok(Obstacles {
@@ -160,64 +175,47 @@ async fn reach_tenant(api: &Api, pool: &Pool, token: &Target) -> Result<(Api, Op
     Ok(reached)
 }
 
-fn token_problem(stored: &Object, secret: &str) -> Option<&'static str> {
+/// Fails, with its state, unless the tenant would accept `secret` for the stored token.
+fn usable_token<'a>(stored: Option<&'a Object>, secret: &str) -> Result<&'a Object, &'static str> {
+    let stored = stored.ok_or("is missing")?;
     if stored.secret_text("token-secret").as_deref() != Some(secret) {
-        Some("differs from the template's")
+        Err("differs from the template's")
     } else if has_expired(stored) {
-        Some("has expired")
+        Err("has expired")
     } else if stored.secret_text("usage-bootstrap-authentication").as_deref() != Some("true") {
-        Some("is not for authentication")
+        Err("is not for authentication")
     } else {
-        None
+        Ok(stored)
     }
 }
 
 /// Asks the tenant's own authorizer, so that it does not matter what the bindings are called.
 async fn missing_bindings(tenant: &Api, id: &str, token: &Object) -> Result<Vec<Advice>, ApiError> {
-    let extra_groups = token.secret_text("auth-extra-groups").unwrap_or_default();
-    let mut groups = vec!["system:bootstrappers".to_owned(), "system:authenticated".to_owned()];
-    groups.extend(
-        extra_groups
-            .split(',')
-            .filter(|group| !group.is_empty())
-            .map(str::to_owned),
-    );
-    let needs = [
-        ("", "ask for a certificate", "system:node-bootstrapper"),
-        (
-            "nodeclient",
-            "have its certificate approved",
-            "system:certificates.k8s.io:certificatesigningrequests:nodeclient",
-        ),
-    ];
-
+    let user = user_of(id, token);
     let mut missing = Vec::new();
-    for (subresource, purpose, role) in needs {
-        let spec = SubjectAccessReviewSpec {
-            user: Some(format!("system:bootstrap:{id}")),
-            groups: Some(groups.clone()),
-            resource_attributes: Some(ResourceAttributes {
-                verb: Some("create".to_owned()),
-                group: Some(kinds::SIGNING_REQUEST.group.to_owned()),
-                resource: Some(kinds::SIGNING_REQUEST.plural.to_owned()),
-                subresource: Some(subresource.to_owned()),
-                ..ResourceAttributes::default()
-            }),
-            ..SubjectAccessReviewSpec::default()
-        };
-        let review = SubjectAccessReview {
-            spec,
-            ..SubjectAccessReview::default()
-        };
-        let answer: Value = tenant.create(&kinds::SUBJECT_REVIEW.all_in(""), &review).await?;
-        if answer["status"]["allowed"] != true {
+    for need in JOINING_NEEDS {
+        let rule = Rule::on(&kinds::SIGNING_REQUEST.all_in(""), &["create"]).on_subresource(need.subresource);
+        if !permissions::allows(tenant, &rule, "create", Some(&user)).await? {
             missing.push(Advice::new(
-                format!("the bootstrap token may not {purpose} in the tenant cluster"),
-                format!("bind the ClusterRole {role} to one of its groups"),
+                format!("the bootstrap token may not {} in the tenant cluster", need.purpose),
+                format!("bind the ClusterRole {} to one of its groups", need.role),
             ));
         }
     }
     Ok(missing)
+}
+
+/// Who a kubelet is, while it logs in with the token.
+fn user_of(id: &str, token: &Object) -> User {
+    let mut groups = vec!["system:bootstrappers".to_owned(), "system:authenticated".to_owned()];
+    let extra_groups = token.secret_text("auth-extra-groups").unwrap_or_default();
+    for group in extra_groups.split_terminator(',') {
+        groups.push(group.to_owned());
+    }
+    User {
+        name: format!("system:bootstrap:{id}"),
+        groups,
+    }
 }
 
 /// Requests for a serving certificate stay pending in most clusters, and keep no Node from joining.
