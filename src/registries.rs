@@ -22,7 +22,9 @@ pub fn to_documents(mut config: Value) -> Vec<Value> {
     for (host, mirror) in entries(&registries["mirrors"]) {
         let mut endpoints = Vec::new();
         for url in mirror["endpoints"].as_array().into_iter().flatten() {
-            endpoints.push(said(json!({"url": url, "overridePath": mirror["overridePath"]})));
+            endpoints.push(without_unset(
+                json!({"url": url, "overridePath": mirror["overridePath"]}),
+            ));
         }
         let fields = json!({"endpoints": endpoints, "skipFallback": mirror["skipFallback"]});
         documents.push(document(MIRROR, host, fields));
@@ -64,7 +66,7 @@ fn inline_form(documents: &[Value]) -> Option<Value> {
     let mut registries = json!({});
     for document in others {
         let host = document["name"].as_str()?;
-        let mut fields = said(document.clone());
+        let mut fields = without_unset(document.clone());
         let header = ["apiVersion", "kind", "name"];
         fields.as_object_mut()?.retain(|key, _| !header.contains(&key.as_str()));
         let (place, inline) = match document["kind"].as_str()? {
@@ -91,14 +93,14 @@ fn inline_mirror(mut mirror: Value) -> Option<Value> {
     let mut urls = Vec::new();
     for endpoint in endpoints {
         let url = &endpoint["url"];
-        if said(endpoint.clone()) != said(json!({"url": url, "overridePath": overrides_path})) {
+        if without_unset(endpoint.clone()) != without_unset(json!({"url": url, "overridePath": overrides_path})) {
             return None;
         }
         urls.push(url.clone());
     }
     mirror["endpoints"] = urls.into();
     mirror["overridePath"] = overrides_path.into();
-    Some(said(mirror))
+    Some(without_unset(mirror))
 }
 
 fn inline_tls(mut tls: Value) -> Value {
@@ -110,14 +112,14 @@ fn inline_tls(mut tls: Value) -> Value {
 
 fn document(kind: &str, host: &str, fields: Value) -> Value {
     let mut document = json!({"apiVersion": "v1alpha1", "kind": kind, "name": host});
-    for (key, value) in entries(&said(fields)) {
+    for (key, value) in entries(&without_unset(fields)) {
         document[key] = value.clone();
     }
     document
 }
 
 /// A map without the fields that Talos takes for absent.
-fn said(mut fields: Value) -> Value {
+fn without_unset(mut fields: Value) -> Value {
     if let Some(fields) = fields.as_object_mut() {
         fields.retain(|_, value| *value != false && !crate::parsed_spec::is_blank(value));
     }

@@ -75,14 +75,18 @@ impl Snapshot {
                 ListParams::default().limit(LARGE_PAGE_SIZE)
             };
             let mut listing = BTreeMap::new();
-            let mut add = |object: Object| drop(listing.insert(object.name_any(), object));
+            let mut add = |object: Object| {
+                listing.insert(object.name_any(), object);
+            };
             self.api.for_each_listed(collection, params, &mut add).await?;
             Ok(Rc::new(listing))
         };
-        slot(&self.listings, collection).get_or_init(fetch).await.clone()
+        let answer = slot(&self.listings, collection);
+        answer.get_or_init(fetch).await.clone()
     }
 }
 
+/// Readers that ask at the same time share it, and so share one request.
 fn slot<T>(answers: &Answers<T>, target: &Target) -> Rc<OnceCell<Result<T, ApiError>>> {
     Rc::clone(answers.borrow_mut().entry(target.clone()).or_default())
 }

@@ -47,17 +47,22 @@ async fn check_file(
     let default_name = pool.names.template.name.clone();
     let diagnosis = check::check(api, &Subject::given(pool), depth).await;
 
-    let is_hashed = |name: &&String| {
-        let hash = name.strip_prefix(&default_name).and_then(|rest| rest.strip_prefix('-'));
-        hash.is_some_and(|hash| hash.chars().all(|c| c.is_ascii_alphanumeric()))
-    };
-    flags.template_name = diagnosis.other_template.as_ref().filter(is_hashed).cloned();
-    if is_named || flags.template_name.is_none() {
+    let is_hashed = |name: &String| is_hashed_form(name, &default_name);
+    if is_named || !diagnosis.other_template.as_ref().is_some_and(is_hashed) {
         return Ok(diagnosis);
     }
+    flags.template_name = diagnosis.other_template;
     let pool = Pool::load(&session.sources, &flags, &|_| session.default_namespace());
     let subject = Subject::given(pool.map_err(|invalid| invalid.failure())?);
     Ok(check::check(api, &subject, depth).await)
+}
+
+/// Whether `name` is `<default_name>-<hash>`.
+fn is_hashed_form(name: &str, default_name: &str) -> bool {
+    let Some(hash) = name.strip_prefix(&format!("{default_name}-")) else {
+        return false;
+    };
+    hash.chars().all(|c| c.is_ascii_alphanumeric())
 }
 
 fn print(findings: &[Finding], args: &CheckArgs) {
@@ -93,11 +98,9 @@ fn print(findings: &[Finding], args: &CheckArgs) {
 /// Every problem, and one line for each topic that has none.
 fn print_briefly(findings: &[Finding]) {
     for of_topic in findings.chunk_by(|one, next| one.check == next.check) {
-        let mut problems = of_topic
-            .iter()
-            .filter(|finding| finding.status != Status::Ok)
-            .peekable();
-        let is_healthy = problems.peek().is_none();
+        let mut problems: Vec<&Finding> = of_topic.iter().collect();
+        problems.retain(|finding| finding.status != Status::Ok);
+        let is_healthy = problems.is_empty();
         match of_topic {
             // It says where the pool file is from.
             [origin, ..] if origin.status == Status::Ok && origin.check == "pool" => print_line(&as_text(origin)),

@@ -47,11 +47,7 @@ async fn preview_in(args: &ApplyArgs, session: &Session<'_>) -> Result<u8, Failu
         return Err(Reason::BadUsage.because(problem, "pass one with --file, or give the deployment's name"));
     }
     let api = session.reader()?;
-    let namespace = if args.all_namespaces {
-        String::new()
-    } else {
-        session.namespace()
-    };
+    let namespace = session.namespace_unless(args.all_namespaces);
     let Some(name) = &args.name else {
         return preview_all(args, &api, &namespace).await;
     };
@@ -91,45 +87,52 @@ async fn preview_all(args: &ApplyArgs, api: &Api, namespace: &str) -> Result<u8,
         preview
     };
     let entries = progress::each_pool(api, connection, namespace, visit).await?;
-    let previews: Vec<Preview> = entries
-        .into_iter()
-        .map(|entry| Preview::of_entry(args, entry))
-        .collect();
+    let mut previews = Vec::new();
+    for entry in entries {
+        previews.push(Preview::of_entry(args, entry));
+    }
+    print_all(&previews, namespace, args.output);
 
+    // A failure counts for more than a change.
+    if let Some(failed) = previews.iter().find(|preview| preview.word == Action::Failed.word()) {
+        return Ok(failed.exit_code);
+    }
+    let highest = previews.iter().map(|preview| preview.exit_code).max();
+    Ok(highest.unwrap_or_default())
+}
+
+fn print_all(previews: &[Preview], namespace: &str, output: Output) {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    for preview in &previews {
+    for preview in previews {
         *counts.entry(&preview.word).or_default() += 1;
     }
-    match args.output {
+    match output {
         Output::Json => {
             let reports: Vec<&Value> = previews.iter().map(|preview| &preview.report).collect();
             print_json(&json!({"pools": reports, "counts": counts}));
         }
         Output::Text if previews.is_empty() => print_line(&status::no_pools(namespace)),
         Output::Text => {
-            for preview in &previews {
+            for preview in previews {
                 preview.print();
             }
             let counts: Vec<String> = counts.iter().map(|(word, count)| format!("{count} {word}")).collect();
             print_line(&format!("{} (dry run)", counts.join(", ")));
         }
     }
-    // A failure counts for more than a change.
-    let first_failure = previews.iter().find(|preview| preview.word == Action::Failed.word());
-    let highest = previews.iter().map(|preview| preview.exit_code).max();
-    Ok(first_failure.map_or(highest.unwrap_or_default(), |failed| failed.exit_code))
 }
 
 impl Preview {
     fn of(args: &ApplyArgs, report: &Report) -> Self {
         let is_adoption = report.action() == Action::Configured && report.is_adoption();
+        let word = if is_adoption {
+            "adopted".to_owned()
+        } else {
+            report.action().word()
+        };
         Self {
             report: report.to_json(),
-            word: if is_adoption {
-                "adopted".to_owned()
-            } else {
-                report.action().word()
-            },
+            word,
             exit_code: exit_code(args, report),
         }
     }
@@ -145,11 +148,8 @@ impl Preview {
     fn print(&self) {
         let text = |key: &str| self.report[key].as_str().unwrap_or_default();
         let texts = |key: &str| {
-            self.report[key]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(Value::as_str)
+            let items = self.report[key].as_array().into_iter().flatten();
+            items.filter_map(Value::as_str)
         };
         print_line(&format!("{}/{} {}", text("namespace"), text("name"), self.word));
         let mut details = Vec::new();

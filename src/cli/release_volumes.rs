@@ -9,39 +9,39 @@ use crate::gather::IfMissing;
 use crate::pool::Pool;
 use crate::report::event;
 use crate::secrets::printable;
-use crate::volumes::{self, Release};
+use crate::volumes::{self, VolumeReport};
 
 /// Releases the volumes, and returns the exit code. Whatever goes wrong is in the report.
 pub async fn release_volumes(args: &ReleaseVolumesArgs) -> u8 {
     let started = start(args).await;
-    let release = match &started {
+    let report = match &started {
         Ok((api, pool)) => Box::pin(volumes::release(api, pool, &args.driver)).await,
-        Err(failure) => Release::failed(failure.clone()),
+        Err(failure) => VolumeReport::failed(failure.clone()),
     };
-    let lines = release.lines(args.dry_run);
-    output::leave_in_termination_log(&release.headline(), &lines, args.termination_log.as_deref());
+    let lines = report.lines(args.dry_run);
+    output::leave_in_termination_log(&report.headline(), &lines, args.termination_log.as_deref());
     if let Ok((api, pool)) = &started
         && !args.dry_run
-        && !release.is_paused
+        && !report.is_paused
     {
         let note = event::Note {
-            is_warning: release.failure.is_some(),
-            reason: release.headline(),
+            is_warning: report.failure.is_some(),
+            reason: report.headline(),
             message: lines.join("\n"),
         };
         event::record_on(api, &pool.names.cluster, None, note).await;
     }
 
     if args.output == Output::Json {
-        output::print_json(&release.to_json(args.dry_run));
+        output::print_json(&report.to_json(args.dry_run));
     } else {
         let verb = if args.dry_run { "would delete" } else { "deleted" };
-        for target in &release.deleted {
+        for target in &report.deleted {
             output::print_line(&printable(&format!("{verb} {target}")));
         }
         output::print_line(&lines.join("\n"));
     }
-    release.failure.map_or(0, |failure| failure.reason.exit_code())
+    report.failure.map_or(0, |failure| failure.reason.exit_code())
 }
 
 /// Fails, before anything is asked of the tenant, unless the user has named the very cluster.

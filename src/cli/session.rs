@@ -64,6 +64,15 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Where a walk through the fleet looks. Empty means everywhere.
+    pub fn namespace_unless(&self, all_namespaces: bool) -> String {
+        if all_namespaces {
+            String::new()
+        } else {
+            self.namespace()
+        }
+    }
+
     /// The namespace that kubectl would use.
     pub fn default_namespace(&self) -> String {
         match &self.config {

@@ -43,22 +43,12 @@ struct Row {
 pub async fn status(args: &StatusArgs) -> Result<u8, Failure> {
     let common = Common::from(args.connection.clone());
     let session = Session::new(&common).await;
-    let namespace = if args.all_namespaces {
-        String::new()
-    } else {
-        session.namespace()
-    };
+    let namespace = session.namespace_unless(args.all_namespaces);
     let entries = progress::each_pool(&session.reader()?, &args.connection, &namespace, examine).await?;
 
     let mut rows: Vec<Row> = entries.into_iter().map(Row::of).collect();
     // The sort is stable, and the entries come in the order of their names.
-    rows.sort_by_key(|row| {
-        (
-            row.can_scale != Some(false),
-            row.can_scale.is_some(),
-            row.cause.is_none(),
-        )
-    });
+    rows.sort_by_key(Row::rank);
     match args.output {
         Output::Json => print_json(&json!({"pools": rows})),
         Output::Text if rows.is_empty() => print_line(&no_pools(&namespace)),
@@ -107,6 +97,16 @@ impl Row {
         }
     }
 
+    /// The worst comes first.
+    fn rank(&self) -> u8 {
+        match self.can_scale {
+            Some(false) => 0,
+            None => 1,
+            Some(true) if self.cause.is_some() => 2,
+            Some(true) => 3,
+        }
+    }
+
     fn cells(&self) -> [String; 7] {
         let can_scale = match self.can_scale {
             Some(true) => "yes",
@@ -140,22 +140,24 @@ fn print_table(rows: &[Row]) {
             *width = cell.len().max(*width);
         }
     }
-    let line = |cells: [String; 7]| {
-        let padded: Vec<String> = cells
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell:width$}"))
-            .collect();
-        padded.join("  ").trim_end().to_owned()
-    };
 
-    print_line(&line(headings));
+    print_line(&aligned(&headings, widths));
     for row in rows {
-        let text = line(row.cells());
-        print_line(&match (row.can_scale, &row.cause) {
-            (Some(false), _) => paint(Style::Red, &text),
-            (_, Some(_)) => paint(Style::Yellow, &text),
-            (_, None) => text,
-        });
+        let line = aligned(&row.cells(), widths);
+        if row.can_scale == Some(false) {
+            print_line(&paint(Style::Red, &line));
+        } else if row.cause.is_some() {
+            print_line(&paint(Style::Yellow, &line));
+        } else {
+            print_line(&line);
+        }
     }
+}
+
+fn aligned(cells: &[String; 7], widths: [usize; 7]) -> String {
+    let mut padded = Vec::new();
+    for (cell, width) in cells.iter().zip(widths) {
+        padded.push(format!("{cell:width$}"));
+    }
+    padded.join("  ").trim_end().to_owned()
 }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use kube::ResourceExt;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::cozystack;
 use super::helm::{self, Release};
 use crate::api::{Api, ApiError, Fields, Object, kinds};
 use crate::check::Subject;
@@ -14,24 +15,19 @@ use crate::render::{CLUSTER_LABEL, POOL_LABEL};
 
 /// Release 0.1.0 of the chart set this label too.
 const OUR_CONFIG_MAPS: &str = "app.kubernetes.io/name=talos-reconcile";
-/// A tenant can set these in Cozystack's values, but the chart's helper passes none of them on.
-const PLATFORMS_KEYS: [&str; 9] = [
-    "bootstrap",
-    "certSANs",
-    "namespace",
-    "network",
-    "pool",
-    "rollout",
-    "sources",
-    "template",
-    "wakeDeployment",
-];
+const NO_FILE: &str = "no usable pool file was found, so only the address, the CAs and the tokens are compared";
+
+/// A pool file, and what came of loading it.
+struct Found {
+    source: Source,
+    pool: Result<Pool, InvalidPool>,
+}
 
 /// The places in one namespace where the files of some deployments may be.
 pub struct PoolFiles {
     namespace: String,
     /// By the name of the deployment.
-    in_config_maps: HashMap<String, (Source, Result<Pool, InvalidPool>)>,
+    in_config_maps: HashMap<String, Found>,
     releases: HashMap<String, Release>,
     /// The places that could not be read.
     refusals: Vec<ApiError>,
@@ -47,19 +43,21 @@ impl PoolFiles {
             refusals: Vec::new(),
         };
         let config_maps = kinds::CONFIG_MAP.all_in(namespace);
-        match api
-            .list(&config_maps, OUR_CONFIG_MAPS, |object| Some(object.clone()))
-            .await
-        {
+        let listed = api.list(&config_maps, OUR_CONFIG_MAPS, |object| Some(object.clone()));
+        match listed.await {
             Ok(config_maps) => files.add_config_maps(config_maps),
             Err(error) => files.refusals.push(error),
         }
 
         let mut release_names = BTreeSet::new();
         for deployment in deployments {
-            if !files.in_config_maps.contains_key(&deployment.name_any()) {
-                // It goes into a selector.
-                release_names.extend(helm::release_of(deployment).filter(|name| scalars::object_name(name).is_ok()));
+            let has_config_map = files.in_config_maps.contains_key(&deployment.name_any());
+            // The name goes into a selector, which any other text could break.
+            if let Some(name) = helm::release_of(deployment)
+                && scalars::object_name(name).is_ok()
+                && !has_config_map
+            {
+                release_names.insert(name);
             }
         }
         match helm::read(api, namespace, &Vec::from_iter(release_names)).await {
@@ -83,7 +81,7 @@ impl PoolFiles {
                 (Err(_), Some(cluster), Some(pool)) => format!("{cluster}-{pool}"),
                 (Err(_), _, _) => continue,
             };
-            self.in_config_maps.insert(deployment, (source, pool));
+            self.in_config_maps.insert(deployment, Found { source, pool });
         }
     }
 
@@ -94,57 +92,55 @@ impl PoolFiles {
 
     /// The pool of `deployment`, under the template's name in its `configRef`. Fails only if its names are invalid.
     pub async fn subject_of(&mut self, api: &Api, deployment: &Object) -> Result<Subject, Failure> {
+        let in_config_map = self.find_in_config_map(deployment);
+        let found = in_config_map.or_else(|| self.find_in_release(deployment));
+
         let mut mishaps = Vec::new();
-        match self
-            .find_in_config_map(deployment)
-            .or_else(|| self.find_in_release(deployment))
-        {
-            Some((source, Ok(pool))) => {
-                return Ok(Subject {
-                    origin: Some(format!("the pool file is from {}", source.name())),
-                    ..Subject::given(pool)
-                });
+        match found {
+            Some(Found { source, pool: Ok(pool) }) => {
+                let mut subject = Subject::given(pool);
+                subject.origin = Some(format!("the pool file is from {}", source.name()));
+                return Ok(subject);
             }
-            Some((_, Err(invalid))) => mishaps.extend(
-                invalid
-                    .errors
-                    .iter()
-                    .map(|error| Reason::InvalidPool.because(error, "")),
-            ),
-            None => mishaps.extend(self.refusals.iter().cloned().map(Failure::from)),
+            Some(Found { pool: Err(invalid), .. }) => {
+                for error in invalid.errors {
+                    mishaps.push(Reason::InvalidPool.because(error, ""));
+                }
+            }
+            None => {
+                for refusal in &self.refusals {
+                    mishaps.push(refusal.clone().into());
+                }
+            }
         }
+
+        let guessed = self.guess(api, deployment).await;
         Ok(Subject {
-            pool: self.guess(api, deployment).await.map_err(|invalid| invalid.failure())?,
+            pool: guessed.map_err(|invalid| invalid.failure())?,
             has_file: false,
-            origin: Some(
-                "no usable pool file was found, so only the address, the CAs and the tokens are compared".to_owned(),
-            ),
+            origin: Some(NO_FILE.to_owned()),
             mishaps,
         })
     }
 
-    fn find_in_config_map(&mut self, deployment: &Object) -> Option<(Source, Result<Pool, InvalidPool>)> {
-        let template = deployment.talos_template()?;
-        let (source, pool) = self.in_config_maps.remove(&deployment.name_any())?;
-        let pool = match pool {
-            Ok(own) if own.names.template.name != template => {
-                let mut pool = self.load(&source, with_template(deployment));
-                if let Ok(pool) = &mut pool {
-                    let problem = format!(
-                        "the agent writes {}, but the deployment refers to {template}",
-                        own.names.template
-                    );
-                    pool.warnings.push(Advice::new(problem, "set template.name to match"));
-                }
-                pool
-            }
-            pool => pool,
+    fn find_in_config_map(&mut self, deployment: &Object) -> Option<Found> {
+        let in_use = deployment.talos_template()?;
+        let mut found = self.in_config_maps.remove(&deployment.name_any())?;
+        let written = match &found.pool {
+            Ok(pool) if pool.names.template.name != in_use => pool.names.template.clone(),
+            _ => return Some(found),
         };
-        Some((source, pool))
+
+        found.pool = self.load(&found.source, with_template(deployment));
+        if let Ok(pool) = &mut found.pool {
+            let problem = format!("the agent writes {written}, but the deployment refers to {in_use}");
+            pool.warnings.push(Advice::new(problem, "set template.name to match"));
+        }
+        Some(found)
     }
 
     /// `None` unless the values are those of a chart like Cozystack's, for this very deployment.
-    fn find_in_release(&self, deployment: &Object) -> Option<(Source, Result<Pool, InvalidPool>)> {
+    fn find_in_release(&self, deployment: &Object) -> Option<Found> {
         let name = helm::release_of(deployment)?;
         let Release { revision, values } = self.releases.get(name)?;
         let cluster = deployment.text("/spec/clusterName")?;
@@ -155,32 +151,27 @@ impl PoolFiles {
         flags.pool = Some(pool.to_owned());
         if values.get("nodeGroups").is_some() {
             flags.cluster = Some(cluster.strip_prefix("kubernetes-")?.to_owned());
-        } else if values["clusterReleaseName"] != cluster
-            && format!("kubernetes-{}", values["cluster"].as_str()?) != cluster
-        {
+        } else if !cozystack::are_for_cluster(values, cluster) {
             return None;
         }
-        let label = format!(
-            "the values of the Helm release {}/{name} (revision {revision})",
-            self.namespace
-        );
-        let source = Source::found(&label, as_the_helper_passes(values.clone(), deployment).to_string());
+
+        let namespace = &self.namespace;
+        let origin = format!("the values of the Helm release {namespace}/{name} (revision {revision})");
+        let file = cozystack::pool_file(values.clone(), deployment);
+        let source = Source::found(&origin, file.to_string());
         let pool = self.load(&source, flags);
-        Some((source, pool))
+        Some(Found { source, pool })
     }
 
     /// A pool that has the deployment's names, and every other object where Cozystack has it.
     async fn guess(&self, api: &Api, deployment: &Object) -> Result<Pool, InvalidPool> {
         let cluster_name = deployment.text("/spec/clusterName").unwrap_or_default();
-        let cluster = api
-            .get(&kinds::CLUSTER.named(&self.namespace, cluster_name))
-            .await
-            .ok()
-            .flatten();
-        let control_plane = cluster
-            .as_ref()
-            .and_then(|cluster| cluster.text("/spec/controlPlaneRef/name"));
-        let control_plane = control_plane.unwrap_or(cluster_name);
+        let cluster = api.get(&kinds::CLUSTER.named(&self.namespace, cluster_name)).await;
+        // The check reads it again, and reports what went wrong.
+        let control_plane = match &cluster {
+            Ok(Some(cluster)) => cluster.text("/spec/controlPlaneRef/name").unwrap_or(cluster_name),
+            Ok(None) | Err(_) => cluster_name,
+        };
         let name = deployment.name_any();
         let pool = name.strip_prefix(&format!("{cluster_name}-")).unwrap_or(&name);
         let values = json!({
@@ -199,40 +190,5 @@ fn with_template(deployment: &Object) -> Overrides {
     Overrides {
         template_name: deployment.talos_template().map(str::to_owned),
         ..Overrides::default()
-    }
-}
-
-/// Makes a release's values say what `talos-reconcile.cozystack` would after the swap.
-fn as_the_helper_passes(mut values: Value, deployment: &Object) -> Value {
-    drop_platforms_keys(&mut values);
-    if let Some(groups) = values.get_mut("nodeGroups").and_then(Value::as_object_mut) {
-        for group in groups.values_mut() {
-            drop_platforms_keys(group);
-        }
-    }
-    if let Some(registries) = values
-        .pointer_mut("/talos/registryConfig")
-        .and_then(Value::as_object_mut)
-    {
-        for registry in registries.values_mut().filter_map(Value::as_object_mut) {
-            registry.shift_remove("authSecretName");
-        }
-    }
-    values["certSANs"] = "always".into();
-    if let Some(version) = deployment.text("/spec/template/spec/version") {
-        values["version"] = version.into();
-    }
-    if deployment.talos_template() == deployment.metadata.name.as_deref() {
-        values["rollout"] = "onChange".into();
-    }
-    if let Some(platform @ Value::Object(_)) = values.pointer("/_talosReconcile/config").cloned() {
-        helm::overlay(&mut values, platform);
-    }
-    values
-}
-
-fn drop_platforms_keys(values: &mut Value) {
-    if let Some(values) = values.as_object_mut() {
-        values.retain(|key, _| !PLATFORMS_KEYS.contains(&key.as_str()));
     }
 }

@@ -1,5 +1,6 @@
 //! Finds pools in the cluster, from their deployments alone. Nothing here writes.
 
+mod cozystack;
 mod discover;
 mod helm;
 
@@ -70,7 +71,9 @@ impl Fleet<'_> {
         for (index, batch) in namespaces.chunks(NAMESPACES_AT_ONCE).enumerate() {
             (self.progress)(index * NAMESPACES_AT_ONCE, namespaces.len());
             let walks = batch.iter().map(|namespace| self.walk(namespace, may_lag, &visit));
-            entries.extend(secrets::forgetting_after(join_all(walks)).await.into_iter().flatten());
+            for of_namespace in secrets::forgetting_after(join_all(walks)).await {
+                entries.extend(of_namespace);
+            }
         }
         Ok(entries)
     }
@@ -78,11 +81,8 @@ impl Fleet<'_> {
     /// Those that have a pool. All of them, for an account that may list deployments only in some.
     async fn namespaces(&self) -> Result<Vec<String>, ApiError> {
         let namespace_of = |deployment: &Object| deployment.talos_template().and(deployment.namespace());
-        let listed = match self
-            .api
-            .list(&kinds::MACHINE_DEPLOYMENT.all_in(""), "", namespace_of)
-            .await
-        {
+        let deployments = kinds::MACHINE_DEPLOYMENT.all_in("");
+        let listed = match self.api.list(&deployments, "", namespace_of).await {
             Err(refusal @ ApiError::Forbidden(_)) => {
                 let name_of = |namespace: &Object| Some(namespace.name_any());
                 let all = self.api.list(&kinds::NAMESPACE.all_in(""), "", name_of).await;
@@ -96,10 +96,8 @@ impl Fleet<'_> {
     async fn walk<T>(&self, namespace: &str, may_lag: bool, visit: &impl AsyncFn(&Api, Subject) -> T) -> Vec<Entry<T>> {
         let api = self.api.with_timeout(self.timeout).with_snapshot(namespace, may_lag);
         let if_talos = |deployment: &Object| deployment.talos_template().map(|_| deployment.clone());
-        let deployments = match api
-            .list(&kinds::MACHINE_DEPLOYMENT.all_in(namespace), "", if_talos)
-            .await
-        {
+        let collection = kinds::MACHINE_DEPLOYMENT.all_in(namespace);
+        let deployments = match api.list(&collection, "", if_talos).await {
             Ok(deployments) if deployments.is_empty() => return Vec::new(),
             Ok(deployments) => deployments,
             Err(error) => return vec![gap(namespace, "", error.into())],
@@ -109,14 +107,15 @@ impl Fleet<'_> {
         let mut entries = Vec::new();
         for deployment in &deployments {
             let name = deployment.name_any();
-            entries.push(match files.subject_of(&api, deployment).await {
+            let entry = match files.subject_of(&api, deployment).await {
                 Ok(subject) => Entry {
                     namespace: namespace.to_owned(),
                     name,
                     result: Ok(visit(&api, subject).await),
                 },
                 Err(failure) => gap(namespace, &name, failure),
-            });
+            };
+            entries.push(entry);
         }
         entries
     }
@@ -136,6 +135,7 @@ pub async fn find(api: &Api, namespace: &str, name: &str) -> Result<Subject, Fai
     files.subject_of(api, &deployment).await
 }
 
+/// The entry for what could not be read.
 fn gap<T>(namespace: &str, name: &str, mut failure: Failure) -> Entry<T> {
     failure.advice.problem = secrets::printable(&failure.advice.problem);
     if failure.reason == Reason::Forbidden {

@@ -1,7 +1,5 @@
 //! What a render takes over from the template that it follows, so that a change of chart or agent replaces nothing.
 
-use std::cell::LazyCell;
-
 use serde_json::Value;
 
 use crate::api::{Fields, Object};
@@ -24,28 +22,60 @@ pub struct Form {
 impl Form {
     /// For a pool whose `template` may be missing.
     pub fn of(file: &PoolFile, template: Option<&Object>) -> Self {
-        let data = template.and_then(|template| template.at(TEMPLATE_SPEC)["data"].as_str());
-        let data = data.unwrap_or_default();
-        // Most pools never need to parse it.
-        let documents = LazyCell::new(|| yaml::parse_documents(data).unwrap_or_default());
-        let machine = || documents.first().map_or(&Value::Null, |main| &main["machine"]);
-
-        let has_documents = data.contains("---") && documents.iter().any(registries::is_document);
-        let wants_documents = file.talos.registry_form == RegistryForm::Documents;
-        let uses_documents = has_documents || (wants_documents && machine()["registries"].is_null());
-
-        let is_taken_over = template.is_some_and(|template| {
-            template.label(POOL_LABEL).is_none() || template.annotation(NO_MODULES_ANNOTATION).is_some()
-        });
-        // Most revisions of the parent chart load none, so there only a template that has some shows otherwise.
-        let may_skip = || file.is_from_parent || (is_taken_over && machine()["nodeLabels"]["gpu"] == "on");
         Self {
-            registries: if uses_documents && file.can_have_registry_documents() {
-                RegistryForm::Documents
-            } else {
-                RegistryForm::Inline
-            },
-            skips_default_modules: file.has_default_modules() && may_skip() && machine()["kernel"].is_null(),
+            registries: registry_form(file, template),
+            skips_default_modules: file.has_default_modules() && has_done_without_modules(file, template),
         }
     }
+}
+
+/// The form that the template has. The pool's key counts only where that has no registries.
+fn registry_form(file: &PoolFile, template: Option<&Object>) -> RegistryForm {
+    let wants_documents = file.talos.registry_form == RegistryForm::Documents;
+    // Most pools are spared the parsing.
+    let may_use_documents = wants_documents || config_text(template).contains("---");
+    if !may_use_documents || !file.can_have_registry_documents() {
+        return RegistryForm::Inline;
+    }
+
+    let documents = documents_of(template);
+    let has_documents = documents.iter().any(registries::is_document);
+    let has_inline = !machine_in(&documents)["registries"].is_null();
+    if has_documents || (wants_documents && !has_inline) {
+        RegistryForm::Documents
+    } else {
+        RegistryForm::Inline
+    }
+}
+
+fn has_done_without_modules(file: &PoolFile, template: Option<&Object>) -> bool {
+    let documents = documents_of(template);
+    let machine = machine_in(&documents);
+    if !machine["kernel"].is_null() {
+        return false;
+    }
+    // Most revisions of the parent chart load none, so there only a template that has some shows otherwise.
+    if file.is_from_parent {
+        return true;
+    }
+    let Some(template) = template else {
+        return false;
+    };
+    let is_somebody_elses = template.label(POOL_LABEL).is_none();
+    let was_somebody_elses = template.annotation(NO_MODULES_ANNOTATION).is_some();
+    (is_somebody_elses || was_somebody_elses) && machine["nodeLabels"]["gpu"] == "on"
+}
+
+/// Empty for a missing template.
+fn config_text(template: Option<&Object>) -> &str {
+    let text = template.and_then(|template| template.at(TEMPLATE_SPEC)["data"].as_str());
+    text.unwrap_or_default()
+}
+
+fn documents_of(template: Option<&Object>) -> Vec<Value> {
+    yaml::parse_documents(config_text(template)).unwrap_or_default()
+}
+
+fn machine_in(documents: &[Value]) -> &Value {
+    documents.first().map_or(&Value::Null, |main| &main["machine"])
 }

@@ -135,12 +135,18 @@ pub fn missing_essential(needed: &NeededSans, control_plane: &Object) -> Option<
 
 /// Our write would make that manager's next apply fail with a conflict.
 fn applying_manager(control_plane: &Object) -> Option<&str> {
-    let entry = control_plane.managed_fields().iter().find(|entry| {
-        let fields = entry.fields_v1.as_ref();
-        let has_list = fields.is_some_and(|fields| fields.0.pointer("/f:spec/f:network/f:certSANs").is_some());
-        has_list && entry.operation.as_deref() == Some("Apply") && entry.manager.as_deref() != Some(MANAGER)
-    });
-    entry?.manager.as_deref()
+    for entry in control_plane.managed_fields() {
+        let Some(fields) = &entry.fields_v1 else {
+            continue;
+        };
+        let has_list = fields.0.pointer("/f:spec/f:network/f:certSANs").is_some();
+        let is_apply = entry.operation.as_deref() == Some("Apply");
+        let manager = entry.manager.as_deref();
+        if has_list && is_apply && manager != Some(MANAGER) {
+            return manager;
+        }
+    }
+    None
 }
 
 /// A pool that has already claimed its address had every entry in the list once.

@@ -21,7 +21,7 @@ const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// What a run did, and what it left.
 #[derive(Default)]
-pub struct Release {
+pub struct VolumeReport {
     /// In a dry run, what would be.
     pub deleted: Vec<Target>,
     /// As they were last listed. `None` if they never were.
@@ -38,21 +38,21 @@ struct Releaser<'a> {
     driver: &'a str,
     tenant: Option<Api>,
     decision: Rc<Decision>,
-    release: Release,
+    report: VolumeReport,
 }
 
 /// Deletes what holds the `driver`'s volumes, until those are gone or the deadline has come. A dry run only lists it.
-pub async fn release(api: &Api, pool: &Pool, driver: &str) -> Release {
+pub async fn release(api: &Api, pool: &Pool, driver: &str) -> VolumeReport {
     let mut releaser = Releaser {
         api,
         pool,
         driver,
         tenant: None,
         decision: Rc::default(),
-        release: Release::default(),
+        report: VolumeReport::default(),
     };
-    releaser.release.failure = releaser.until_released().await.err();
-    releaser.release
+    releaser.report.failure = releaser.until_released().await.err();
+    releaser.report
 }
 
 impl Releaser<'_> {
@@ -80,7 +80,7 @@ impl Releaser<'_> {
         let names = &self.pool.names;
         let objects = Objects::read(self.api, &[&names.cluster, &names.admin_kubeconfig]).await;
         if objects.optional(&names.cluster)?.is_some_and(Fields::is_paused) {
-            self.release.is_paused = true;
+            self.report.is_paused = true;
             let problem = format!("{} is paused, which is how a move looks", names.cluster);
             return Err(Reason::Paused.because(problem, "resume it, if its data is really to be destroyed"));
         }
@@ -93,10 +93,10 @@ impl Releaser<'_> {
 
     /// One round. Returns whether nothing is left to do.
     async fn delete_all(&mut self, tenant: &Api) -> Result<bool, ApiError> {
-        let volumes = self.release.volumes.insert(survey::volumes(tenant, self.driver).await?);
+        let volumes = self.report.volumes.insert(survey::volumes(tenant, self.driver).await?);
         let doomed = survey::doomed(tenant, self.driver, volumes).await?;
         if tenant.dry_run {
-            self.release.deleted = doomed.into_iter().map(|doomed| doomed.target).collect();
+            self.report.deleted = doomed.into_iter().map(|doomed| doomed.target).collect();
             return Ok(true);
         }
         // A class that was only just deleted may have made one more volume.
@@ -106,7 +106,7 @@ impl Releaser<'_> {
             match writer.delete_any_version(&doomed.target, &doomed.uid).await {
                 Ok(()) => {
                     tracing::info!("done: delete {}", doomed.target);
-                    self.release.deleted.push(doomed.target);
+                    self.report.deleted.push(doomed.target);
                 }
                 // It has gone by itself.
                 Err(ApiError::NotFound(_) | ApiError::Conflict(_)) => {}
@@ -117,7 +117,7 @@ impl Releaser<'_> {
     }
 }
 
-impl Release {
+impl VolumeReport {
     /// For a run that could not start.
     pub fn failed(failure: Failure) -> Self {
         Self {
@@ -136,12 +136,14 @@ impl Release {
 
     /// The outcome, and then each volume that stays, one to a line. It may be the last record of those disks.
     pub fn lines(&self, is_dry_run: bool) -> Vec<String> {
-        let mut lines = vec![match (&self.failure, &self.volumes) {
+        let outcome = match (&self.failure, &self.volumes) {
             (Some(failure), Some(_)) => failure.to_string(),
             (Some(failure), None) => format!("{failure} (the volumes could not be listed, so any may be left)"),
             (None, _) if is_dry_run => "nothing was deleted (dry run)".to_owned(),
             (None, _) => "every volume is released".to_owned(),
-        }];
+        };
+        let mut lines = vec![outcome];
+
         let left_or_doomed = if is_dry_run { "would release" } else { "left" };
         for (is_retained, word) in [(false, left_or_doomed), (true, "retained")] {
             for volume in self.volumes_where(is_retained).into_iter().flatten() {

@@ -1,6 +1,6 @@
 //! Finds what stands between a driver's volumes and their deletion.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use kube::ResourceExt;
@@ -31,18 +31,11 @@ pub struct Doomed {
 
 /// The driver's volumes. Fails rather than take a list that failed for an empty one.
 pub async fn volumes(tenant: &Api, driver: &str) -> Result<Vec<Volume>, ApiError> {
-    let of_driver = |volume: &Object| {
-        let claim = volume.at("/spec/claimRef");
-        let namespace_and_name = claim["namespace"].as_str().zip(claim["name"].as_str());
-        (volume.text("/spec/csi/driver") == Some(driver)).then(|| Volume {
-            name: volume.name_any(),
-            handle: volume.text("/spec/csi/volumeHandle").unwrap_or_default().to_owned(),
-            claim: namespace_and_name.map(|(namespace, name)| format!("{namespace}/{name}")),
-            claim_uid: volume.text("/spec/claimRef/uid").map(str::to_owned),
-            is_retained: volume.text("/spec/persistentVolumeReclaimPolicy") != Some("Delete"),
-        })
+    let keep = |volume: &Object| {
+        let is_drivers = volume.text("/spec/csi/driver") == Some(driver);
+        is_drivers.then(|| Volume::of(volume))
     };
-    tenant.list(&kinds::VOLUME.all_in(""), "", of_driver).await
+    tenant.list(&kinds::VOLUME.all_in(""), "", keep).await
 }
 
 /// What has yet to be deleted, in the order in which it must be.
@@ -50,40 +43,56 @@ pub async fn volumes(tenant: &Api, driver: &str) -> Result<Vec<Volume>, ApiError
 /// Classes go first, so that a `StatefulSet` cannot have a new disk made. Claims go before Pods, so that
 /// a recreated Pod cannot take its claim back.
 pub async fn doomed(tenant: &Api, driver: &str, volumes: &[Volume]) -> Result<Vec<Doomed>, ApiError> {
-    let class_if_drivers =
-        |class: &Object| (class.text("/provisioner") == Some(driver)).then(|| Doomed::of(&kinds::STORAGE_CLASS, class));
-    let classes = tenant
-        .list(&kinds::STORAGE_CLASS.all_in(""), "", class_if_drivers)
-        .await?;
+    let classes = classes_of(tenant, driver).await?;
+    let claims = claims_to_release(tenant, volumes).await?;
+    let pods = pods_mounting(tenant, &claims).await?;
 
-    // By UID, since a claim that was recreated under the same name has another volume.
-    let to_release = volumes.iter().filter(|volume| !volume.is_retained);
-    let claim_uids: BTreeSet<&String> = to_release.filter_map(|volume| volume.claim_uid.as_ref()).collect();
-    let claim_if_bound = |claim: &Object| {
-        let is_bound = claim_uids.contains(claim.metadata.uid.as_ref()?);
+    let mut all = classes;
+    all.extend(claims);
+    all.extend(pods);
+    all.retain(|doomed| !doomed.is_terminating);
+    Ok(all)
+}
+
+async fn classes_of(tenant: &Api, driver: &str) -> Result<Vec<Doomed>, ApiError> {
+    let keep = |class: &Object| {
+        let is_drivers = class.text("/provisioner") == Some(driver);
+        is_drivers.then(|| Doomed::of(&kinds::STORAGE_CLASS, class))
+    };
+    tenant.list(&kinds::STORAGE_CLASS.all_in(""), "", keep).await
+}
+
+/// By UID, since a claim that was recreated under the same name has another volume.
+async fn claims_to_release(tenant: &Api, volumes: &[Volume]) -> Result<Vec<Doomed>, ApiError> {
+    let mut uids = BTreeSet::new();
+    for volume in volumes {
+        if !volume.is_retained {
+            uids.extend(&volume.claim_uid);
+        }
+    }
+    let keep = |claim: &Object| {
+        let is_bound = uids.contains(claim.metadata.uid.as_ref()?);
         is_bound.then(|| Doomed::of(&kinds::CLAIM, claim))
     };
-    let claims = tenant.list(&kinds::CLAIM.all_in(""), "", claim_if_bound).await?;
+    tenant.list(&kinds::CLAIM.all_in(""), "", keep).await
+}
 
-    let mut pods = Vec::new();
-    let namespaces: BTreeSet<&str> = claims.iter().map(|claim| claim.target.namespace.as_str()).collect();
-    for namespace in namespaces {
-        let is_doomed = |name: &String| {
-            claims
-                .iter()
-                .any(|claim| claim.target == kinds::CLAIM.named(namespace, name))
-        };
-        let pod_if_mounting = |pod: &Object| {
-            claims_of(pod)
-                .iter()
-                .any(is_doomed)
-                .then(|| Doomed::of(&kinds::POD, pod))
-        };
-        pods.extend(tenant.list(&kinds::POD.all_in(namespace), "", pod_if_mounting).await?);
+async fn pods_mounting(tenant: &Api, claims: &[Doomed]) -> Result<Vec<Doomed>, ApiError> {
+    let mut by_namespace: BTreeMap<&str, BTreeSet<&String>> = BTreeMap::new();
+    for claim in claims {
+        let Target { namespace, name, .. } = &claim.target;
+        by_namespace.entry(namespace).or_default().insert(name);
     }
 
-    let all = classes.into_iter().chain(claims).chain(pods);
-    Ok(all.filter(|doomed| !doomed.is_terminating).collect())
+    let mut pods = Vec::new();
+    for (namespace, names) in by_namespace {
+        let keep = |pod: &Object| {
+            let mounts_one = claims_of(pod).iter().any(|name| names.contains(name));
+            mounts_one.then(|| Doomed::of(&kinds::POD, pod))
+        };
+        pods.extend(tenant.list(&kinds::POD.all_in(namespace), "", keep).await?);
+    }
+    Ok(pods)
 }
 
 /// The names of all the claims that a Pod mounts.
@@ -97,6 +106,20 @@ fn claims_of(pod: &Object) -> Vec<String> {
         }
     }
     names
+}
+
+impl Volume {
+    fn of(volume: &Object) -> Self {
+        let claim_namespace = volume.text("/spec/claimRef/namespace").unwrap_or_default();
+        let claim_name = volume.text("/spec/claimRef/name");
+        Self {
+            name: volume.name_any(),
+            handle: volume.text("/spec/csi/volumeHandle").unwrap_or_default().to_owned(),
+            claim: claim_name.map(|name| format!("{claim_namespace}/{name}")),
+            claim_uid: volume.text("/spec/claimRef/uid").map(str::to_owned),
+            is_retained: volume.text("/spec/persistentVolumeReclaimPolicy") != Some("Delete"),
+        }
+    }
 }
 
 impl Doomed {

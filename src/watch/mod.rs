@@ -57,7 +57,7 @@ struct State {
 }
 
 /// Why `watch` stops serving one version of the pool file.
-enum Change {
+enum Ending {
     Edited(Vec<Source>),
     BackTo(Vec<Source>),
     Signalled,
@@ -95,12 +95,12 @@ impl Watch<'_> {
         let mut in_force = self.sources.clone();
         loop {
             let span = logging::pool_span(&pool.names);
-            let change = self.follow(&pool, &mut state).instrument(span.clone()).await;
+            let ending = self.follow(&pool, &mut state).instrument(span.clone()).await;
             let template = pool.names.template.clone();
             // Two of the largest pools would not fit the chart's memory limit.
             drop(pool);
-            pool = match change {
-                Change::Edited(sources) => {
+            pool = match ending {
+                Ending::Edited(sources) => {
                     self.sources = sources;
                     if let Some(edited) = self.reload(template, &state).instrument(span).await {
                         let before = std::mem::replace(&mut in_force, self.sources.clone());
@@ -110,11 +110,11 @@ impl Watch<'_> {
                         self.stand_in(&in_force)?
                     }
                 }
-                Change::BackTo(last_good) => {
+                Ending::BackTo(last_good) => {
                     in_force = last_good;
                     self.stand_in(&in_force)?
                 }
-                Change::Signalled => return Ok(()),
+                Ending::Signalled => return Ok(()),
             };
         }
     }
@@ -127,7 +127,7 @@ impl Watch<'_> {
     }
 
     /// Serves one version of the pool file.
-    async fn follow(&self, pool: &Pool, state: &mut State) -> Change {
+    async fn follow(&self, pool: &Pool, state: &mut State) -> Ending {
         tracing::info!("watching for {}", pool.names.template);
         let targets = pool.targets();
         let mut updates = self.api.follow_all(&targets);
@@ -143,19 +143,19 @@ impl Watch<'_> {
                 biased;
                 () = self.api.deadline.signalled() => {
                     tracing::info!("stopping");
-                    return Change::Signalled;
+                    return Ending::Signalled;
                 }
                 _ = file_checks.tick(), if pool.config_map().is_none() => {
                     if let Some(sources) = self.edited_files().await {
-                        return Change::Edited(sources);
+                        return Ending::Edited(sources);
                     }
                 }
                 () = sleep_until(next_pass) => {
                     if let Some(newer) = self.pass(pool, state).await {
-                        return Change::Edited(vec![newer]);
+                        return Ending::Edited(vec![newer]);
                     }
                     if let Some(last_good) = state.take_back_bad_edit() {
-                        return Change::BackTo(last_good);
+                        return Ending::BackTo(last_good);
                     }
                     next_pass = state.pacing.next_unprompted();
                 }
@@ -164,7 +164,7 @@ impl Watch<'_> {
                         if pool.config_map() == Some(target)
                             && let Some(newer) = pool.newer_file(object.as_ref())
                         {
-                            return Change::Edited(vec![newer]);
+                            return Ending::Edited(vec![newer]);
                         }
                         if burst.is_empty() {
                             burst_ends = Instant::now() + DEBOUNCE;
