@@ -7,7 +7,7 @@ use stand::agent::run;
 use stand::relay::{Front, Relay};
 use stand::{RELEASE, Site, Stand, TEMPLATE, in_parallel, programs};
 
-use crate::measure::{median, milliseconds, peak_megabytes, process_milliseconds};
+use crate::measure::{median, milliseconds, peak_megabytes, process_milliseconds, processor_seconds};
 use crate::setup::{KIND, agent, agent_without_file, command_in, new_site};
 
 const POOLS_PER_NAMESPACE: usize = 10;
@@ -29,11 +29,13 @@ pub fn status(stand: &Stand, sizes: &[usize]) {
         let samples: Vec<f64> = (0..3).map(|_| process_milliseconds(command(), "current")).collect();
         let seconds = median(&samples) / 1000.0;
         let peak = peak_megabytes(&sites[0], &command());
+        let own = processor_seconds(&sites[0], &command());
 
         let sampled = milliseconds(|| sites[..NAMESPACES_IN_LOOP].iter().for_each(kubectl_loop));
         let looped = sampled / 1000.0 * sites.len() as f64 / NAMESPACES_IN_LOOP as f64;
         let factor = looped / seconds;
-        println!("status -A, {size} pools: {seconds:.2} s, {peak:.1} MB; kubectl {looped:.0} s, {factor:.0}x");
+        println!("status -A, {size} pools: {seconds:.2} s, of which {own:.2} s its own, and {peak:.1} MB");
+        println!("kubectl, {size} pools: {looped:.0} s, {factor:.0}x");
     }
 }
 

@@ -31,12 +31,25 @@ pub fn peak_megabytes(site: &Site, command: &Command) -> f64 {
 
 /// As [`peak_megabytes`], for a process that must end with `code`.
 pub fn peak_megabytes_exiting(site: &Site, command: &Command, code: i32) -> f64 {
+    megabytes(&gnu_time(site, command, "%M", code))
+}
+
+/// The processor time that a process took itself, apart from the servers that it waited for.
+pub fn processor_seconds(site: &Site, command: &Command) -> f64 {
+    let user_and_system = gnu_time(site, command, "%U %S", 0);
+    user_and_system
+        .split(' ')
+        .map(|part| part.parse::<f64>().unwrap())
+        .sum()
+}
+
+fn gnu_time(site: &Site, command: &Command, format: &str, code: i32) -> String {
     let mut time = command_in(site, "time");
-    time.args(["-f", "%M"]);
+    time.args(["-f", format]);
     time.arg(command.get_program());
     time.args(command.get_args());
     let finished = run(&mut time).exits(code);
-    megabytes(finished.stderr.lines().last().unwrap())
+    finished.stderr.lines().last().unwrap().to_owned()
 }
 
 /// The present RSS of a running process.
