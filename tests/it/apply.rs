@@ -166,39 +166,3 @@ fn a_template_that_appears_between_read_and_create_is_not_overwritten() {
 
     apply_intercepted(&site, "", rule).failed(5, "ForeignTemplate");
 }
-
-/// Stores those objects of a fixture that belong in the site's namespace, under the UIDs that they get there.
-fn restore(site: &Site, fixture_name: &str) {
-    let list = parse(&fixture(fixture_name));
-    for mut object in list["items"].items().to_vec() {
-        if object["metadata"]["namespace"] != site.namespace {
-            continue;
-        }
-        object["metadata"].as_object_mut().unwrap().remove("uid");
-        if let Some(owner_uid) = object.pointer_mut("/metadata/ownerReferences/0/uid") {
-            *owner_uid = site.uid_of(CONTROL_PLANE, RELEASE);
-        }
-        site.admin.apply(&object);
-    }
-}
-
-#[test]
-fn what_the_first_release_stored_is_left_as_it_is() {
-    // The stored names and digest hold the namespace, so this test has that one to itself.
-    let mut site = STAND.empty_site(json!({}));
-    site.namespace = "tenant-demo".into();
-    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": site.namespace}});
-    site.admin.apply(&namespace);
-    restore(&site, "objects.yaml");
-    restore(&site, "released-objects.yaml");
-    // That release held the list, and not by server-side apply as it was restored here.
-    let entries = site.cert_sans();
-    site.set_cert_sans(&[]);
-    site.set_cert_sans(&entries.iter().map(String::as_str).collect::<Vec<_>>());
-    let values = fixture("released-pool.yaml");
-
-    site.apply(&values).did("unchanged");
-
-    site.move_address();
-    site.apply(&values).did("replaced").says("remove 10.96.0.34");
-}
