@@ -4,8 +4,9 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use crate::gather::{Inputs, ObjectFiles, Objects, Survey};
-use crate::pool::{Overrides, Pool, Source};
+use crate::agent::gather::{ObjectFiles, Objects, Survey};
+use crate::config::inputs::Inputs;
+use crate::config::pool::{Overrides, Pool, Source};
 
 /// A moment at which the fixtures' CAs are in date.
 pub fn now() -> Timestamp {
@@ -14,10 +15,9 @@ pub fn now() -> Timestamp {
 
 /// The pool `md0` of the cluster `demo` in `tenant-demo`, unless `values` says otherwise.
 pub fn pool(values: &str) -> Pool {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, format!("cluster: demo\npool: md0\n---\n{values}")).unwrap();
-    let sources = [Source::read(file.path())];
-    Pool::load(&sources, &Overrides::default(), &|_| "tenant-demo".to_owned()).unwrap()
+    let text = format!("cluster: demo\npool: md0\n---\n{values}");
+    let sources = [Source::new("pool.yaml", Ok(text))];
+    crate::config::load(&sources, &Overrides::default(), &|_| "tenant-demo".to_owned()).unwrap()
 }
 
 /// A whole parent cluster, without a template or a deployment.

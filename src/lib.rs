@@ -1,38 +1,20 @@
 //! Keeps a Talos worker pool's `TalosConfigTemplate` in step with its Kamaji control plane.
 //!
 //! The product is the `talos-reconcile` command, and [`run`] is the library's only export.
-//! Data flows one way: `pool` and `gather` feed `render`, then `plan`, then `execute`.
+//!
+//! The source has five floors, and each imports only those below it: `commands`, `agent`, `client`, `config` and
+//! `support`. To learn what the agent does to a cluster, read `agent`.
 
 #![warn(clippy::pedantic, clippy::unwrap_used)]
 #![allow(clippy::struct_field_names)] // fields mirror the pool file's keys
 #![cfg_attr(test, allow(clippy::unwrap_used))] // a panic is how a test fails
 
-mod api;
-mod bootstrap;
-mod certificate;
-mod check;
-mod cli;
-mod execute;
-mod failure;
+mod agent;
+mod client;
+mod commands;
+mod config;
 #[cfg(test)]
 mod fixtures;
-mod fleet;
-mod gather;
-mod logging;
-mod node_rules;
-mod parsed_spec;
-mod permissions;
-mod plan;
-mod pool;
-mod reconcile;
-mod registries;
-mod render;
-mod report;
-mod secrets;
-mod spelling;
-mod talos;
-mod volumes;
-mod watch;
-mod yaml;
+mod support;
 
-pub use cli::run;
+pub use commands::cli::run;

@@ -14,6 +14,7 @@ mod connections;
 mod credentials;
 mod dry_run;
 mod fleet;
+mod floors;
 mod flows;
 mod gather;
 mod harness;

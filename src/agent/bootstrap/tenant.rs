@@ -1,0 +1,172 @@
+//! `bootstrap.tenant`: the bootstrap token and the endpoint Role, inside the tenant cluster.
+
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use jiff::Timestamp;
+use secrecy::ExposeSecret;
+use serde_json::{Value, json};
+
+use super::MANAGED_BY_LABEL;
+use super::tenant_access::{connect, kubeconfig_text};
+use crate::agent::execute::{Change, Executor};
+use crate::agent::gather::{self, IfMissing, Objects};
+use crate::client::{Api, ApiError, Expect, MANAGER};
+use crate::config::inputs::Tokens;
+use crate::config::pool::Pool;
+use crate::support::failure::{Advice, Failure, Reason};
+use crate::support::kinds::{self, Target};
+use crate::support::object::{Fields, Object};
+
+const ROLE: &str = "talos:node-apiserver-endpoint-discovery";
+/// How long a caller that does not wait gives the tenant, so that `watch` stays free for the template.
+pub const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Waits for the admin kubeconfig if the run waits at all.
+///
+/// Returns `api` under the deadline that the tenant gets, and that Secret as it now is.
+pub async fn await_kubeconfig(
+    api: &Api,
+    pool: &Pool,
+    read: &Objects,
+    if_missing: IfMissing,
+) -> Result<(Api, Objects), Failure> {
+    let target = &pool.names.admin_kubeconfig.secret;
+    let mut objects = Objects::default();
+    objects.set(target, read.optional(target)?.cloned());
+    if if_missing == IfMissing::Fail {
+        return Ok((api.with_timeout(SHORT_TIMEOUT), objects));
+    }
+    let find_errors = |objects: &Objects| match kubeconfig_text(&pool.names.admin_kubeconfig, objects) {
+        Ok(_) => Vec::new(),
+        Err(error) => vec![error],
+    };
+    gather::until_usable(api, &[target], &mut objects, find_errors).await?;
+    Ok((api.clone(), objects))
+}
+
+/// Applies each object that the tenant lacks. Fails if the tenant does not answer by the deadline of `api`.
+pub async fn ensure(
+    api: &Api,
+    executor: &mut Executor<'_>,
+    pool: &Pool,
+    objects: &Objects,
+    tokens: &Tokens,
+) -> Result<(), Failure> {
+    let applied = match connect(api, &pool.names.admin_kubeconfig, objects).await {
+        Ok(tenant) => apply_all(&tenant, executor, tokens).await.map_err(in_tenant),
+        Err(failure) => Err(failure),
+    };
+    match applied {
+        // An operator's machine seldom reaches the tenant's in-cluster address.
+        Err(failure) if api.dry_run && failure.reason == Reason::Waiting => {
+            executor.warn_unchecked(failure.context("the tenant cluster was not checked").advice);
+            Ok(())
+        }
+        other => other,
+    }
+}
+
+async fn apply_all(tenant: &Api, executor: &mut Executor<'_>, tokens: &Tokens) -> Result<(), ApiError> {
+    for (target, mut body) in wanted_objects(tokens) {
+        let live = tenant.get(&target).await?;
+        let expect = match &live {
+            Some(live) if has_all_fields(&live.data, &body) => continue,
+            Some(live) => Expect::Unchanged(live),
+            None => Expect::Absent,
+        };
+        body["metadata"] = json!({"labels": {MANAGED_BY_LABEL: MANAGER}});
+        let writer = tenant.acting_on(&executor.decision);
+        executor.skip_if_forbidden_dry_run(writer.apply(&target, &body, expect).await)?;
+        executor.record(Change::ApplyInTenant(target));
+    }
+    Ok(())
+}
+
+/// For `check`: each object that workers need in the tenant, and what is wrong with it.
+pub async fn inspect(api: &Api, pool: &Pool, objects: &Objects) -> Result<Vec<(Target, Option<Advice>)>, Failure> {
+    let tokens = gather::tokens(pool, objects, "without it the tenant's token cannot be verified")?;
+    let tenant = connect(&api.with_timeout(SHORT_TIMEOUT), &pool.names.admin_kubeconfig, objects).await?;
+
+    let mut states = Vec::new();
+    for (target, body) in wanted_objects(&tokens) {
+        let fault = |state: &str, fix: &str| Some(Advice::new(format!("{target} in the tenant cluster {state}"), fix));
+        let fault = match tenant.get(&target).await.map_err(in_tenant)? {
+            None => fault("is missing", "run apply"),
+            Some(live) if !has_all_fields(&live.data, &body) => fault("differs from what workers need", "run apply"),
+            Some(live) if has_expired(&live) => fault("has expired", "delete it and run apply"),
+            Some(_) => None,
+        };
+        states.push((target, fault));
+    }
+    Ok(states)
+}
+
+/// Whether the tenant no longer accepts this bootstrap token.
+pub fn has_expired(token: &Object) -> bool {
+    let expiration = token.secret_text("expiration").unwrap_or_default();
+    expiration.parse().is_ok_and(|end: Timestamp| end < Timestamp::now())
+}
+
+/// Words an error as the tenant's. One that does not answer is worth waiting for.
+pub fn in_tenant(error: ApiError) -> Failure {
+    match error {
+        ApiError::Unavailable(cause) | ApiError::Unanswered(cause) => Reason::Waiting.because(
+            format!("the tenant apiserver is not answering: {cause}"),
+            "check the control plane's Pods and the network path to them",
+        ),
+        other => Failure::from(other).context("in the tenant cluster"),
+    }
+}
+
+fn wanted_objects(tokens: &Tokens) -> [(Target, Value); 3] {
+    [bootstrap_token(tokens), endpoint_role(), endpoint_role_binding()]
+}
+
+fn bootstrap_token(tokens: &Tokens) -> (Target, Value) {
+    let (id, secret) = tokens.bootstrap.expose_secret().split_once('.').unwrap_or_default();
+    let encode = |text: &str| BASE64_STANDARD.encode(text);
+    let body = json!({
+        "type": "bootstrap.kubernetes.io/token",
+        "data": {
+            "token-id": encode(id),
+            "token-secret": encode(secret),
+            "usage-bootstrap-authentication": encode("true"),
+            "usage-bootstrap-signing": encode("true"),
+            "auth-extra-groups": encode("system:bootstrappers:kubeadm:default-node-token"),
+        },
+    });
+    (
+        kinds::SECRET.named("kube-system", &format!("bootstrap-token-{id}")),
+        body,
+    )
+}
+
+/// It has no `resourceNames`, because Talos lists without a field selector.
+fn endpoint_role() -> (Target, Value) {
+    let verbs = ["get", "list", "watch"];
+    let body = json!({
+        "rules": [
+            {"apiGroups": [""], "resources": ["endpoints"], "verbs": verbs},
+            {"apiGroups": ["discovery.k8s.io"], "resources": ["endpointslices"], "verbs": verbs},
+        ],
+    });
+    (kinds::ROLE.named("default", ROLE), body)
+}
+
+fn endpoint_role_binding() -> (Target, Value) {
+    let rbac = kinds::ROLE.group;
+    let body = json!({
+        "roleRef": {"apiGroup": rbac, "kind": "Role", "name": ROLE},
+        "subjects": [{"apiGroup": rbac, "kind": "Group", "name": "system:nodes"}],
+    });
+    (kinds::ROLE_BINDING.named("default", ROLE), body)
+}
+
+/// Whether an apply of `wanted` would change nothing that matters. Other people's keys may stay.
+fn has_all_fields(live: &Value, wanted: &Value) -> bool {
+    match wanted {
+        Value::Object(fields) => fields.iter().all(|(key, value)| has_all_fields(&live[key], value)),
+        _ => live == wanted,
+    }
+}

@@ -1,0 +1,117 @@
+//! The writes that a run can make. They are worded only when printed.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::agent::plan::cert_sans::ListEdit;
+use crate::support::kinds::Target;
+
+/// One write that was made, or in a dry run rehearsed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// To the pool's template.
+    Template {
+        target: Target,
+        how: TemplateChange,
+        /// Whether running workers now have another config than the template.
+        changes_config: bool,
+    },
+    /// To the control plane's certSANs, or to the claims on them.
+    CertSans { control_plane: Target, edit: ListEdit },
+    /// The deployment was told that its missing template now exists.
+    Wake(Target),
+    /// The deployment was told to replace every Machine.
+    Roll(Target),
+    /// The deployment now records which config its Machines have.
+    RecordConfig(Target),
+    /// A superseded template was deleted.
+    Prune(Target),
+    /// `bootstrap.pki` made a Secret that was missing.
+    CreateSecret(Target),
+    /// `bootstrap.pki` issued a certificate anew.
+    RenewSecret(Target),
+    /// `bootstrap.tenant` wrote an object in the tenant cluster.
+    ApplyInTenant(Target),
+}
+
+/// What became of the template.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TemplateChange {
+    /// It was missing.
+    Create,
+    /// Only in a dry run, which cannot wait for the finalizers that a real run would.
+    CreateAfterFinalizers,
+    /// It got our labels and owner, and kept its spec.
+    Adopt,
+    /// Its spec was edited, which only a cluster without CABPT's webhook allows.
+    Edit,
+    /// It was deleted and created anew.
+    Replace,
+}
+
+/// A run in one word. Of several changes, the one that is latest in this list counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Unchanged,
+    Configured,
+    Created,
+    Replaced,
+    Failed,
+}
+
+impl Action {
+    /// As in the JSON report.
+    pub fn word(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+impl Change {
+    /// What a run that made only this change would be called.
+    pub fn action(&self) -> Action {
+        let Self::Template { how, .. } = self else {
+            return Action::Configured;
+        };
+        match how {
+            TemplateChange::Create | TemplateChange::CreateAfterFinalizers => Action::Created,
+            TemplateChange::Adopt | TemplateChange::Edit => Action::Configured,
+            TemplateChange::Replace => Action::Replaced,
+        }
+    }
+}
+
+/// As an instruction, so that the same words serve after "done:" and after "would".
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Template { target, how, .. } => match how {
+                TemplateChange::Create => write!(f, "create {target}"),
+                TemplateChange::CreateAfterFinalizers => write!(f, "await the finalizers of, then create, {target}"),
+                TemplateChange::Adopt => write!(f, "set the labels and owner of {target}"),
+                TemplateChange::Edit => write!(f, "change in place {target}"),
+                TemplateChange::Replace => write!(f, "replace {target}"),
+            },
+            Self::CertSans { edit, .. } => word_cert_sans(edit, f),
+            Self::Wake(target) => write!(f, "wake {target}"),
+            Self::Roll(target) => write!(f, "roll {target}"),
+            Self::RecordConfig(target) => write!(f, "record the current config, without a rollout, on {target}"),
+            Self::Prune(target) => write!(f, "prune {target}"),
+            Self::CreateSecret(target) => write!(f, "create {target}"),
+            Self::RenewSecret(target) => write!(f, "renew {target}"),
+            Self::ApplyInTenant(target) => write!(f, "apply {target} in the tenant cluster"),
+        }
+    }
+}
+
+fn word_cert_sans(edit: &ListEdit, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let added = edit.added().join(", ");
+    let removed = edit.removed().join(", ");
+    match (added.is_empty(), removed.is_empty()) {
+        (true, true) => f.write_str("note this pool's address on the control plane"),
+        (false, true) => write!(f, "add {added} in the certSANs"),
+        (true, false) => write!(f, "remove {removed} in the certSANs"),
+        (false, false) => write!(f, "add {added} and remove {removed} in the certSANs"),
+    }
+}

@@ -1,0 +1,300 @@
+//! The one way from objects to inputs, wherever the objects came from.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+
+use super::credentials;
+use super::inherited;
+use super::network::{apiserver_address, nameservers, network};
+use super::port::{DEFAULT_PORT, apiserver_port};
+use super::{FROM_KAMAJI, Objects, cluster_dns, pauses, skew, unusable};
+use crate::client::ApiError;
+use crate::config::inputs::{Authority, Inputs, Login, Network, Tokens};
+use crate::config::pool::reservations::{NodeSize, Reservations};
+use crate::config::pool::{Pool, SecretKey};
+use crate::config::quantity::Quantity;
+use crate::config::version::Version;
+use crate::support::failure::{self, Advice, Failure, Reason};
+use crate::support::kinds::Target;
+use crate::support::object::{Fields, Object};
+
+const FROM_PARENT: &str = "install the parent cluster's chart, or set bootstrap.pki";
+
+/// The state of every input. `apply` wants the outcome, and `check` each line.
+#[derive(Default)]
+pub struct Survey {
+    /// One line for each input that is usable.
+    pub good: Vec<String>,
+    /// Each input that is missing or unusable.
+    pub errors: Vec<Failure>,
+    pub warnings: Vec<Advice>,
+    /// Present unless there are errors.
+    pub inputs: Option<Inputs>,
+}
+
+impl Survey {
+    /// Looks at every input, and carries on past each error.
+    pub fn of(pool: &Pool, objects: &Objects, now: Timestamp) -> Self {
+        let mut surveyor = Surveyor {
+            pool,
+            objects,
+            now,
+            survey: Self::default(),
+        };
+        let inputs = surveyor.inputs();
+        let mut survey = surveyor.survey;
+        survey.errors.dedup();
+        if survey.errors.is_empty() {
+            survey.inputs = inputs;
+        }
+        survey
+    }
+
+    /// Also counts the reasons not to write, which `render` need not heed.
+    pub fn for_writing(pool: &Pool, objects: &Objects, now: Timestamp) -> Self {
+        let mut survey = Self::of(pool, objects, now);
+        survey.errors = [pauses(pool, objects), survey.errors].concat();
+        if let Some(control_plane) = objects.present(&pool.names.control_plane) {
+            survey.errors.extend(skew::unfinished_upgrade(pool, control_plane));
+        }
+        if let Err(error) = objects.optional(&pool.names.template) {
+            survey.errors.push(error.into());
+        }
+        if !survey.errors.is_empty() {
+            survey.inputs = None;
+        }
+        survey
+    }
+
+    /// The inputs with their warnings, or one failure for the errors.
+    pub fn into_inputs(self) -> Result<(Inputs, Vec<Advice>), Failure> {
+        match self.inputs {
+            Some(inputs) => Ok((inputs, self.warnings)),
+            None => Err(one_failure(&self.errors)),
+        }
+    }
+}
+
+/// What no waiting can fix comes first. Gaps with the same exit code are named together.
+fn one_failure(errors: &[Failure]) -> Failure {
+    let lasting = errors.iter().find(|error| !error.reason.is_worth_waiting());
+    let first = lasting
+        .or(errors.first())
+        .expect("inputs are absent only through an error");
+    let exit_code = first.reason.exit_code();
+    let alike: Vec<&Failure> = errors
+        .iter()
+        .filter(|error| error.reason.exit_code() == exit_code)
+        .collect();
+    // An apiserver that is down fails every read in the same way.
+    if alike.len() == 1 || exit_code == Reason::Unavailable.exit_code() {
+        return first.clone();
+    }
+    first.reason.because(failure::lines(alike), "")
+}
+
+/// Fills in a [`Survey`]. Each method returns its input, or notes why there is none.
+struct Surveyor<'a> {
+    pool: &'a Pool,
+    objects: &'a Objects,
+    now: Timestamp,
+    survey: Survey,
+}
+
+impl Surveyor<'_> {
+    fn inputs(&mut self) -> Option<Inputs> {
+        let names = &self.pool.names;
+        let keys = &self.pool.file.sources.keys;
+        let address = self.address();
+        let nameservers = self.nameservers();
+        let network = self.network();
+        let port = self.port();
+        let talos_ca = self.authority(&names.talos_ca, &keys.talos_ca(), FROM_PARENT);
+        let kubernetes_ca = self.authority(&names.kubernetes_ca, &keys.kubernetes_ca(), FROM_KAMAJI);
+        let tokens = self.tokens();
+        let size = self.size();
+        let logins = self.logins();
+        let control_plane = self.control_plane();
+        let cluster_dns = control_plane.as_ref().and_then(|object| self.cluster_dns(object));
+
+        if let (Some(address), Some(network)) = (address, &network) {
+            self.survey.warnings.extend(network.apiserver_warning(address));
+        }
+        if let (Some(nameservers), Some(network)) = (&nameservers, &network) {
+            self.survey.warnings.extend(network.nameserver_warnings(nameservers));
+        }
+        if let Err(error @ ApiError::NotServed(_)) = self.objects.optional(&names.cluster) {
+            self.survey.warnings.push(Failure::from(error).advice);
+        }
+        Some(Inputs {
+            address: address?,
+            port: port?,
+            nameservers: nameservers?,
+            cluster_dns: cluster_dns?,
+            network: network?,
+            talos_ca: talos_ca?,
+            kubernetes_ca: kubernetes_ca?,
+            tokens: tokens?,
+            size,
+            logins,
+            control_plane: control_plane?,
+            inherited: inherited::from_template(&self.pool.file, self.objects.present(&names.template)),
+        })
+    }
+
+    fn or_error<T>(&mut self, read: Result<T, Failure>) -> Option<T> {
+        match read {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.survey.errors.push(error);
+                None
+            }
+        }
+    }
+
+    fn note_good(&mut self, line: String) {
+        self.survey.good.push(line);
+    }
+
+    fn address(&mut self) -> Option<IpAddr> {
+        let address = self.or_error(apiserver_address(self.pool, self.objects))?;
+        self.note_good(format!("the apiserver is at {address}"));
+        Some(address)
+    }
+
+    fn port(&mut self) -> Option<u16> {
+        let port = self.or_error(apiserver_port(self.pool, self.objects))?;
+        if port != DEFAULT_PORT {
+            self.note_good(format!("the apiserver's port is {port}"));
+        }
+        Some(port)
+    }
+
+    fn cluster_dns(&mut self, control_plane: &Object) -> Option<Vec<IpAddr>> {
+        let target = &self.pool.names.control_plane;
+        let addresses = self.or_error(cluster_dns::declared(target, control_plane))?;
+        if !addresses.is_empty() {
+            self.note_good(format!("the tenant's DNS Service is at {}", join(&addresses)));
+        }
+        Some(addresses)
+    }
+
+    fn nameservers(&mut self) -> Option<Vec<IpAddr>> {
+        let servers = self.or_error(nameservers(self.pool, self.objects))?;
+        self.note_good(format!("workers resolve through {}", join(&servers)));
+        Some(servers)
+    }
+
+    fn network(&mut self) -> Option<Network> {
+        let network = self.or_error(network(self.pool, self.objects))?;
+        let pods = join(&network.pod_subnets);
+        let services = join(&network.service_subnets);
+        self.note_good(format!("Pods use {pods} and Services {services}"));
+        Some(network)
+    }
+
+    fn authority(&mut self, target: &Target, key: &SecretKey<'_>, fix_if_missing: &str) -> Option<Authority> {
+        let secret = self.or_error(self.objects.required(target, fix_if_missing))?;
+        let authority = self.or_error(credentials::authority(target, secret, key, self.now))?;
+        let end = authority.expires.strftime("%F");
+        self.note_good(format!("{target} holds a CA that is good until {end}"));
+        self.survey.warnings.extend(authority.warnings.clone());
+        Some(authority)
+    }
+
+    fn tokens(&mut self) -> Option<Tokens> {
+        let target = &self.pool.names.talos_secrets;
+        let tokens = self.or_error(credentials::tokens(self.pool, self.objects, FROM_PARENT))?;
+        self.note_good(format!("{target} holds well-formed tokens"));
+        Some(tokens)
+    }
+
+    fn size(&mut self) -> Option<NodeSize> {
+        let Some(size) = self.or_error(node_size(self.pool, self.objects))? else {
+            self.note_good("the node's size is unknown, so the smallest reservations apply".to_owned());
+            return None;
+        };
+        let NodeSize { cpu, memory } = &size;
+        self.note_good(format!("a node has {cpu} CPU and {memory} of memory"));
+        Some(size)
+    }
+
+    fn logins(&mut self) -> BTreeMap<String, Login> {
+        let mut logins = BTreeMap::new();
+        for (host, target) in &self.pool.names.registry_secrets {
+            if let Some(login) = self.login(host, target) {
+                logins.insert(host.clone(), login);
+            }
+        }
+        logins
+    }
+
+    fn login(&mut self, host: &str, target: &Target) -> Option<Login> {
+        let secret = self.or_error(self.objects.required(target, "create it, or correct authSecretName"))?;
+        let login = self.or_error(credentials::login(target, secret, host))?;
+        self.note_good(format!("{target} holds a login for {host}"));
+        Some(login)
+    }
+
+    fn control_plane(&mut self) -> Option<Object> {
+        let target = &self.pool.names.control_plane;
+        let fix = "check `cluster` and the namespace, or install the parent cluster";
+        let control_plane = self.or_error(self.objects.required(target, fix))?;
+        self.note_good(format!("{target} exists"));
+        self.check_skew(target, control_plane);
+        Some(control_plane.clone())
+    }
+
+    fn check_skew(&mut self, target: &Target, control_plane: &Object) {
+        let text = control_plane.text("/spec/version").unwrap_or_default();
+        let Some(server) = Version::release_of(text) else {
+            let problem = format!("{target} has the version {text:?}, so the kubelet's skew is unchecked");
+            let warning = Advice::new(problem, "set its spec.version like v1.35.6");
+            self.survey.warnings.push(warning);
+            return;
+        };
+        // Only a write must wait for it.
+        let upgrade = skew::unfinished_upgrade(self.pool, control_plane);
+        self.survey.warnings.extend(upgrade.map(|wait| wait.advice));
+        if self.or_error(skew::check(self.pool, &server)).is_some() {
+            let kubelet = self.pool.kubelet_version();
+            self.note_good(format!("kubelet {kubelet} may join a control plane at {server}"));
+        }
+    }
+}
+
+fn join<T: ToString>(items: &[T]) -> String {
+    let texts: Vec<String> = items.iter().map(ToString::to_string).collect();
+    texts.join(", ")
+}
+
+/// From the instance type if the pool has one. Fails if the kubelet's reservations do not fit that.
+fn node_size(pool: &Pool, objects: &Objects) -> Result<Option<NodeSize>, Failure> {
+    let Some(target) = &pool.names.instance_type else {
+        return Ok(pool.file.size());
+    };
+    let fix = "correct instanceType, or set resources.cpu and resources.memory";
+    let instance_type = objects.required(target, fix)?;
+    let size = NodeSize {
+        cpu: quantity_at(target, instance_type, "/spec/cpu/guest")?,
+        memory: quantity_at(target, instance_type, "/spec/memory/guest")?,
+    };
+    let problems = Reservations::new(&pool.file.kubelet, Some(&size)).fit_problems(&size);
+    if !problems.is_empty() {
+        let problem = format!("kubelet: on {}, {}", target.name, problems.join("; "));
+        return Err(Reason::InvalidPool.because(problem, ""));
+    }
+    Ok(Some(size))
+}
+
+/// A quantity is stored as text or as a number.
+fn quantity_at(target: &Target, object: &Object, pointer: &str) -> Result<Quantity, Failure> {
+    let text = match object.text(pointer) {
+        Some(text) => text.to_owned(),
+        None => object.at(pointer).to_string(),
+    };
+    text.parse()
+        .map_err(|why: String| unusable(target, &text, &format!("at {pointer} {why}")))
+}

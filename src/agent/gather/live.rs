@@ -1,0 +1,54 @@
+//! The objects that the agent writes, as they now are.
+
+use serde_json::Value;
+
+use super::Objects;
+use crate::client::ApiError;
+use crate::config::inputs::Inputs;
+use crate::config::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
+use crate::config::pool::Names;
+use crate::support::object::{Fields, Object};
+use crate::support::secrets;
+
+/// What a plan compares the desired state with.
+pub struct Live<'a> {
+    /// `None` if it is missing.
+    pub template: Option<LiveTemplate<'a>>,
+    pub control_plane: &'a Object,
+    /// A failed read is kept, because only some plans need this object.
+    pub deployment: Result<Option<&'a Object>, ApiError>,
+}
+
+/// A stored template, and what it means.
+pub struct LiveTemplate<'a> {
+    pub object: &'a Object,
+    pub spec: ParsedSpec,
+}
+
+impl<'a> Live<'a> {
+    /// Fails if the template could not be read.
+    pub fn of(names: &Names, objects: &'a Objects, inputs: &'a Inputs) -> Result<Self, ApiError> {
+        let template = objects.optional(&names.template)?.map(|object| LiveTemplate {
+            object,
+            spec: read_stored_spec(object.at(TEMPLATE_SPEC)),
+        });
+        Ok(Self {
+            template,
+            control_plane: &inputs.control_plane,
+            deployment: objects.optional(&names.machine_deployment),
+        })
+    }
+
+    /// Whether the template exists, and makes other nodes than `spec` would.
+    pub fn has_other_config_than(&self, spec: &ParsedSpec) -> bool {
+        self.template.as_ref().is_some_and(|template| template.spec != *spec)
+    }
+}
+
+/// Parses a stored spec, and registers its credentials: it may hold older ones, which a server could quote back.
+pub fn read_stored_spec(spec: &Value) -> ParsedSpec {
+    let parsed = ParsedSpec::new(spec);
+    secrets::register_config(&parsed.as_json()["data"]);
+    secrets::register_config(&parsed.as_json()["strategicPatches"]);
+    parsed
+}

@@ -1,0 +1,35 @@
+//! Reads the cluster's objects, and turns them into the inputs of a render and the [`Live`] state of a plan.
+
+mod cluster_dns;
+mod credentials;
+mod from_files;
+mod inherited;
+mod inputs;
+mod live;
+mod network;
+mod objects;
+mod pause;
+mod port;
+mod skew;
+mod wait;
+
+pub use credentials::{authority, tokens};
+pub use from_files::ObjectFiles;
+pub use inputs::Survey;
+pub use live::{Live, read_stored_spec};
+pub use network::{KAMAJI_SUBNETS, apiserver_address, declared_subnets, network};
+pub use objects::Objects;
+pub use pause::{is_paused, pauses};
+pub use port::apiserver_port;
+pub use wait::{IfMissing, until_usable};
+
+use crate::support::failure::{Failure, Reason};
+use crate::support::kinds::Target;
+
+/// The fix for a missing object that Kamaji makes.
+pub const FROM_KAMAJI: &str = "Kamaji creates it, so check the control plane's status";
+
+/// The failure for a value in an object that no worker could use.
+fn unusable(target: &Target, value: &str, why: &str) -> Failure {
+    Reason::UnusableInput.because(format!("{target}: {value:?} {why}"), "")
+}

@@ -1,0 +1,64 @@
+//! The states in which nothing may be written.
+
+use super::Objects;
+use crate::config::pool::file::Rollout;
+use crate::config::pool::{Names, Pool};
+use crate::support::failure::{Failure, Reason};
+use crate::support::kinds::Target;
+use crate::support::object::{Fields, Object};
+
+/// Each reason for which the agent must not write just now.
+pub fn pauses(pool: &Pool, objects: &Objects) -> Vec<Failure> {
+    let names = &pool.names;
+    let mut targets = vec![&names.cluster, &names.control_plane, &names.template];
+    // A change that could not be recorded on the deployment would never be rolled out.
+    if pool.file.rollout == Rollout::OnChange {
+        targets.push(&names.machine_deployment);
+    }
+    let mut pauses = Vec::new();
+    // First, since it makes whatever else the old file asks for beside the point.
+    pauses.extend(confirm_pool_file(pool, objects).err());
+    for target in targets {
+        if let Some(object) = objects.present(target) {
+            pauses.extend(pause_of(names, target, object));
+        }
+    }
+    pauses
+}
+
+/// Whether nothing at all may be written, not even an Event.
+pub fn is_paused(pool: &Pool, objects: &Objects) -> bool {
+    !pauses(pool, objects).is_empty()
+}
+
+/// Fails unless the pool's `ConfigMap`, if it has one, is known to hold the pool's file still.
+fn confirm_pool_file(pool: &Pool, objects: &Objects) -> Result<(), Failure> {
+    let Some(target) = pool.config_map() else {
+        return Ok(());
+    };
+    let config_map = objects.optional(target)?;
+    if config_map.is_none_or(Fields::is_terminating) {
+        let fix = "install the pool's release again, or stop this agent";
+        return Err(Reason::Paused.because(format!("{target}, which held the pool file, is gone"), fix));
+    }
+    if pool.newer_file(config_map).is_some() {
+        return Err(Reason::Superseded.because(format!("the pool file in {target} has changed"), "run again"));
+    }
+    Ok(())
+}
+
+fn pause_of(names: &Names, target: &Target, object: &Object) -> Option<Failure> {
+    let paused = |state: &str, fix: &str| Some(Reason::Paused.because(format!("{target} is {state}"), fix));
+    if object.has_paused_annotation() {
+        paused(
+            "paused",
+            "remove its cluster.x-k8s.io/paused annotation when that work is done",
+        )
+    } else if *target == names.cluster && *object.at("/spec/paused") == true {
+        paused("paused", "set spec.paused to false when that work is done")
+    } else if *target == names.control_plane && object.is_terminating() {
+        paused("being deleted", "remove the pool, or recreate the control plane")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,45 @@
+//! Whether the pool's kubelet may join its control plane.
+
+use crate::config::pool::Pool;
+use crate::config::version::Version;
+use crate::support::failure::{Failure, Reason};
+use crate::support::object::{Fields, Object};
+
+/// How many minors Kubernetes lets a kubelet trail its apiserver.
+const KUBELET_LAG: u32 = 3;
+
+/// Fails if the kubelet does not fit the version that the control plane is meant to run.
+pub fn check(pool: &Pool, server: &Version) -> Result<(), Failure> {
+    let target = &pool.names.control_plane;
+    let kubelet = pool.kubelet_version();
+    let setting = if kubelet == *pool.file.kubelet_version() {
+        "`version`"
+    } else {
+        "the kubelet's image in talos.patches"
+    };
+    if kubelet.minor > server.minor {
+        let problem = format!("kubelet {kubelet} is ahead of {target} at {server}");
+        let fix = format!("upgrade the control plane first, or lower {setting}");
+        return Err(Reason::VersionSkew.because(problem, fix));
+    }
+    if server.minor - kubelet.minor > KUBELET_LAG {
+        let problem = format!("kubelet {kubelet} is more than three minors behind {target} at {server}");
+        return Err(Reason::VersionSkew.because(problem, format!("raise {setting}")));
+    }
+    Ok(())
+}
+
+/// The wait for a control plane whose spec allows the kubelet, but which still runs an older minor.
+pub fn unfinished_upgrade(pool: &Pool, control_plane: &Object) -> Option<Failure> {
+    let wanted = Version::release_of(control_plane.text("/spec/version")?)?;
+    let running = Version::release_of(control_plane.text("/status/version")?)?;
+    let kubelet = pool.kubelet_version();
+    if kubelet.minor <= running.minor || kubelet.minor > wanted.minor {
+        return None;
+    }
+    let target = &pool.names.control_plane;
+    Some(Reason::Waiting.because(
+        format!("{target} is still upgrading from {running} to {wanted}, and kubelet {kubelet} would be ahead of it"),
+        "let it finish, or check its conditions",
+    ))
+}

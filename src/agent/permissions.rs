@@ -1,0 +1,262 @@
+//! The RBAC rules that a pool needs. The chart grants exactly these, and a test holds the two together.
+
+use std::fmt;
+
+use k8s_openapi::api::authorization::v1::{
+    ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec, SubjectAccessReview,
+    SubjectAccessReviewSpec,
+};
+use serde_json::{Value, json};
+
+use crate::client::{Api, ApiError, describe_rule};
+use crate::config::pool::file::{CertSans, Rollout};
+use crate::config::pool::{HELM_RELEASE_PREFIX, Names, Pool};
+use crate::support::kinds::{self, Target};
+
+const FOLLOW: &[&str] = &["get", "list", "watch"];
+
+/// Some verbs on one object, or on a whole collection.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub target: Target,
+    subresource: &'static str,
+    pub verbs: Vec<&'static str>,
+}
+
+impl Rule {
+    /// A rule on the object itself.
+    pub fn on(target: &Target, verbs: &[&'static str]) -> Self {
+        Self {
+            target: target.clone(),
+            subresource: "",
+            verbs: verbs.to_vec(),
+        }
+    }
+
+    /// The same rule on a subresource. An empty one means the object itself.
+    pub fn on_subresource(self, subresource: &'static str) -> Self {
+        Self { subresource, ..self }
+    }
+
+    /// A `PolicyRule`, with the namespace of the Role that would hold it.
+    pub fn to_json(&self) -> Value {
+        let Target { kind, name, .. } = &self.target;
+        let names = if name.is_empty() { vec![] } else { vec![name] };
+        json!({
+            "namespace": self.target.scope(),
+            "apiGroups": [kind.group],
+            "resources": [self.with_subresource(kind.plural)],
+            "resourceNames": names,
+            "verbs": self.verbs,
+        })
+    }
+
+    fn with_subresource(&self, resource: &str) -> String {
+        match self.subresource {
+            "" => resource.to_owned(),
+            subresource => format!("{resource}/{subresource}"),
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Target { kind, namespace, name } = &self.target;
+        let resource = self.with_subresource(&kind.resource());
+        f.write_str(&describe_rule(&self.verbs.join(", "), &resource, name, namespace))
+    }
+}
+
+/// A list with one rule for each object.
+#[derive(Default)]
+struct Rules {
+    list: Vec<Rule>,
+}
+
+impl Rules {
+    fn allow(&mut self, target: &Target, verbs: &[&'static str]) {
+        let is_same = |rule: &&mut Rule| rule.target == *target && rule.subresource.is_empty();
+        let Some(rule) = self.list.iter_mut().find(is_same) else {
+            self.list.push(Rule::on(target, verbs));
+            return;
+        };
+        for verb in verbs {
+            if !rule.verbs.contains(verb) {
+                rule.verbs.push(verb);
+            }
+        }
+    }
+}
+
+/// The rules for `apply` and `watch`.
+pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
+    let names = &pool.names;
+    let namespace = &names.namespace;
+    let mut rules = Rules::default();
+    for target in pool.targets() {
+        rules.allow(target, FOLLOW);
+    }
+    rules.allow(&names.template, &["create", "patch", "delete"]);
+    rules.allow(&names.preflight(), &["create", "patch"]);
+    if pool.file.cert_sans != CertSans::Never {
+        rules.allow(&names.control_plane, &["patch"]);
+    }
+    let finalizers = Rule::on(&names.control_plane, &["update"]).on_subresource("finalizers");
+    rules.list.push(finalizers);
+    rules.allow(&kinds::EVENT.all_in(namespace), &["create"]);
+    if pool.file.rollout == Rollout::OnChange {
+        rules.allow(&names.machine_deployment, &["patch"]);
+    }
+    if pool.file.wakes_deployment() {
+        rules.allow(&names.machine_deployment, &["get", "patch"]);
+    }
+    if pool.file.template.prune {
+        rules.allow(&kinds::TEMPLATE.all_in(namespace), &["list", "delete"]);
+        rules.allow(&kinds::MACHINE_DEPLOYMENT.all_in(namespace), &["list"]);
+        rules.allow(&kinds::MACHINE_SET.all_in(namespace), &["list"]);
+    }
+    if pool.file.bootstrap.pki {
+        for secret in [&names.talos_secrets, &names.talos_ca, &names.trustd] {
+            rules.allow(secret, &["create", "patch"]);
+        }
+    }
+    rules.list
+}
+
+/// The rules for `check` and an unchecked dry run. None of these stores anything.
+pub fn to_check(pool: &Pool) -> Vec<Rule> {
+    let namespace = &pool.names.namespace;
+    let mut rules = Rules::default();
+    for target in read_by_check(pool, true) {
+        rules.allow(&target, &["get"]);
+    }
+    rules.allow(&kinds::ANY_INFRASTRUCTURE.all_in(namespace), &["get"]);
+    rules.allow(&kinds::MACHINE_SET.all_in(namespace), &["list"]);
+    rules.allow(&kinds::MACHINE.all_in(namespace), &["list"]);
+    rules.allow(&kinds::TALOS_CONFIG.all_in(namespace), &["list"]);
+    rules.allow(&kinds::WEBHOOKS.all_in(""), &["list"]);
+    rules.allow(&kinds::SUBJECT_REVIEW.all_in(""), &["create"]);
+    rules.list
+}
+
+/// The rules for `status`, and for `check` and a dry run without a pool file. An empty `namespace` means all.
+pub fn to_read_fleet(namespace: &str) -> Vec<Rule> {
+    let mut rules = Rules::default();
+    let namespaced = [
+        &kinds::MACHINE_DEPLOYMENT,
+        &kinds::MACHINE_SET,
+        &kinds::MACHINE,
+        &kinds::CLUSTER,
+        &kinds::CONTROL_PLANE,
+        &kinds::TEMPLATE,
+        &kinds::TALOS_CONFIG,
+        &kinds::ANY_INFRASTRUCTURE,
+        &kinds::SERVICE,
+        &kinds::CONFIG_MAP,
+        // Listed only for Helm's releases, by name, in one namespace at a time.
+        &kinds::SECRET,
+    ];
+    for kind in namespaced {
+        rules.allow(&kind.all_in(namespace), &["get", "list"]);
+    }
+    rules.allow(&kinds::HELM_RELEASE.all_in(namespace), &["get"]);
+    if !namespace.is_empty() {
+        rules.allow(&kinds::SERVICE.named("kube-system", "kube-dns"), &["get"]);
+    }
+    rules.allow(&kinds::INSTANCE_TYPE.all_in(""), &["get"]);
+    rules.allow(&kinds::WEBHOOKS.all_in(""), &["list"]);
+    rules.list
+}
+
+/// Everything that `check` reads by name, each once. Only one that `is_full` reads Flux's releases.
+pub fn read_by_check(pool: &Pool, is_full: bool) -> Vec<Target> {
+    let names = &pool.names;
+    let mut targets: Vec<Target> = pool.targets().into_iter().cloned().collect();
+    let mut further = vec![
+        names.trustd.clone(),
+        names.machine_deployment.clone(),
+        names.service.clone(),
+    ];
+    if is_full {
+        further.extend(helm_releases(names));
+    }
+    for target in further {
+        if !targets.contains(&target) {
+            targets.push(target);
+        }
+    }
+    targets
+}
+
+/// The pool's own Flux release, and its parent's.
+pub fn helm_releases(names: &Names) -> [Target; 2] {
+    let own = format!("{HELM_RELEASE_PREFIX}{}-{}", names.cluster_name, names.pool);
+    [
+        kinds::HELM_RELEASE.named(&names.namespace, &own),
+        kinds::HELM_RELEASE.named(&names.namespace, &names.release),
+    ]
+}
+
+/// Somebody other than the caller, whose permissions are asked about.
+pub struct User {
+    pub name: String,
+    pub groups: Vec<String>,
+}
+
+impl User {
+    /// As the apiserver sees a service account.
+    pub fn of_service_account(namespace: &str, name: &str) -> Self {
+        Self {
+            name: format!("system:serviceaccount:{namespace}:{name}"),
+            groups: vec![
+                "system:authenticated".to_owned(),
+                "system:serviceaccounts".to_owned(),
+                format!("system:serviceaccounts:{namespace}"),
+            ],
+        }
+    }
+}
+
+/// Asks the apiserver whether `user`, or without one the caller, may use `verb` on the rule's object.
+pub async fn allows(api: &Api, rule: &Rule, verb: &str, user: Option<&User>) -> Result<bool, ApiError> {
+    let Target { kind, namespace, name } = &rule.target;
+    let attributes = ResourceAttributes {
+        verb: Some(verb.to_owned()),
+        group: Some(kind.group.to_owned()),
+        resource: Some(kind.plural.to_owned()),
+        subresource: Some(rule.subresource.to_owned()),
+        namespace: Some(namespace.clone()),
+        name: Some(name.clone()),
+        ..ResourceAttributes::default()
+    };
+    let answer: Value = if let Some(user) = user {
+        let review = review_of(user, attributes);
+        api.create(&kinds::SUBJECT_REVIEW.all_in(""), &review).await?
+    } else {
+        let review = own_review(attributes);
+        api.create(&kinds::SELF_REVIEW.all_in(""), &review).await?
+    };
+    Ok(answer["status"]["allowed"] == true)
+}
+
+fn own_review(attributes: ResourceAttributes) -> SelfSubjectAccessReview {
+    SelfSubjectAccessReview {
+        spec: SelfSubjectAccessReviewSpec {
+            resource_attributes: Some(attributes),
+            non_resource_attributes: None,
+        },
+        ..SelfSubjectAccessReview::default()
+    }
+}
+
+fn review_of(user: &User, attributes: ResourceAttributes) -> SubjectAccessReview {
+    SubjectAccessReview {
+        spec: SubjectAccessReviewSpec {
+            user: Some(user.name.clone()),
+            groups: Some(user.groups.clone()),
+            resource_attributes: Some(attributes),
+            ..SubjectAccessReviewSpec::default()
+        },
+        ..SubjectAccessReview::default()
+    }
+}

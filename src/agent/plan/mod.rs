@@ -1,0 +1,78 @@
+//! Compares what should be with what is. Pure: no I/O, no clock and no global.
+
+pub mod cert_sans;
+pub mod diff;
+pub mod metadata;
+pub mod mutation;
+pub mod prune;
+pub mod rollout;
+pub mod template;
+#[cfg(test)]
+mod tests;
+pub mod upgrade;
+pub mod wake;
+
+use cert_sans::CertSansChange;
+use jiff::Timestamp;
+use rollout::RolloutStep;
+use template::TemplateStep;
+use upgrade::KubeletChange;
+
+use crate::agent::gather::Live;
+use crate::config::render::Desired;
+use crate::support::failure::{Advice, Failure};
+use crate::support::object::Fields;
+
+/// All that a pool needs just now. `apply` carries it out, a dry run rehearses it, and `check` reports it.
+///
+/// A part that is refused holds its reason, so that `check` can still read the others.
+pub struct Plan<'a> {
+    /// Refused if the template's name is another pool's.
+    pub template: Result<TemplateStep<'a>, Failure>,
+    /// Whether the template exists with another config, which its running workers then keep.
+    pub changes_config: bool,
+    /// What admission has changed in a template that is otherwise our render.
+    pub mutation: Option<Advice>,
+    /// Whether the template is missing or about to be, so that the deployment is to be woken once it exists.
+    pub wakes_deployment: bool,
+    /// A new kubelet version that the pool will not be rolled for.
+    pub unrolled_kubelet_change: Option<KubeletChange>,
+    /// `None` if the control plane is as it should be.
+    pub cert_sans: Option<CertSansChange<'a>>,
+    /// An entry that workers need, in a list that the agent leaves alone.
+    pub unfixed_cert_san: Option<Advice>,
+    /// Refused if a rollout could be lost, because the deployment could not be read.
+    pub rollout: Result<RolloutStep<'a>, Failure>,
+}
+
+/// Decides every write to the template, the certSANs and the deployment. `now` is by the apiserver's clock.
+pub fn plan<'a>(desired: &Desired, live: &Live<'a>, now: Timestamp) -> Plan<'a> {
+    let live_template = live.template.as_ref().map(|template| template.object);
+    let differs = live.has_other_config_than(&desired.parsed_spec);
+    let mutated = live.template.as_ref().filter(|template| {
+        let noted = mutation::rendered_digest(template.object, &template.spec);
+        differs && noted.is_some_and(|digest| digest == desired.parsed_spec.digest())
+    });
+    let changes_config = differs && mutated.is_none();
+    let cert_sans = cert_sans::plan(&desired.cert_sans, live.control_plane);
+    let missing_san = cert_sans::missing_essential(&desired.cert_sans, live.control_plane);
+    Plan {
+        template: template::plan(desired, live_template, changes_config),
+        changes_config,
+        mutation: mutated.map(|template| mutation::warning(&desired.target, &desired.parsed_spec, &template.spec)),
+        wakes_deployment: desired.wakes_deployment && live_template.is_none_or(Fields::is_terminating),
+        unrolled_kubelet_change: upgrade::unrolled_kubelet_change(desired, live).filter(|_| changes_config),
+        unfixed_cert_san: missing_san.filter(|_| cert_sans.is_none()),
+        cert_sans,
+        rollout: rollout::plan(desired, live, changes_config, now),
+    }
+}
+
+/// Tells which render the live template came from. `None` if it is missing.
+pub fn live_digest(live: &Live<'_>) -> Option<String> {
+    let template = live.template.as_ref()?;
+    match mutation::rendered_digest(template.object, &template.spec) {
+        Some(digest) => Some(digest.to_owned()),
+        None => Some(template.spec.digest()),
+    }
+}

@@ -1,0 +1,118 @@
+//! Decides what the template needs, and builds each body that might be sent.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::ResourceExt;
+use serde_json::Value;
+
+use super::metadata::{Metadata, is_controller};
+use crate::config::parsed_spec::TEMPLATE_SPEC;
+use crate::config::render::{CLUSTER_LABEL, Desired, POOL_LABEL};
+use crate::support::failure::{Failure, Reason};
+use crate::support::object::{Fields, Object};
+use crate::support::yaml::is_blank;
+
+/// What the template needs.
+pub enum TemplateStep<'a> {
+    /// Nothing.
+    Keep,
+    /// It is missing. Holds the body to apply.
+    Create(Value),
+    /// Only its labels or owners differ.
+    Adopt { live: &'a Object, edit: Edit },
+    /// Its spec differs. `edit` is tried first, and CABPT's refusal of it leads to a replace.
+    Change { live: &'a Object, edit: Edit },
+    /// Somebody's delete is waiting for a finalizer, and a create must follow it.
+    CreateAfterDelete(&'a Object),
+}
+
+/// A write in place, which keeps the template's UID.
+pub enum Edit {
+    /// A server-side apply.
+    Apply(Value),
+    /// A merge patch, because an apply cannot remove what another field manager set.
+    Merge(Value),
+}
+
+/// The body of the template that follows `old`.
+pub fn successor(desired: &Desired, old: &Object) -> Value {
+    Metadata::of_successor(desired, old).body(&desired.spec)
+}
+
+/// `old` as a body, to put back if its successor cannot be created.
+pub fn fallback(desired: &Desired, old: &Object) -> Value {
+    Metadata::to_restore(desired, old).body(old.at(TEMPLATE_SPEC))
+}
+
+pub(super) fn plan<'a>(
+    desired: &Desired,
+    live: Option<&'a Object>,
+    changes_config: bool,
+) -> Result<TemplateStep<'a>, Failure> {
+    let Some(live) = live else {
+        return Ok(TemplateStep::Create(Metadata::ours(desired).body(&desired.spec)));
+    };
+    if let Some(whose) = other_owner(desired, live) {
+        let problem = format!("{} {whose}", desired.target);
+        return Err(Reason::ForeignTemplate.because(problem, "rename this pool, or give it its own template.name"));
+    }
+    if live.is_terminating() {
+        return Ok(TemplateStep::CreateAfterDelete(live));
+    }
+    if changes_config {
+        let edit = edit(desired, live, &desired.spec);
+        return Ok(TemplateStep::Change { live, edit });
+    }
+    let is_labelled = desired.labels.iter().all(|(key, value)| live.label(key) == Some(value));
+    if is_labelled && live.owner_references().contains(&desired.owner) {
+        return Ok(TemplateStep::Keep);
+    }
+    // CABPT compares `data` as a string, so the live spelling must go back unchanged.
+    let edit = edit(desired, live, live.at(TEMPLATE_SPEC));
+    Ok(TemplateStep::Adopt { live, edit })
+}
+
+/// Says whose template this is, if it is not this pool's.
+///
+/// Two pools can derive one name: cluster `a` with pool `b-c`, and cluster `a-b` with pool `c`.
+pub(super) fn other_owner(desired: &Desired, template: &Object) -> Option<String> {
+    for owner in template.owner_references() {
+        let is_ours = owner.kind == desired.owner.kind && owner.name == desired.owner.name;
+        if is_controller(owner) && !is_ours {
+            return Some(format!("is controlled by {} {}", owner.kind, owner.name));
+        }
+    }
+    // Without our pool label, no agent wrote it, and its cluster label proves nothing.
+    template.label(POOL_LABEL)?;
+    for key in [CLUSTER_LABEL, POOL_LABEL] {
+        if let Some(value) = template.label(key)
+            && value != desired.labels[key]
+        {
+            return Some(format!("is labelled {key}={value}, so it is another pool's"));
+        }
+    }
+    None
+}
+
+fn edit(desired: &Desired, live: &Object, spec: &Value) -> Edit {
+    let surplus_fields = surplus_fields(live, spec);
+    let is_stale = |owner: &OwnerReference| is_controller(owner) && owner.uid != desired.owner.uid;
+    if surplus_fields.is_empty() && !live.owner_references().iter().any(is_stale) {
+        return Edit::Apply(Metadata::to_apply(desired, live).body(spec));
+    }
+    let mut spec = spec.clone();
+    for field in surplus_fields {
+        spec[field] = Value::Null;
+    }
+    Edit::Merge(Metadata::to_merge(desired, live).body(&spec))
+}
+
+/// The fields of the live spec that `spec` does not have.
+fn surplus_fields<'a>(live: &'a Object, spec: &Value) -> Vec<&'a str> {
+    let mut surplus = Vec::new();
+    for (field, value) in live.at(TEMPLATE_SPEC).as_object().into_iter().flatten() {
+        if !is_blank(value) && spec[field].is_null() {
+            surplus.push(field.as_str());
+        }
+    }
+    surplus
+}

@@ -1,0 +1,244 @@
+//! Sorts the apiserver's answers by what the agent should do about them.
+
+use kube::core::Status;
+
+use super::json_patch;
+use crate::support::failure::{Failure, Reason};
+use crate::support::kinds::{Kind, Target};
+use crate::support::secrets;
+
+/// The one webhook whose refusal may lead to a delete.
+pub const CABPT_WEBHOOK: &str = "vtalosconfigtemplate.cluster.x-k8s.io";
+
+/// Why a request failed. Any text from the server has been scrubbed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ApiError {
+    /// Worth retrying: 429, 5xx, an unreachable webhook.
+    #[error("{0}")]
+    Unavailable(String),
+    /// Worth retrying, but it may yet take effect: a timeout, a dropped connection.
+    #[error("{0}")]
+    Unanswered(String),
+    /// A write failed in a way that is worth another try, which a new decision must come before.
+    #[error("{0}")]
+    Postponed(Box<ApiError>),
+    /// A write was not sent, because its run has waited since it decided.
+    #[error("the objects were read too long ago to act on")]
+    Stale,
+    /// The server's certificate does not fit the kubeconfig.
+    #[error("{0}")]
+    UntrustedServer(String),
+    #[error("the apiserver did not accept these credentials")]
+    Unauthorized,
+    /// A credential plugin failed, or the apiserver would not take our client certificate.
+    #[error("{}", .0.advice.problem)]
+    Credentials(Failure),
+    /// RBAC refused. Holds the missing rule.
+    #[error("not permitted to {0}")]
+    Forbidden(String),
+    /// CABPT's webhook, by name, refused a change of spec. Only this may lead to a delete.
+    #[error("CABPT's webhook says that the template's spec is immutable")]
+    Immutable,
+    /// Validation or another webhook refused.
+    #[error("{0}")]
+    Denied(String),
+    /// A quota is full, or has yet to notice a delete.
+    #[error("{0}")]
+    OverQuota(String),
+    #[error("{0} was changed by someone else in the meantime")]
+    Conflict(Target),
+    #[error("{0} does not exist")]
+    NotFound(Target),
+    #[error("the namespace {0} does not exist")]
+    NoNamespace(String),
+    #[error("the cluster serves no usable version of the CRD {}", .0.resource())]
+    NotServed(&'static Kind),
+    #[error("stopped by a signal")]
+    Interrupted,
+}
+
+impl ApiError {
+    /// Sorts an answer that is not a success.
+    pub(super) fn from_status(status: &Status, verb: &str, target: &Target) -> Self {
+        let message = status.message.as_str();
+        let described = || format!("cannot {verb} {target}: {}", secrets::server_message(message));
+        match status.code {
+            // A body that does not fit the CRD's schema comes back as a 500.
+            500 if message.contains("failed to create typed") => Self::Denied(described()),
+            408 | 410 | 429 | 500.. => Self::Unavailable(format!("{} (HTTP {})", described(), status.code)),
+            _ if is_cabpts_refusal(message) => Self::Immutable,
+            403 if is_about_quota(message) => Self::OverQuota(described()),
+            _ if message.starts_with("admission webhook ") => Self::Denied(described()),
+            401 => Self::Unauthorized,
+            // The apiserver's own list of kinds lags behind a new CRD.
+            403 if message.contains("cannot find RESTMapping") => Self::Unavailable(described()),
+            403 => match missing_rule(message, verb, target) {
+                Some(rule) => Self::Forbidden(rule),
+                None => Self::Denied(described()),
+            },
+            404 => Self::from_not_found(status, target),
+            409 => Self::Conflict(target.clone()),
+            422 if message == json_patch::FAILED_TEST => Self::Conflict(target.clone()),
+            _ => Self::Denied(described()),
+        }
+    }
+
+    /// Only a missing object has details; a version that is not served has none.
+    fn from_not_found(status: &Status, target: &Target) -> Self {
+        let details = status.details.as_ref().filter(|details| !details.name.is_empty());
+        match details {
+            Some(missing) if missing.kind == "namespaces" => Self::NoNamespace(target.namespace.clone()),
+            Some(_) => Self::NotFound(target.clone()),
+            None => Self::NotServed(target.kind),
+        }
+    }
+
+    /// Sorts a request that got no answer, by its innermost cause.
+    pub(super) fn from_transport(error: &dyn std::error::Error, verb: &str, target: &Target) -> Self {
+        let mut innermost = error;
+        while let Some(source) = innermost.source() {
+            innermost = source;
+        }
+        let cause = innermost.to_string();
+        let message = format!("cannot {verb} {target}: {}", secrets::server_message(&cause));
+        if cause.contains("invalid peer certificate") {
+            Self::UntrustedServer(message)
+        } else {
+            Self::Unanswered(message)
+        }
+    }
+
+    /// Whether the same request may well succeed later.
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Unavailable(_) | Self::Unanswered(_))
+    }
+
+    /// Whether the run must read and decide again, before it can tell if this write is still wanted.
+    pub fn needs_new_decision(&self) -> bool {
+        matches!(self, Self::Postponed(_) | Self::Stale)
+    }
+
+    /// New roles and accounts take a moment to reach every apiserver.
+    pub(super) fn deserves_grace(&self) -> bool {
+        matches!(self, Self::Forbidden(_) | Self::Unauthorized | Self::UntrustedServer(_))
+    }
+}
+
+/// Other webhooks, CEL rules and the apiserver also say "is immutable", about other things.
+fn is_cabpts_refusal(message: &str) -> bool {
+    let from_cabpt = format!("admission webhook \"{CABPT_WEBHOOK}\" denied the request: ");
+    message.starts_with(&from_cabpt) && message.contains("TalosConfigTemplate.Spec is immutable")
+}
+
+fn is_about_quota(message: &str) -> bool {
+    message.contains("exceeded quota") || message.contains("status unknown for quota")
+}
+
+/// `None` for a 403 that comes from admission rather than from RBAC.
+fn missing_rule(message: &str, verb: &str, target: &Target) -> Option<String> {
+    let cause = message.split_once("forbidden: ").map_or(message, |(_, cause)| cause);
+    if cause.starts_with("cannot set blockOwnerDeletion") {
+        let resource = "kamajicontrolplanes/finalizers (and those of any other blocking owner)";
+        return Some(describe_rule("update", resource, "", &target.namespace));
+    }
+    let missing_verb = if cause.starts_with("cannot set an ownerRef") {
+        "delete"
+    } else if cause.starts_with("User \"") {
+        verb_named_in(cause).unwrap_or(verb)
+    } else if cause.is_empty() || cause.starts_with("RBAC: ") {
+        // An apply that would create is authorised a second time, and refused without words.
+        "create"
+    } else {
+        return None;
+    };
+    let resource = target.kind.resource();
+    Some(describe_rule(missing_verb, &resource, &target.name, &target.namespace))
+}
+
+/// Finds `list` in `User "x" cannot list resource ...`.
+fn verb_named_in(cause: &str) -> Option<&str> {
+    let (_, rest) = cause.split_once("\" cannot ")?;
+    rest.split(' ').next()
+}
+
+/// Words an RBAC rule. An empty name means every object, and an empty namespace cluster scope.
+pub fn describe_rule(verbs: &str, resource: &str, name: &str, namespace: &str) -> String {
+    let objects = match name {
+        "" => resource.to_owned(),
+        name => format!("{resource} named {name}"),
+    };
+    match namespace {
+        "" => format!("{verbs} {objects} at cluster scope"),
+        namespace => format!("{verbs} {objects} in namespace {namespace}"),
+    }
+}
+
+impl From<ApiError> for Failure {
+    fn from(error: ApiError) -> Self {
+        let problem = error.to_string();
+        match error {
+            ApiError::Unavailable(_) | ApiError::Unanswered(_) => {
+                Reason::Unavailable.because(problem, "check the apiserver, its webhooks and the network path to it")
+            }
+            ApiError::UntrustedServer(_) => {
+                Reason::Unavailable.because(problem, "correct the kubeconfig's server or CA")
+            }
+            ApiError::Unauthorized => {
+                Reason::Unauthorized.because(problem, "renew them, or choose others with --kubeconfig or --context")
+            }
+            ApiError::Credentials(failure) => failure,
+            ApiError::Forbidden(_) => {
+                let fix = "grant that rule (`talos-reconcile permissions` lists them all)";
+                Reason::Forbidden.because(problem, fix)
+            }
+            ApiError::Immutable | ApiError::Denied(_) => {
+                Reason::Denied.because(problem, "change the pool file or the policy that refuses it")
+            }
+            ApiError::OverQuota(_) => Reason::Denied.because(problem, "raise that ResourceQuota"),
+            ApiError::Postponed(_) | ApiError::Stale => Reason::Conflict.because(problem, "run again"),
+            ApiError::Conflict(_) | ApiError::NotFound(_) => {
+                Reason::Conflict.because(problem, "run again, and look for a second writer if it recurs")
+            }
+            ApiError::NoNamespace(_) => Reason::UnusableInput.because(problem, "create it, or correct --namespace"),
+            ApiError::NotServed(kind) => Reason::MissingCrd.because(problem, format!("install {}", kind.provider)),
+            ApiError::Interrupted => Reason::Interrupted.because(problem, "run again to finish"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::kinds;
+
+    fn classify(code: u16, message: &str) -> ApiError {
+        let status = Status::failure(message, "").with_code(code);
+        ApiError::from_status(&status, "apply", &kinds::TEMPLATE.named("ns", "t"))
+    }
+
+    #[test]
+    fn only_cabpt_by_name_makes_a_template_immutable() {
+        let refusal =
+            format!("admission webhook \"{CABPT_WEBHOOK}\" denied the request: TalosConfigTemplate.Spec is immutable");
+        assert_eq!(classify(400, &refusal), ApiError::Immutable);
+
+        let quoted = format!("admission webhook \"policy.example.com\" denied the request: {refusal}");
+        let others = [
+            (400, refusal.replace(CABPT_WEBHOOK, "policy.example.com")),
+            (400, refusal.replace("TalosConfigTemplate.Spec", "metadata.name")),
+            (400, quoted),
+            (422, format!("TalosConfigTemplate is invalid: spec: {refusal}")),
+            (409, "field is immutable".to_owned()),
+            (500, refusal.clone()),
+        ];
+        for (code, message) in others {
+            assert_ne!(classify(code, &message), ApiError::Immutable, "{message}");
+        }
+    }
+
+    #[test]
+    fn a_quota_is_not_a_missing_rule() {
+        let error = classify(403, "x \"t\" is forbidden: exceeded quota: q");
+        assert!(matches!(error, ApiError::OverQuota(_)), "{error:?}");
+    }
+}

@@ -1,0 +1,288 @@
+//! The command line.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+
+use crate::config::pool::Overrides;
+use crate::config::scalars;
+use crate::support::logging::LogFormat;
+
+const EXIT_CODES: &str = "Exit codes:
+  0  done
+  1  the apiserver was unreachable or kept failing, or check or status found a fault
+  2  bad flags or a bad pool file
+  3  --dry-run --exit-code: something would change
+  4  timed out waiting for an input
+  5  refused: a permission, an admission denial, an unusable input, someone else's template";
+
+/// The whole command line.
+#[derive(Parser)]
+#[command(version, about, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// How to write the log on stderr; `RUST_LOG` sets the level
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        value_name = "FORMAT",
+        display_order = 100
+    )]
+    pub log_format: LogFormat,
+}
+
+/// What to do. Each variant's comment is its line in `--help`.
+#[derive(Subcommand)]
+pub enum Command {
+    /// Reconcile the pool once
+    Apply(ApplyArgs),
+    /// Print the template or the machineconfig, with its secrets unmasked
+    Render(RenderArgs),
+    /// Find out, without writing, why the pool's workers cannot join
+    Check(CheckArgs),
+    /// Say of every Talos pool whether it can scale, and if not, why
+    Status(StatusArgs),
+    /// Keep the pool reconciled
+    Watch(WatchArgs),
+    /// Destroy a tenant's CSI volumes, before its cluster is deleted
+    ReleaseVolumes(ReleaseVolumesArgs),
+    /// List the RBAC rules that the pool needs
+    Permissions(PermissionsArgs),
+    /// Print the pool file's JSON Schema
+    Schema,
+    /// Print shell completions
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The flags that name a pool and its cluster.
+#[derive(Args, Default)]
+#[command(group(ArgGroup::new("pool_file").args(["files", "config_map"])))]
+pub struct Common {
+    /// A pool file, or - for stdin; several are merged as Helm merges values
+    #[arg(short, long = "file", value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// In place of --file, the ConfigMap whose key pool.yaml holds the pool file; a run follows its changes
+    #[arg(long, value_name = "NAME", value_parser = scalars::object_name)]
+    #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
+    pub config_map: Option<String>,
+    /// The parent cluster's name, if the file does not give it
+    #[arg(long, value_parser = scalars::label)]
+    cluster: Option<String>,
+    /// The pool's name, if the file does not give it
+    #[arg(long, value_parser = scalars::label)]
+    pool: Option<String>,
+    /// The template's name [default: RELEASE-POOL]
+    #[arg(long, value_name = "NAME", value_parser = scalars::object_name)]
+    template_name: Option<String>,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+/// The flags that say where to look.
+#[derive(Args, Clone, Default)]
+pub struct Connection {
+    /// The namespace [default: the pool file's, else kubectl's]
+    #[arg(short, long, value_parser = scalars::label)]
+    pub namespace: Option<String>,
+    /// The management cluster's kubeconfig [default: as kubectl finds it]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context
+    #[arg(long)]
+    pub context: Option<String>,
+    /// How long to wait and retry [default: 10m, or 30s where nothing is awaited]
+    #[arg(long, value_name = "DURATION", value_parser = timeout)]
+    pub timeout: Option<Duration>,
+}
+
+impl From<Connection> for Common {
+    fn from(connection: Connection) -> Self {
+        Self {
+            connection,
+            ..Self::default()
+        }
+    }
+}
+
+/// The flags that cannot go with a deployment's name, or with a whole fleet.
+const NAMING_A_POOL: [&str; 5] = ["files", "config_map", "cluster", "pool", "template_name"];
+
+/// Requires a pool file, or one of the `alternatives`.
+fn pool_file_or(alternatives: &[&'static str]) -> ArgGroup {
+    let group = ArgGroup::new("subject").required(true).multiple(true);
+    group.args(["files", "config_map"]).args(alternatives)
+}
+
+impl Common {
+    /// Whether the user gave a pool file.
+    pub fn has_pool_file(&self) -> bool {
+        !self.files.is_empty() || self.config_map.is_some()
+    }
+
+    /// The flags that win over the pool file.
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            cluster: self.cluster.clone(),
+            pool: self.pool.clone(),
+            namespace: self.connection.namespace.clone(),
+            template_name: self.template_name.clone(),
+        }
+    }
+}
+
+fn timeout(text: &str) -> Result<Duration, String> {
+    let timeout = scalars::duration(text)?;
+    if timeout.is_zero() {
+        return Err("leaves no time for a request; try 30s".to_owned());
+    }
+    Ok(timeout)
+}
+
+/// How a result is printed on stdout.
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Output {
+    #[default]
+    Text,
+    Json,
+}
+
+/// The flags of `apply`.
+#[derive(Args)]
+#[command(group(pool_file_or(&["name", "all_namespaces", "namespace"])))]
+pub struct ApplyArgs {
+    /// With --dry-run, a MachineDeployment whose pool file is in the cluster
+    #[arg(value_parser = scalars::object_name, requires = "dry_run", conflicts_with_all = NAMING_A_POOL)]
+    #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
+    pub name: Option<String>,
+    /// With --dry-run, preview every pool; -n alone previews those of one namespace
+    #[arg(short = 'A', long, requires = "dry_run", conflicts_with_all = NAMING_A_POOL, conflicts_with_all = ["name", "namespace"])]
+    pub all_namespaces: bool,
+    #[command(flatten)]
+    pub common: Common,
+    /// Show what would change, checked by the server, and store nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// With --dry-run, exit 3 if something would change
+    #[arg(long, requires = "dry_run")]
+    pub exit_code: bool,
+    /// How to print the result
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    pub output: Output,
+    /// Where to leave the outcome [default in a Pod: /dev/termination-log]
+    #[arg(long, value_name = "FILE")]
+    pub termination_log: Option<PathBuf>,
+}
+
+/// What `render` prints.
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Rendering {
+    #[default]
+    Template,
+    Machineconfig,
+    Merged,
+    Json,
+}
+
+/// The flags of `render`.
+#[derive(Args)]
+#[command(group(pool_file_or(&[])))]
+pub struct RenderArgs {
+    #[command(flatten)]
+    pub common: Common,
+    /// The output of `kubectl get -o yaml` or `-o json`, to render without a cluster
+    #[arg(long, value_name = "FILE", conflicts_with = "config_map")]
+    pub objects: Vec<PathBuf>,
+    /// What to print; merged is the machineconfig with its patches, and json the template as JSON
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    pub output: Rendering,
+}
+
+/// The flags of `check`.
+#[derive(Args)]
+#[command(group(pool_file_or(&["name"])))]
+pub struct CheckArgs {
+    /// In place of a pool file, the pool's MachineDeployment
+    #[arg(value_parser = scalars::object_name, conflicts_with_all = NAMING_A_POOL)]
+    #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
+    pub name: Option<String>,
+    #[command(flatten)]
+    pub common: Common,
+    /// Check this account's permissions instead of your own; NAME or NAMESPACE/NAME
+    #[arg(long, value_name = "NAME")]
+    pub service_account: Option<String>,
+    /// Show every finding, even on a terminal
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// How to print the findings
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    pub output: Output,
+}
+
+/// The flags of `status`.
+#[derive(Args)]
+pub struct StatusArgs {
+    #[command(flatten)]
+    pub connection: Connection,
+    /// Look in every namespace
+    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    pub all_namespaces: bool,
+    /// How to print the pools
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    pub output: Output,
+}
+
+/// The flags of `watch`.
+#[derive(Args)]
+#[command(group(pool_file_or(&[])))]
+pub struct WatchArgs {
+    #[command(flatten)]
+    pub common: Common,
+    /// Serve /healthz, /readyz and /metrics here, such as 0.0.0.0:8080
+    #[arg(long, value_name = "ADDRESS")]
+    pub listen: Option<SocketAddr>,
+}
+
+/// The flags of `release-volumes`.
+#[derive(Args)]
+#[command(group(pool_file_or(&[])))]
+pub struct ReleaseVolumesArgs {
+    #[command(flatten)]
+    pub common: Common,
+    /// The Cluster's own name, as proof that its data is meant to be destroyed
+    #[arg(long, value_name = "RELEASE")]
+    pub confirm: Option<String>,
+    /// The CSI driver whose volumes go
+    #[arg(long, value_name = "NAME", default_value = "csi.proxmox.sinextra.dev", value_parser = scalars::object_name)]
+    pub driver: String,
+    /// List what would go, and delete nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// How to print the result
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    pub output: Output,
+    /// Where to leave the outcome [default in a Pod: /dev/termination-log]
+    #[arg(long, value_name = "FILE")]
+    pub termination_log: Option<PathBuf>,
+}
+
+/// The flags of `permissions`.
+#[derive(Args)]
+#[command(group(pool_file_or(&["fleet"])))]
+pub struct PermissionsArgs {
+    #[command(flatten)]
+    pub common: Common,
+    /// List the read-only rules for check instead
+    #[arg(long)]
+    pub check: bool,
+    /// List the read-only rules for status, and for check and a dry run without a pool file
+    #[arg(long, conflicts_with_all = NAMING_A_POOL, conflicts_with = "check")]
+    pub fleet: bool,
+    /// How to print the rules
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    pub output: Output,
+}

@@ -1,0 +1,118 @@
+//! The smaller commands, each a thin driver over the same steps.
+
+use jiff::Timestamp;
+use tracing::Instrument;
+
+use super::args::{Output, PermissionsArgs, RenderArgs, Rendering, WatchArgs};
+use super::output;
+use super::session::{INTERACTIVE_TIMEOUT, Session};
+use crate::agent::gather::{IfMissing, ObjectFiles, Objects, Survey};
+use crate::agent::permissions::{self, Rule};
+use crate::commands::watch::Watch;
+use crate::config;
+use crate::config::pool::Pool;
+use crate::support::failure::Failure;
+use crate::support::{kinds, logging, yaml};
+
+/// Prints the template with its secrets, from the cluster's objects or from files.
+pub async fn render(args: &RenderArgs) -> Result<(), Failure> {
+    let mut session = Session::new(&args.common).await;
+    if args.objects.is_empty() {
+        let (pool, api) = session.pool_and_reader().await?;
+        let span = logging::pool_span(&pool.names.machine_deployment);
+        let objects = Objects::read(&api, &pool.targets()).instrument(span).await;
+        return print_rendered(args, &pool, &objects, &api.version(&kinds::TEMPLATE));
+    }
+    let files = ObjectFiles::read(&args.objects)?;
+    let namespace_of = |control_plane: &str| {
+        files
+            .namespace_of(control_plane)
+            .unwrap_or_else(|| session.default_namespace())
+    };
+    let pool = config::load(&session.sources, &args.common.overrides(), &namespace_of);
+    let pool = pool.map_err(|invalid| invalid.failure())?;
+    print_rendered(args, &pool, &files.select(&pool.targets()), files.template_version())
+}
+
+fn print_rendered(args: &RenderArgs, pool: &Pool, objects: &Objects, template_version: &str) -> Result<(), Failure> {
+    let _in_span = logging::pool_span(&pool.names.machine_deployment).entered();
+    let (inputs, warnings) = match Survey::of(pool, objects, Timestamp::now()).into_inputs() {
+        Ok(surveyed) => surveyed,
+        Err(error) if args.objects.is_empty() => return Err(error),
+        Err(error) => return Err(error.context("in the objects files")),
+    };
+    for warning in pool.warnings.iter().chain(&warnings) {
+        tracing::warn!("{warning}");
+    }
+    let desired = config::render::render(pool, &inputs)?;
+    for warning in &desired.warnings {
+        tracing::warn!("{warning}");
+    }
+    match args.output {
+        Rendering::Template => output::print(&yaml::to_readable(&desired.manifest(template_version))),
+        Rendering::Json => output::print_json(&desired.manifest(template_version)),
+        Rendering::Merged => {
+            let documents = config::render::merged_documents(pool, &inputs)?;
+            output::print(&yaml::to_documents(&documents));
+        }
+        Rendering::Machineconfig => {
+            if !pool.patches.is_empty() {
+                tracing::warn!(
+                    "talos.patches are not merged into this output; `-o merged` shows them as a node gets them"
+                );
+            }
+            output::print(desired.spec["data"].as_str().unwrap_or_default());
+        }
+    }
+    Ok(())
+}
+
+/// Keeps the pool reconciled until a signal comes. Fails only if it cannot start.
+pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
+    let mut session = Session::new(&args.common).await;
+    let timeout = args.common.connection.timeout.unwrap_or(INTERACTIVE_TIMEOUT);
+    let api = session.writer(timeout);
+    session.read_config_map(&api, IfMissing::Wait).await?;
+    let pool = session.pool()?;
+    let watch = Watch {
+        api: api?,
+        paths: &args.common.files,
+        sources: session.sources.clone(),
+        load: &|sources| session.load(sources),
+        timeout,
+        listen: args.listen,
+    };
+    watch.api.log_in().await?;
+    Box::pin(watch.run(pool)).await
+}
+
+/// Prints the RBAC rules that the pool needs. It asks a cluster only for a `ConfigMap`.
+pub async fn permissions(args: &PermissionsArgs) -> Result<(), Failure> {
+    let rules = rules_for(args).await?;
+    match args.output {
+        Output::Json => output::print_json(&rules.iter().map(Rule::to_json).collect()),
+        Output::Text => {
+            for rule in &rules {
+                output::print_line(&rule.to_string());
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn rules_for(args: &PermissionsArgs) -> Result<Vec<Rule>, Failure> {
+    if args.fleet {
+        let namespace = args.common.connection.namespace.as_deref();
+        return Ok(permissions::to_read_fleet(namespace.unwrap_or_default()));
+    }
+    let mut session = Session::new(&args.common).await;
+    if args.common.config_map.is_some() {
+        session.read_config_map(&session.reader(), IfMissing::Fail).await?;
+    }
+    let pool = session.pool()?;
+    Ok(if args.check {
+        permissions::to_check(&pool)
+    } else {
+        permissions::to_reconcile(&pool)
+    })
+}

@@ -1,0 +1,142 @@
+//! What every command starts from: the pool files, the credentials and the signals.
+
+use std::time::Duration;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+
+use super::args::Common;
+use crate::agent::gather::{self, IfMissing, Objects};
+use crate::client::{Api, Deadline, connect};
+use crate::commands::pool_file;
+use crate::config;
+use crate::config::pool::{InvalidPool, Pool, Source};
+use crate::support::failure::{Failure, Reason};
+use crate::support::kinds::{self, Target};
+
+/// The default for `apply`, which may have to wait for a whole control plane.
+pub const WAITING_TIMEOUT: Duration = Duration::from_mins(10);
+/// The default where somebody is watching, and there is nothing to wait for.
+pub const INTERACTIVE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The common flags, with the files that they name read.
+pub struct Session<'a> {
+    common: &'a Common,
+    /// The pool files, in the order in which they are merged. Under `--config-map`, empty until that is read.
+    pub sources: Vec<Source>,
+    /// An error matters only to a command that connects.
+    config: Result<kube::Config, Failure>,
+}
+
+impl<'a> Session<'a> {
+    /// Reads the pool files and the kubeconfig, and keeps any error for whoever needs them.
+    pub async fn new(common: &'a Common) -> Self {
+        Self {
+            common,
+            sources: common.files.iter().map(|path| pool_file::read(path)).collect(),
+            config: connect::config(
+                common.connection.kubeconfig.as_deref(),
+                common.connection.context.as_deref(),
+            )
+            .await,
+        }
+    }
+
+    /// Under `--config-map`, reads the pool file from the cluster. Otherwise an error in `api` does not matter yet.
+    pub async fn read_config_map(&mut self, api: &Result<Api, Failure>, if_missing: IfMissing) -> Result<(), Failure> {
+        let Some(name) = &self.common.config_map else {
+            return Ok(());
+        };
+        let api = api.as_ref().map_err(Failure::clone)?;
+        let target = kinds::CONFIG_MAP.named(&self.namespace(), name);
+
+        let mut objects = Objects::read(api, &[&target]).await;
+        if if_missing == IfMissing::Wait {
+            let find_errors = |objects: &Objects| Vec::from_iter(pool_file_in(&target, objects).err());
+            gather::until_usable(api, &[&target], &mut objects, find_errors).await?;
+        }
+        self.sources = vec![pool_file_in(&target, &objects)?];
+        Ok(())
+    }
+
+    /// The namespace to look in, where no pool file names one.
+    pub fn namespace(&self) -> String {
+        match &self.common.connection.namespace {
+            Some(namespace) => namespace.clone(),
+            None => self.default_namespace(),
+        }
+    }
+
+    /// Where a walk through the fleet looks. Empty means everywhere.
+    pub fn namespace_unless(&self, all_namespaces: bool) -> String {
+        if all_namespaces {
+            String::new()
+        } else {
+            self.namespace()
+        }
+    }
+
+    /// The namespace that kubectl would use.
+    pub fn default_namespace(&self) -> String {
+        match &self.config {
+            Ok(config) => config.default_namespace.clone(),
+            Err(_) => "default".to_owned(),
+        }
+    }
+
+    /// Makes a pool of these files and the flags.
+    pub fn load(&self, sources: &[Source]) -> Result<Pool, InvalidPool> {
+        config::load(sources, &self.common.overrides(), &|_| self.default_namespace())
+    }
+
+    /// The pool that the command line describes.
+    pub fn pool(&self) -> Result<Pool, Failure> {
+        self.load(&self.sources).map_err(|invalid| invalid.failure())
+    }
+
+    /// The pool, wherever its file is, and a [`Session::reader`].
+    pub async fn pool_and_reader(&mut self) -> Result<(Pool, Api), Failure> {
+        let api = self.reader();
+        self.read_config_map(&api, IfMissing::Fail).await?;
+        Ok((self.pool()?, api?))
+    }
+
+    /// For a command that writes, and so must choose its own moment to stop.
+    pub fn writer(&self, default_timeout: Duration) -> Result<Api, Failure> {
+        let transport = connect::transport(self.config.clone()?)?;
+        let timeout = self.common.connection.timeout.unwrap_or(default_timeout);
+        Ok(Api::new(transport, Deadline::after(timeout, trap_signals()), false))
+    }
+
+    /// For a command that stores nothing. No Role of its own was just created, so a refusal is final.
+    pub fn reader(&self) -> Result<Api, Failure> {
+        let transport = connect::transport(self.config.clone()?)?;
+        let timeout = self.common.connection.timeout.unwrap_or(INTERACTIVE_TIMEOUT);
+        let (_, never_signalled) = watch::channel(false);
+        let deadline = Deadline::after(timeout, never_signalled).without_rbac_grace();
+        Ok(Api::new(transport, deadline, true))
+    }
+}
+
+fn pool_file_in(config_map: &Target, objects: &Objects) -> Result<Source, Failure> {
+    let fix = "install the pool's release, or correct --config-map and --namespace";
+    let object = objects.required(config_map, fix)?;
+    let file = Source::from_config_map(config_map, object);
+    file.ok_or_else(|| Reason::Waiting.because(format!("{config_map} is being deleted"), fix))
+}
+
+/// Further signals change nothing: every step that ignores the first one is short and bounded.
+fn trap_signals() -> watch::Receiver<bool> {
+    let (sender, signalled) = watch::channel(false);
+    for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
+        let Ok(mut signals) = signal(kind) else {
+            continue;
+        };
+        let sender = sender.clone();
+        tokio::spawn(async move {
+            signals.recv().await;
+            sender.send_replace(true);
+        });
+    }
+    signalled
+}

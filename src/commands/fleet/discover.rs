@@ -1,0 +1,200 @@
+//! Finds a deployment's pool file: in our chart's `ConfigMap`, else in its Helm release, else nowhere.
+
+use std::collections::{BTreeSet, HashMap};
+
+use kube::ResourceExt;
+use serde_json::json;
+
+use super::cozystack;
+use super::helm::{self, Release};
+use crate::client::{Api, ApiError};
+use crate::commands::check::Subject;
+use crate::config;
+use crate::config::pool::{InvalidPool, Overrides, Pool, Source};
+use crate::config::render::{CLUSTER_LABEL, POOL_LABEL};
+use crate::config::scalars;
+use crate::support::failure::{Advice, Failure, Reason};
+use crate::support::kinds;
+use crate::support::object::{Fields, Object};
+
+/// Release 0.1.0 of the chart set this label too.
+const OUR_CONFIG_MAPS: &str = "app.kubernetes.io/name=talos-reconcile";
+const NO_FILE: &str = "no usable pool file was found, so only the address, the CAs and the tokens are compared";
+
+/// A pool file, and what came of loading it.
+struct Found {
+    source: Source,
+    pool: Result<Pool, InvalidPool>,
+}
+
+/// The places in one namespace where the files of some deployments may be.
+pub struct PoolFiles {
+    namespace: String,
+    /// By the name of the deployment.
+    in_config_maps: HashMap<String, Found>,
+    releases: HashMap<String, Release>,
+    /// The places that could not be read.
+    refusals: Vec<ApiError>,
+}
+
+impl PoolFiles {
+    /// Reads the releases only of those `deployments` that have no `ConfigMap`.
+    pub async fn read(api: &Api, namespace: &str, deployments: &[Object]) -> Self {
+        let mut files = Self {
+            namespace: namespace.to_owned(),
+            in_config_maps: HashMap::new(),
+            releases: HashMap::new(),
+            refusals: Vec::new(),
+        };
+        let config_maps = kinds::CONFIG_MAP.all_in(namespace);
+        let listed = api.list(&config_maps, OUR_CONFIG_MAPS, |object| Some(object.clone()));
+        match listed.await {
+            Ok(config_maps) => files.add_config_maps(config_maps),
+            Err(error) => files.refusals.push(error),
+        }
+
+        let mut release_names = BTreeSet::new();
+        for deployment in deployments {
+            let has_config_map = files.in_config_maps.contains_key(&deployment.name_any());
+            // The name goes into a selector, which any other text could break.
+            if let Some(name) = helm::release_of(deployment)
+                && scalars::object_name(name).is_ok()
+                && !has_config_map
+            {
+                release_names.insert(name);
+            }
+        }
+        match helm::read(api, namespace, &Vec::from_iter(release_names)).await {
+            Ok(releases) => files.releases = releases,
+            Err(error) => files.refusals.push(error),
+        }
+        files
+    }
+
+    fn add_config_maps(&mut self, mut config_maps: Vec<Object>) {
+        // Of several for one pool, the last wins. Release 0.1.0 set no pool label, and could leave old ones behind.
+        config_maps.sort_by_key(|object| (object.label(POOL_LABEL).is_some(), object.creation_timestamp()));
+        for object in config_maps {
+            let target = kinds::CONFIG_MAP.named(&self.namespace, &object.name_any());
+            let Some(mut source) = Source::from_config_map(&target, &object) else {
+                continue;
+            };
+            // A walk through the fleet follows no changes.
+            source.config_map = None;
+            let pool = self.load(&source, Overrides::default());
+            let deployment = match (&pool, object.label(CLUSTER_LABEL), object.label(POOL_LABEL)) {
+                (Ok(pool), _, _) => pool.names.machine_deployment.name.clone(),
+                (Err(_), Some(cluster), Some(pool)) => format!("{cluster}-{pool}"),
+                (Err(_), _, _) => continue,
+            };
+            self.in_config_maps.insert(deployment, Found { source, pool });
+        }
+    }
+
+    fn load(&self, source: &Source, mut flags: Overrides) -> Result<Pool, InvalidPool> {
+        flags.namespace = Some(self.namespace.clone());
+        config::load(std::slice::from_ref(source), &flags, &|_| self.namespace.clone())
+    }
+
+    /// The pool of `deployment`, under the template's name in its `configRef`. Fails only if its names are invalid.
+    pub async fn subject_of(&mut self, api: &Api, deployment: &Object) -> Result<Subject, Failure> {
+        let in_config_map = self.find_in_config_map(deployment);
+        let found = in_config_map.or_else(|| self.find_in_release(deployment));
+
+        let mut errors = Vec::new();
+        match found {
+            Some(Found { source, pool: Ok(pool) }) => {
+                let mut subject = Subject::given(pool);
+                subject.origin = Some(format!("the pool file is from {}", source.name));
+                return Ok(subject);
+            }
+            Some(Found { pool: Err(invalid), .. }) => {
+                for error in invalid.errors {
+                    errors.push(Reason::InvalidPool.because(error, ""));
+                }
+            }
+            None => {
+                for refusal in &self.refusals {
+                    errors.push(refusal.clone().into());
+                }
+            }
+        }
+
+        let guessed = self.guess(api, deployment).await;
+        Ok(Subject {
+            pool: guessed.map_err(|invalid| invalid.failure())?,
+            has_file: false,
+            origin: Some(NO_FILE.to_owned()),
+            errors,
+        })
+    }
+
+    fn find_in_config_map(&mut self, deployment: &Object) -> Option<Found> {
+        let in_use = deployment.talos_template()?;
+        let mut found = self.in_config_maps.remove(&deployment.name_any())?;
+        let written = match &found.pool {
+            Ok(pool) if pool.names.template.name != in_use => pool.names.template.clone(),
+            _ => return Some(found),
+        };
+
+        found.pool = self.load(&found.source, with_template(deployment));
+        if let Ok(pool) = &mut found.pool {
+            let problem = format!("the agent writes {written}, but the deployment refers to {in_use}");
+            pool.warnings.push(Advice::new(problem, "set template.name to match"));
+        }
+        Some(found)
+    }
+
+    /// `None` unless the values are those of a chart like Cozystack's, for this very deployment.
+    fn find_in_release(&self, deployment: &Object) -> Option<Found> {
+        let name = helm::release_of(deployment)?;
+        let Release { revision, values } = self.releases.get(name)?;
+        let cluster = deployment.text("/spec/clusterName")?;
+        let deployment_name = deployment.name_any();
+        let pool = deployment_name.strip_prefix(cluster)?.strip_prefix('-')?;
+
+        let mut flags = with_template(deployment);
+        flags.pool = Some(pool.to_owned());
+        if values.get("nodeGroups").is_some() {
+            flags.cluster = Some(cluster.strip_prefix("kubernetes-")?.to_owned());
+        } else if !cozystack::are_for_cluster(values, cluster) {
+            return None;
+        }
+
+        let namespace = &self.namespace;
+        let origin = format!("the values of the Helm release {namespace}/{name} (revision {revision})");
+        let file = cozystack::pool_file(values.clone(), deployment);
+        let source = Source::new(&origin, Ok(file.to_string()));
+        let pool = self.load(&source, flags);
+        Some(Found { source, pool })
+    }
+
+    /// A pool that has the deployment's names, and every other object where Cozystack has it.
+    async fn guess(&self, api: &Api, deployment: &Object) -> Result<Pool, InvalidPool> {
+        let cluster_name = deployment.text("/spec/clusterName").unwrap_or_default();
+        let cluster = api.get(&kinds::CLUSTER.named(&self.namespace, cluster_name)).await;
+        // The check reads it again, and reports what went wrong.
+        let control_plane = match &cluster {
+            Ok(Some(cluster)) => cluster.text("/spec/controlPlaneRef/name").unwrap_or(cluster_name),
+            Ok(None) | Err(_) => cluster_name,
+        };
+        let name = deployment.name_any();
+        let pool = name.strip_prefix(&format!("{cluster_name}-")).unwrap_or(&name);
+        let values = json!({
+            "cluster": cluster_name.strip_prefix("kubernetes-").unwrap_or(cluster_name),
+            "clusterReleaseName": scalars::label(control_plane).as_deref().unwrap_or(cluster_name),
+            "pool": scalars::label(pool).as_deref().unwrap_or("pool"),
+            "instanceType": "",
+            "sources": {"cluster": cluster_name, "controlPlane": control_plane, "machineDeployment": name},
+        });
+        let source = Source::new(&format!("the names of the deployment {name}"), Ok(values.to_string()));
+        self.load(&source, with_template(deployment))
+    }
+}
+
+fn with_template(deployment: &Object) -> Overrides {
+    Overrides {
+        template_name: deployment.talos_template().map(str::to_owned),
+        ..Overrides::default()
+    }
+}

@@ -1,0 +1,150 @@
+//! Finds pools in the cluster, from their deployments alone. Nothing here writes.
+
+mod cozystack;
+mod discover;
+mod helm;
+
+use std::collections::BTreeSet;
+
+use discover::PoolFiles;
+use futures::future::join_all;
+use kube::ResourceExt;
+
+use crate::client::{Api, ApiError};
+use crate::commands::check::Subject;
+use crate::support::failure::{Failure, Reason};
+use crate::support::object::{Fields, Object};
+use crate::support::{kinds, secrets};
+
+/// More would only queue at the apiserver, and each holds its namespace's objects in memory.
+const NAMESPACES_AT_ONCE: usize = 8;
+
+/// What became of one pool, or of a namespace that could not be read.
+pub struct Entry<T> {
+    /// Empty if not even the namespaces could be listed.
+    pub namespace: String,
+    /// The deployment's. Empty for a whole namespace.
+    pub name: String,
+    /// A failure is scrubbed.
+    pub result: Result<T, Failure>,
+}
+
+/// A walk through every pool of one namespace, or of all.
+pub struct Fleet<'a> {
+    /// Its deadline starts anew for each namespace.
+    pub api: &'a Api,
+    pub timeout: std::time::Duration,
+    /// Is told how many namespaces are done, and how many there are.
+    pub progress: &'a dyn Fn(usize, usize),
+}
+
+impl Fleet<'_> {
+    /// Has `visit` look at each pool, through a snapshot of its namespace. It must return only scrubbed text.
+    ///
+    /// Fails if no deployment can be listed at all. An empty `namespace` means all.
+    pub async fn each_pool<T>(
+        &self,
+        namespace: &str,
+        visit: impl AsyncFn(&Api, Subject) -> T,
+    ) -> Result<Vec<Entry<T>>, Failure> {
+        let listed_kinds = [
+            &kinds::MACHINE_DEPLOYMENT,
+            &kinds::MACHINE_SET,
+            &kinds::MACHINE,
+            &kinds::CLUSTER,
+            &kinds::CONTROL_PLANE,
+            &kinds::TEMPLATE,
+            &kinds::TALOS_CONFIG,
+        ];
+        self.api.log_in().await?;
+        join_all(listed_kinds.map(|kind| self.api.prefer_stored_version(kind))).await;
+        let namespaces = match namespace {
+            "" => match self.namespaces().await {
+                Err(refusal @ ApiError::Forbidden(_)) => return Ok(vec![unread("", "", refusal.into())]),
+                listed => listed?,
+            },
+            only => vec![only.to_owned()],
+        };
+
+        // So long a walk is no picture of one moment anyway.
+        let may_lag = namespaces.len() > NAMESPACES_AT_ONCE;
+        let mut entries = Vec::new();
+        for (index, batch) in namespaces.chunks(NAMESPACES_AT_ONCE).enumerate() {
+            (self.progress)(index * NAMESPACES_AT_ONCE, namespaces.len());
+            let walks = batch.iter().map(|namespace| self.walk(namespace, may_lag, &visit));
+            for of_namespace in secrets::forgetting_after(join_all(walks)).await {
+                entries.extend(of_namespace);
+            }
+        }
+        Ok(entries)
+    }
+
+    /// Those that have a pool. All of them, for an account that may list deployments only in some.
+    async fn namespaces(&self) -> Result<Vec<String>, ApiError> {
+        let namespace_of = |deployment: &Object| deployment.talos_template().and(deployment.namespace());
+        let deployments = kinds::MACHINE_DEPLOYMENT.all_in("");
+        let listed = match self.api.list(&deployments, "", namespace_of).await {
+            Err(refusal @ ApiError::Forbidden(_)) => {
+                let name_of = |namespace: &Object| Some(namespace.name_any());
+                let all = self.api.list(&kinds::NAMESPACE.all_in(""), "", name_of).await;
+                all.map_err(|_| refusal)?
+            }
+            listed => listed?,
+        };
+        Ok(BTreeSet::from_iter(listed).into_iter().collect())
+    }
+
+    async fn walk<T>(&self, namespace: &str, may_lag: bool, visit: &impl AsyncFn(&Api, Subject) -> T) -> Vec<Entry<T>> {
+        let api = self.api.with_timeout(self.timeout).with_snapshot(namespace, may_lag);
+        let if_talos = |deployment: &Object| deployment.talos_template().map(|_| deployment.clone());
+        let collection = kinds::MACHINE_DEPLOYMENT.all_in(namespace);
+        let deployments = match api.list(&collection, "", if_talos).await {
+            Ok(deployments) if deployments.is_empty() => return Vec::new(),
+            Ok(deployments) => deployments,
+            Err(error) => return vec![unread(namespace, "", error.into())],
+        };
+        let mut files = PoolFiles::read(&api, namespace, &deployments).await;
+
+        let mut entries = Vec::new();
+        for deployment in &deployments {
+            let name = deployment.name_any();
+            let entry = match files.subject_of(&api, deployment).await {
+                Ok(subject) => Entry {
+                    namespace: namespace.to_owned(),
+                    name,
+                    result: Ok(visit(&api, subject).await),
+                },
+                Err(failure) => unread(namespace, &name, failure),
+            };
+            entries.push(entry);
+        }
+        entries
+    }
+}
+
+/// The pool of one deployment. Fails if that does not exist, or is not a Talos pool.
+pub async fn find(api: &Api, namespace: &str, name: &str) -> Result<Subject, Failure> {
+    let target = kinds::MACHINE_DEPLOYMENT.named(namespace, name);
+    let fix = "`talos-reconcile status -A` lists the pools and their namespaces";
+    let Some(deployment) = api.get(&target).await? else {
+        return Err(Reason::BadUsage.because(format!("{target} does not exist"), fix));
+    };
+    if deployment.talos_template().is_none() {
+        return Err(Reason::BadUsage.because(format!("{target} refers to no TalosConfigTemplate"), fix));
+    }
+    let mut files = PoolFiles::read(api, namespace, std::slice::from_ref(&deployment)).await;
+    files.subject_of(api, &deployment).await
+}
+
+/// The entry for what could not be read.
+fn unread<T>(namespace: &str, name: &str, mut failure: Failure) -> Entry<T> {
+    failure.advice.problem = secrets::printable(&failure.advice.problem);
+    if failure.reason == Reason::Forbidden {
+        "grant the rules from `talos-reconcile permissions --fleet`".clone_into(&mut failure.advice.fix);
+    }
+    Entry {
+        namespace: namespace.to_owned(),
+        name: name.to_owned(),
+        result: Err(failure),
+    }
+}

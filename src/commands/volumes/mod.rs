@@ -1,0 +1,175 @@
+//! `release-volumes`: has a tenant's CSI driver delete its disks, while that driver still runs.
+
+mod survey;
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use survey::Volume;
+use tokio::time::sleep;
+
+use crate::agent::bootstrap::tenant::in_tenant;
+use crate::agent::bootstrap::tenant_access;
+use crate::agent::gather::Objects;
+use crate::client::{Api, ApiError, Decision};
+use crate::config::pool::ClusterNames;
+use crate::support::failure::{Failure, Reason};
+use crate::support::kinds::Target;
+use crate::support::object::Fields;
+use crate::support::secrets::printable;
+
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+/// What a run did, and what it left.
+#[derive(Default)]
+pub struct VolumeReport {
+    /// In a dry run, what would be.
+    pub deleted: Vec<Target>,
+    /// As they were last listed. `None` if they never were.
+    volumes: Option<Vec<Volume>>,
+    pub failure: Option<Failure>,
+    /// The cluster is being moved, so not even an Event may be written.
+    pub is_paused: bool,
+}
+
+/// What lasts from one round of deletes to the next.
+struct Releaser<'a> {
+    api: &'a Api,
+    names: &'a ClusterNames,
+    driver: &'a str,
+    tenant: Option<Api>,
+    decision: Rc<Decision>,
+    report: VolumeReport,
+}
+
+/// Deletes what holds the `driver`'s volumes, until those are gone or the deadline has come. A dry run only lists it.
+pub async fn release(api: &Api, names: &ClusterNames, driver: &str) -> VolumeReport {
+    let mut releaser = Releaser {
+        api,
+        names,
+        driver,
+        tenant: None,
+        decision: Rc::default(),
+        report: VolumeReport::default(),
+    };
+    releaser.report.failure = releaser.until_released().await.err();
+    releaser.report
+}
+
+impl Releaser<'_> {
+    async fn until_released(&mut self) -> Result<(), Failure> {
+        loop {
+            self.decision.renew();
+            let tenant = self.connect_unless_paused().await?;
+            match self.delete_all(&tenant).await {
+                Ok(true) => return Ok(()),
+                Ok(false) => {}
+                Err(error) if error.needs_new_decision() => continue,
+                Err(error) => return Err(in_tenant(error)),
+            }
+            // A round that the deadline cut short would blame the tenant for not answering.
+            if self.api.deadline.time_left() < 2 * POLL_INTERVAL {
+                let fix = "check that the driver's controller runs, and what holds each volume, then run again";
+                return Err(Reason::Waiting.because("timed out waiting for the volumes to go", fix));
+            }
+            self.api.deadline.run(sleep(POLL_INTERVAL)).await?;
+        }
+    }
+
+    /// A move deletes the cluster here while its tenant lives on elsewhere, and a pause is its only sign.
+    async fn connect_unless_paused(&mut self) -> Result<Api, Failure> {
+        let names = self.names;
+        let objects = Objects::read(self.api, &[&names.cluster, &names.admin_kubeconfig.secret]).await;
+        if objects.optional(&names.cluster)?.is_some_and(Fields::is_paused) {
+            self.report.is_paused = true;
+            let problem = format!("{} is paused, which is how a move looks", names.cluster);
+            return Err(Reason::Paused.because(problem, "resume it, if its data is really to be destroyed"));
+        }
+        if let Some(tenant) = &self.tenant {
+            return Ok(tenant.clone());
+        }
+        let tenant = tenant_access::connect(self.api, &names.admin_kubeconfig, &objects).await?;
+        Ok(self.tenant.insert(tenant).clone())
+    }
+
+    /// One round. Returns whether nothing is left to do.
+    async fn delete_all(&mut self, tenant: &Api) -> Result<bool, ApiError> {
+        let volumes = self.report.volumes.insert(survey::volumes(tenant, self.driver).await?);
+        let to_delete = survey::to_delete(tenant, self.driver, volumes).await?;
+        if tenant.dry_run {
+            self.report.deleted = to_delete.into_iter().map(|object| object.target).collect();
+            return Ok(true);
+        }
+        // A class that was only just deleted may have made one more volume.
+        let is_done = to_delete.is_empty() && volumes.iter().all(|volume| volume.is_retained);
+        let writer = tenant.acting_on(&self.decision);
+        for object in to_delete {
+            match writer.delete_any_version(&object.target, &object.uid).await {
+                Ok(()) => {
+                    tracing::info!("done: delete {}", object.target);
+                    self.report.deleted.push(object.target);
+                }
+                // It has gone by itself.
+                Err(ApiError::NotFound(_) | ApiError::Conflict(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(is_done)
+    }
+}
+
+impl VolumeReport {
+    /// For a run that could not start.
+    pub fn failed(failure: Failure) -> Self {
+        Self {
+            failure: Some(failure),
+            ..Self::default()
+        }
+    }
+
+    /// One capitalised word, as the reason of an Event.
+    pub fn headline(&self) -> String {
+        match &self.failure {
+            Some(failure) => format!("{:?}", failure.reason),
+            None => "VolumesReleased".to_owned(),
+        }
+    }
+
+    /// The outcome, and then each volume that stays, one to a line. It may be the last record of those disks.
+    pub fn lines(&self, is_dry_run: bool) -> Vec<String> {
+        let outcome = match (&self.failure, &self.volumes) {
+            (Some(failure), Some(_)) => failure.to_string(),
+            (Some(failure), None) => format!("{failure} (the volumes could not be listed, so any may be left)"),
+            (None, _) if is_dry_run => "nothing was deleted (dry run)".to_owned(),
+            (None, _) => "every volume is released".to_owned(),
+        };
+        let mut lines = vec![outcome];
+
+        let left_or_released = if is_dry_run { "would release" } else { "left" };
+        for (is_retained, word) in [(false, left_or_released), (true, "retained")] {
+            for volume in self.volumes_where(is_retained).into_iter().flatten() {
+                lines.push(format!("{word}: {volume}"));
+            }
+        }
+        lines.iter().map(|line| printable(line)).collect()
+    }
+
+    /// As `-o json` prints it.
+    pub fn to_json(&self, is_dry_run: bool) -> Value {
+        let deleted: Vec<String> = self.deleted.iter().map(ToString::to_string).collect();
+        json!({
+            "dryRun": is_dry_run,
+            "deleted": deleted,
+            "left": self.volumes_where(false),
+            "retained": self.volumes_where(true),
+            "reason": self.failure.as_ref().map(|failure| failure.reason),
+            "message": self.lines(is_dry_run)[0],
+        })
+    }
+
+    fn volumes_where(&self, is_retained: bool) -> Option<Vec<&Volume>> {
+        let volumes = self.volumes.as_ref()?.iter();
+        Some(volumes.filter(|volume| volume.is_retained == is_retained).collect())
+    }
+}

@@ -1,0 +1,115 @@
+//! What a render needs from the cluster. `agent/gather` reads and checks it.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use jiff::Timestamp;
+use secrecy::SecretString;
+
+use crate::config::pool::file::RegistryForm;
+use crate::config::pool::reservations::NodeSize;
+use crate::support::certificate::Certificate;
+use crate::support::failure::Advice;
+use crate::support::object::Object;
+
+/// All that a render needs from the cluster, checked.
+pub struct Inputs {
+    /// Where workers reach the apiserver and trustd.
+    pub address: IpAddr,
+    /// The apiserver's port at that address.
+    pub port: u16,
+    pub nameservers: Vec<IpAddr>,
+    /// Where the control plane says that Pods find DNS. Empty if it does not say.
+    pub cluster_dns: Vec<IpAddr>,
+    pub network: Network,
+    pub talos_ca: Authority,
+    pub kubernetes_ca: Authority,
+    pub tokens: Tokens,
+    /// `None` if the pool gives neither resources nor an instance type.
+    pub size: Option<NodeSize>,
+    /// By registry host.
+    pub logins: BTreeMap<String, Login>,
+    pub control_plane: Object,
+    pub inherited: Inherited,
+}
+
+/// A bundle of CA certificates, at least one of which is in date.
+pub struct Authority {
+    /// The PEM text as the Secret holds it.
+    pub pem: String,
+    /// The same, encoded for the machineconfig.
+    pub base64: String,
+    pub certificates: Vec<Certificate>,
+    /// When the first certificate that is still good runs out.
+    pub expires: Timestamp,
+    /// Of a certificate that has ended or soon will, and of a bundle where none belongs.
+    pub warnings: Vec<Advice>,
+}
+
+/// What a worker needs to join the cluster.
+pub struct Tokens {
+    /// Shown to trustd, for a Talos certificate.
+    pub machine: SecretString,
+    /// Shown to the apiserver, for a kubelet certificate.
+    pub bootstrap: SecretString,
+    pub cluster_id: SecretString,
+    pub cluster_secret: SecretString,
+}
+
+/// The credentials for one registry.
+pub struct Login {
+    pub username: String,
+    pub password: SecretString,
+}
+
+/// What a render takes over from the live template, so that a change of chart or agent replaces nothing.
+#[derive(Clone, Copy, Default)]
+pub struct Inherited {
+    pub registries: RegistryForm,
+    /// The template is a GPU pool's, from a chart that loaded no modules. Its image may not even have them.
+    pub skips_default_modules: bool,
+}
+
+/// The tenant cluster's own network.
+pub struct Network {
+    pub pod_subnets: Vec<IpNet>,
+    pub service_subnets: Vec<IpNet>,
+    pub dns_domain: String,
+}
+
+impl Network {
+    /// The Pods' subnets, then the Services'.
+    pub fn subnets(&self) -> impl Iterator<Item = &IpNet> {
+        self.pod_subnets.iter().chain(&self.service_subnets)
+    }
+
+    /// A warning for each nameserver that lies inside one of the tenant's subnets.
+    pub fn nameserver_warnings(&self, nameservers: &[IpAddr]) -> impl Iterator<Item = Advice> {
+        nameservers.iter().filter_map(|server| self.warning_if_inside(*server))
+    }
+
+    /// A warning if the apiserver's address lies inside one of the tenant's subnets.
+    pub fn apiserver_warning(&self, address: IpAddr) -> Option<Advice> {
+        let subnet = self.subnet_of(address)?;
+        let problem = format!(
+            "the apiserver's address {address} lies inside the tenant's subnet {subnet}, \
+             so workers can lose it once the CNI is up"
+        );
+        let fix = "set network.apiserverAddress to an address outside, or give the tenant other subnets";
+        Some(Advice::new(problem, fix))
+    }
+
+    fn subnet_of(&self, address: IpAddr) -> Option<&IpNet> {
+        self.subnets().find(|subnet| subnet.contains(&address))
+    }
+
+    fn warning_if_inside(&self, server: IpAddr) -> Option<Advice> {
+        let subnet = self.subnet_of(server)?;
+        let problem = format!(
+            "the nameserver {server} lies inside the tenant's subnet {subnet}, so workers lose it once the CNI is up"
+        );
+        let fix = "set network.nameservers to a server outside, or give the tenant other subnets";
+        Some(Advice::new(problem, fix))
+    }
+}

@@ -1,0 +1,134 @@
+//! The merged config as the rules read it, and the key in the pool file that gave each value.
+
+use serde_json::Value;
+
+use crate::config::pool::file::PoolFile;
+use crate::config::talos::{Merged, Patch};
+
+/// The config that a node gets, with what it was made from.
+pub struct NodeConfig<'a> {
+    pub(super) merged: &'a Merged<'a>,
+    pub(super) file: &'a PoolFile,
+    pub(super) patches: &'a [Patch],
+}
+
+/// One entry of `machine.kubelet.extraArgs`.
+pub(super) struct Flag<'a> {
+    /// As the config spells it, which is what Talos compares.
+    pub spelling: &'a str,
+    /// As the kubelet reads it, with hyphens for underscores.
+    pub name: String,
+    pub value: &'a str,
+    /// Its key in the pool file.
+    pub key: String,
+}
+
+impl<'a> NodeConfig<'a> {
+    /// `merged` is what `file` renders to, with `patches` merged onto it.
+    pub fn new(merged: &'a Merged<'a>, file: &'a PoolFile, patches: &'a [Patch]) -> Self {
+        Self { merged, file, patches }
+    }
+
+    /// The value at `path` in the main document, or null.
+    pub(super) fn at(&self, path: &[&str]) -> &'a Value {
+        value_at(self.merged.main(), path)
+    }
+
+    /// The documents of one kind, which only patches add.
+    pub(super) fn documents_of_kind(&self, kind: &str) -> Vec<&'a Value> {
+        let documents = self.merged.documents().iter();
+        documents.filter(|document| document["kind"] == kind).collect()
+    }
+
+    /// The key of the value at `path` in the main document, if a patch gave it.
+    pub(super) fn patch_key(&self, path: &[&str]) -> Option<String> {
+        let source = self.merged.patch_that_sets(self.merged.main(), path)?;
+        Some(format!("{}.{}", source.key, path.join(".")))
+    }
+
+    /// The key of the value at `path` in the main document: a patch's if one gave it, else `pool_key`.
+    pub(super) fn key_of(&self, path: &[&str], pool_key: &str) -> String {
+        self.patch_key(path).unwrap_or_else(|| pool_key.to_owned())
+    }
+
+    /// For each patch that adds to the list at `path` in the main document: that list's key, and how many it adds.
+    pub(super) fn additions_to(&self, path: &[&str]) -> Vec<(String, usize)> {
+        let mut additions = Vec::new();
+        for patch in self.patches {
+            let count = own_items(patch, self.merged.main(), path).len();
+            if count > 0 {
+                additions.push((format!("{}.{}", patch.key, path.join(".")), count));
+            }
+        }
+        additions
+    }
+
+    /// The key of the last item in the list at `path` in `document` that a patch gave and `is_it` accepts.
+    pub(super) fn item_key(&self, document: &Value, path: &[&str], is_it: impl Fn(&Value) -> bool) -> Option<String> {
+        self.patches.iter().rev().find_map(|patch| {
+            let index = own_items(patch, document, path).iter().rposition(&is_it)?;
+            Some(format!("{}.{}[{index}]", patch.key_of(document), path.join(".")))
+        })
+    }
+
+    /// The kubelet's extra flags.
+    pub(super) fn flags(&self) -> impl Iterator<Item = Flag<'a>> {
+        entries(self.at(&["machine", "kubelet", "extraArgs"])).map(|(spelling, value)| {
+            let path = ["machine", "kubelet", "extraArgs", spelling];
+            Flag {
+                spelling,
+                name: spelling.replace('_', "-"),
+                value: text(value),
+                key: self.key_of(&path, &format!("kubelet.extraArgs.{spelling}")),
+            }
+        })
+    }
+
+    /// The kubelet's flag of this name, if it is given.
+    pub(super) fn flag(&self, name: &str) -> Option<Flag<'a>> {
+        self.flags().find(|flag| flag.name == name)
+    }
+}
+
+impl<'a> Flag<'a> {
+    /// Its value as a list such as `a=1,b=2`. An entry without the separator has an empty value.
+    pub fn pairs(&self, separator: char) -> impl Iterator<Item = (&'a str, &'a str)> {
+        comma_separated(self.value).map(move |entry| {
+            let (name, value) = entry.split_once(separator).unwrap_or((entry, ""));
+            (name.trim(), value.trim())
+        })
+    }
+}
+
+/// What one patch adds to the list at `path` in `document`.
+fn own_items<'a>(source: &'a Patch, document: &Value, path: &[&str]) -> &'a [Value] {
+    let is_same_document = |own: &&Value| own["kind"] == document["kind"] && own["name"] == document["name"];
+    let own = source.documents().find(is_same_document);
+    own.map_or(&[], |own| items(value_at(own, path)))
+}
+
+/// The entries of a flag's value. The kubelet skips empty ones.
+pub(super) fn comma_separated(value: &str) -> impl Iterator<Item = &str> {
+    value.split(',').filter(|entry| !entry.is_empty())
+}
+
+/// The value at `path`, or null.
+pub(super) fn value_at<'a>(document: &'a Value, path: &[&str]) -> &'a Value {
+    path.iter().fold(document, |value, key| &value[key])
+}
+
+/// The items of a list. Anything else has none.
+pub(super) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The entries of a map. Anything else has none.
+pub(super) fn entries(map: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let entries = map.as_object().into_iter().flatten();
+    entries.map(|(key, value)| (key.as_str(), value))
+}
+
+/// A string's text. Anything else is empty.
+pub(super) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

@@ -1,0 +1,67 @@
+//! The kubelet exits on a flag that it does not have, or on a value that it cannot read.
+
+use super::NodeConfig;
+use super::config::{Flag, text};
+use super::kubelet_table::KUBELET;
+use super::restrictions::RESTRICTIONS;
+use crate::config::problems::Problems;
+use crate::config::scalars;
+use crate::config::version::Version;
+
+pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
+    // `None` for an image whose tag is no version.
+    let version = Version::of_image(text(config.at(&["machine", "kubelet", "image"])));
+    let minor = version.map(|version| version.minor);
+    for flag in config.flags() {
+        // Talos writes `--name=value`, so a patch's `feature-gates=A: "true"` happens to work.
+        let patch_key = config.patch_key(&["machine", "kubelet", "extraArgs", flag.spelling]);
+        if patch_key.is_some() && flag.name.contains('=') {
+            let problem = "has part of its value in its name, and so is unchecked";
+            problems.warn(&flag.key, problem, "move all after the first = into the value");
+        } else {
+            check_flag(&flag, minor, problems);
+        }
+    }
+}
+
+fn check_flag(flag: &Flag<'_>, minor: Option<u32>, problems: &mut Problems) {
+    let key = &flag.key;
+    if scalars::label(&flag.name).is_err() {
+        let message = "is not a flag name; write it like max-pods, without leading dashes";
+        return problems.error(key, message);
+    }
+    if RESTRICTIONS.protected_kubelet_flags.contains(flag.spelling) {
+        return problems.error(key, "is set by Talos, which would not start the kubelet; remove it");
+    }
+    let Some(flag_type) = KUBELET.flags.type_of(&flag.name) else {
+        return report_unknown(flag, minor, problems);
+    };
+    if let Some(&removed_in) = KUBELET.removed_in.get(&flag.name) {
+        let problem = format!("was removed in Kubernetes v1.{removed_in}, and from then on the kubelet exits on it");
+        if minor.is_some_and(|minor| minor >= removed_in) {
+            return problems.error(key, format!("{problem}; remove it"));
+        }
+        problems.warn(key, &problem, "remove it before you upgrade");
+    }
+    if let Err(expected) = flag_type.check(flag.value) {
+        let mistake = if flag.value.is_empty() {
+            "is empty"
+        } else {
+            "has a value of the wrong type"
+        };
+        problems.error(key, format!("{mistake}, so the kubelet would exit; give {expected}"));
+    }
+}
+
+fn report_unknown(flag: &Flag<'_>, minor: Option<u32>, problems: &mut Problems) {
+    let (oldest, newest) = KUBELET.kubelet_minors;
+    let fix = KUBELET.flags.fix_for_unknown(&flag.name);
+    if let Some(minor) = minor
+        && (oldest..=newest).contains(&minor)
+    {
+        let message = format!("is not a flag of kubelet v1.{minor}, which would exit; {fix}");
+        return problems.error(&flag.key, message);
+    }
+    let problem = format!("is not a flag of kubelets v1.{oldest} to v1.{newest}, and yours exits unless it has it");
+    problems.warn(&flag.key, &problem, &fix);
+}

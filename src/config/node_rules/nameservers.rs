@@ -1,0 +1,54 @@
+//! A nameserver from a patch may never be asked, or be out of reach. `gather` judges the rendered ones.
+
+use std::net::IpAddr;
+
+use serde_json::Value;
+
+use super::NodeConfig;
+use super::config::{items, text};
+use crate::config::inputs::Inputs;
+use crate::config::problems::Problems;
+
+const NAMESERVERS: [&str; 3] = ["machine", "network", "nameservers"];
+
+pub fn check(config: &NodeConfig<'_>, inputs: &Inputs, problems: &mut Problems) {
+    warn_if_appended(config, problems);
+
+    for server in items(config.at(&NAMESERVERS)) {
+        if let Some(key) = config.item_key(config.merged.main(), &NAMESERVERS, |own| own == server) {
+            warn_if_inside_tenant(server, &key, inputs, problems);
+        }
+    }
+    for document in config.documents_of_kind("ResolverConfig") {
+        for server in items(&document["nameservers"]) {
+            let address = &server["address"];
+            if let Some(key) = config.item_key(document, &["nameservers"], |own| own["address"] == *address) {
+                warn_if_inside_tenant(address, &key, inputs, problems);
+            }
+        }
+    }
+}
+
+fn warn_if_appended(config: &NodeConfig<'_>, problems: &mut Problems) {
+    let additions = config.additions_to(&NAMESERVERS);
+    let added: usize = additions.iter().map(|(_, count)| count).sum();
+    // A patch that deletes the list first leaves only patches' servers in it.
+    let keeps_rendered = items(config.at(&NAMESERVERS)).len() > added;
+    if keeps_rendered && let Some((key, _)) = additions.first() {
+        let problem = "are added behind the rendered nameservers, which are still asked first";
+        problems.warn(key, problem, "set network.nameservers to replace those");
+    }
+}
+
+fn warn_if_inside_tenant(server: &Value, key: &str, inputs: &Inputs, problems: &mut Problems) {
+    let Ok(address) = text(server).parse::<IpAddr>() else {
+        return;
+    };
+    for warning in inputs.network.nameserver_warnings(&[address]) {
+        problems.warn(
+            key,
+            &warning.problem,
+            "use a server outside, or give the tenant other subnets",
+        );
+    }
+}

@@ -1,0 +1,364 @@
+//! The keys of the pool file. The schema, and with it all checking of shape, comes from these types.
+//!
+//! Doc comments become the descriptions that editors show. These keywords of our own steer the reading:
+//!
+//! - `x-ignored` lists chart keys that mean nothing here, and `x-open` ignores every other key.
+//! - `x-keep-empty` makes `""` a value. Elsewhere it means "not set", as in Helm.
+//! - `x-comma-separated` lets one string stand for a list.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use super::choices::{CertSans, RegistryForm, Rollout, Substrate};
+use crate::config::scalars::{
+    Address, Amount, Base64Pem, Device, Domain, Eviction, GoDuration, Host, KubeletVersion, Label, LabelKey,
+    LabelValue, Minor, ObjectName, ProxyUrl, Repository, Schematic, Subnet, TalosVersion, Word,
+};
+
+/// One Talos worker pool: the values of Cozystack's kubernetes-nodes chart, and more.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-ignored" = [
+    "storageClass", "minReplicas", "maxReplicas", "diskSize", "ephemeralStorage", "roles", "podCpuLimit",
+    "podCpuRequest", "logSerialConsole", "maxUnhealthy", "nodeStartupTimeout", "readyUnknownTimeout",
+    "readyFalseTimeout", "maxNodeProvisionTime", "images", "_namespace",
+]))]
+pub struct PoolFile {
+    /// The parent cluster. Required.
+    pub cluster: Option<Label>,
+    /// The name of the parent's objects. Default: `kubernetes-<cluster>`.
+    pub cluster_release_name: Option<Label>,
+    /// The pool's name, as --pool.
+    pub pool: Option<Label>,
+    /// The pool's namespace, as --namespace.
+    pub namespace: Option<Label>,
+    /// The kubelet's Kubernetes version: a minor, or a full version.
+    pub version: Option<KubeletVersion>,
+    pub talos: Talos,
+    /// Overrides the Talos version and schematic.
+    pub os_image: OsImage,
+    /// Values that the Cozystack platform passes to every chart.
+    #[serde(rename = "_cluster")]
+    pub platform: Platform,
+    /// The node's size. Wins over `instanceType`.
+    pub resources: Resources,
+    /// The instance type that sizes the node, or "" for none. Default: u1.medium.
+    #[schemars(extend("x-keep-empty" = true))]
+    pub instance_type: Option<String>,
+    pub kubelet: Kubelet,
+    /// Any GPU labels the node gpu=on.
+    pub gpus: Vec<Gpu>,
+    /// Modules to load, in order. An empty list turns the NVIDIA default off.
+    pub kernel_modules: Option<Vec<KernelModule>>,
+    pub substrate: Substrate,
+    pub proxmox: Proxmox,
+    pub template: Template,
+    /// Whether a change of config rolls the pool's Machines.
+    pub rollout: Rollout,
+    /// Whether creating a missing template ends the deployment's wait for it. Default: true.
+    pub wake_deployment: Option<bool>,
+    /// Whether the agent adds its entries to the control plane's list.
+    #[serde(rename = "certSANs")]
+    pub cert_sans: CertSans,
+    /// Replaces what would be gathered or derived.
+    pub network: Network,
+    /// Labels for each Node.
+    #[schemars(extend("x-keep-empty" = true))]
+    pub node_labels: BTreeMap<String, LabelValue>,
+    /// Taints that each Node registers with.
+    pub node_taints: Vec<Taint>,
+    /// Kernel parameters.
+    pub sysctls: BTreeMap<String, String>,
+    pub time: Time,
+    pub proxy: Proxy,
+    /// The disk that Talos installs to. Default: /dev/vda.
+    pub install_disk: Option<Device>,
+    /// Other names for the objects that the agent reads.
+    pub sources: Sources,
+    pub bootstrap: Bootstrap,
+    /// No key: the GPUs are those of a group in the parent chart's values.
+    #[serde(skip)]
+    pub has_gpus_of_node_group: bool,
+}
+
+/// The Talos release, where its images come from, and patches to its config.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Talos {
+    /// The Talos release.
+    pub version: Option<TalosVersion>,
+    /// The Image Factory schematic.
+    #[serde(rename = "schematicID")]
+    pub schematic_id: Option<Schematic>,
+    /// The installer image is `<repository>/<schematic>:<version>`.
+    pub installer_repository: Option<Repository>,
+    /// Mirrors by registry host. Replaces the platform's whole.
+    pub registry_mirrors: BTreeMap<String, Mirror>,
+    /// TLS settings and credentials by registry host.
+    pub registry_config: BTreeMap<String, Registry>,
+    /// How a new template spells its registries. An existing one keeps its form.
+    pub registry_form: RegistryForm,
+    /// Talos strategic merge patches, as objects or strings. CABPT merges them.
+    pub patches: Vec<serde_json::Value>,
+    /// The Talos minor whose decoder your CABPT embeds, by which patches are judged. Default: v1.13.
+    pub cabpt_version: Option<Minor>,
+}
+
+/// The chart's choice of boot image. Set one of the two.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct OsImage {
+    pub builtin: Option<ImageSource>,
+    pub factory: Option<ImageSource>,
+}
+
+/// The Talos version and schematic of a boot image.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct ImageSource {
+    pub version: Option<TalosVersion>,
+    #[serde(rename = "schematicID")]
+    pub schematic_id: Option<Schematic>,
+}
+
+/// Values that the Cozystack platform passes to every chart.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "kebab-case")]
+#[schemars(extend("x-open" = true))]
+pub struct Platform {
+    /// The management cluster's DNS domain. Default: cozy.local.
+    pub cluster_domain: Option<Domain>,
+    pub kubernetes_registries: PlatformRegistries,
+}
+
+/// The platform's registry settings, which a pool's own replace.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("x-open" = true))]
+pub struct PlatformRegistries {
+    pub mirrors: BTreeMap<String, Mirror>,
+    pub config: BTreeMap<String, PlatformRegistry>,
+}
+
+/// The platform's settings for one registry host.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(extend("x-open" = true))]
+pub struct PlatformRegistry {
+    pub tls: Option<Tls>,
+}
+
+/// Where to pull one registry's images from.
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Mirror {
+    /// URLs to try in order, kept exactly as typed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub endpoints: Option<Vec<String>>,
+    /// Use each URL's path as it is, without /v2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub override_path: Option<bool>,
+    /// Never fall back to the registry itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip_fallback: Option<bool>,
+}
+
+/// How to connect to one registry host.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Registry {
+    pub tls: Option<Tls>,
+    /// A dockerconfigjson or basic-auth Secret in the pool's namespace.
+    pub auth_secret_name: Option<ObjectName>,
+}
+
+/// How to verify a registry's certificate.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Tls {
+    /// The registry's CA, as PEM or base64 of PEM.
+    pub ca: Option<Base64Pem>,
+    /// Accept any certificate.
+    pub insecure_skip_verify: Option<bool>,
+}
+
+/// A node's size. Set both or neither.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+pub struct Resources {
+    pub cpu: Option<Amount>,
+    pub memory: Option<Amount>,
+}
+
+/// The kubelet's image and flags, and what it holds back from Pods.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Kubelet {
+    /// CPU for the operating system. Default: 5% of the node, from 50m to 500m.
+    pub system_reserved_cpu: Option<Amount>,
+    /// Memory for the operating system. Default: 5% of the node, from 256Mi to 1Gi.
+    pub system_reserved_memory: Option<Amount>,
+    /// CPU for the kubelet and the container runtime. Default: as for the system.
+    pub kube_reserved_cpu: Option<Amount>,
+    /// Memory for the kubelet and the container runtime. Default: as for the system.
+    pub kube_reserved_memory: Option<Amount>,
+    /// A percentage or a quantity. Default: 7%.
+    pub eviction_hard_memory: Option<Eviction>,
+    /// A percentage or a quantity. Default: 10%.
+    pub eviction_soft_memory: Option<Eviction>,
+    /// Where the kubelet image comes from, without a tag.
+    pub image_repository: Option<Repository>,
+    /// Kubelet flags, without their dashes.
+    #[schemars(extend("x-keep-empty" = true))]
+    pub extra_args: BTreeMap<String, String>,
+}
+
+/// A GPU that each node has.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Gpu {
+    /// The device's resource name. One under nvidia.com/ loads NVIDIA's modules by default.
+    pub name: String,
+}
+
+/// A kernel module to load at boot.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct KernelModule {
+    pub name: Word,
+    pub parameters: Option<Vec<String>>,
+}
+
+/// Settings for workers on Proxmox.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-open" = true))]
+pub struct Proxmox {
+    /// The workers' nameservers. Required on Proxmox.
+    pub dns_servers: Vec<Address>,
+}
+
+/// The `TalosConfigTemplate` that the agent writes.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Template {
+    /// The template's name, as --template-name. Default: `<release>-<pool>`.
+    pub name: Option<ObjectName>,
+    /// Delete this pool's superseded templates.
+    pub prune: bool,
+}
+
+/// Addresses and domains that replace what would be gathered or derived.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Network {
+    pub pod_subnets: Vec<Subnet>,
+    pub service_subnets: Vec<Subnet>,
+    /// The tenant cluster's DNS domain.
+    pub dns_domain: Option<Domain>,
+    pub nameservers: Vec<Address>,
+    /// An empty list means none.
+    pub search_domains: Option<Vec<Domain>>,
+    /// The address at which workers reach the apiserver.
+    pub apiserver_address: Option<Address>,
+    /// The port at which workers reach the apiserver. Default: the Cluster's, else 6443.
+    #[schemars(range(min = 1))]
+    pub apiserver_port: Option<u16>,
+}
+
+/// A taint that each Node registers with.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Taint {
+    pub key: LabelKey,
+    pub value: Option<LabelValue>,
+    pub effect: TaintEffect,
+}
+
+/// What a taint does to Pods that do not tolerate it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
+pub enum TaintEffect {
+    /// No new Pods are scheduled on the Node.
+    NoSchedule,
+    /// New Pods go elsewhere if they can.
+    PreferNoSchedule,
+    /// No new Pods are scheduled, and running ones are evicted.
+    NoExecute,
+}
+
+/// How the nodes set their clocks.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Time {
+    /// NTP servers.
+    pub servers: Vec<Host>,
+    /// How long to wait for the clock at boot. Default: for ever.
+    pub boot_timeout: Option<GoDuration>,
+}
+
+/// The proxy through which the nodes reach the outside.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Proxy {
+    pub http: Option<ProxyUrl>,
+    pub https: Option<ProxyUrl>,
+    /// A list, or one comma-separated string. The apiserver and the subnets are always added.
+    #[schemars(extend("x-comma-separated" = true))]
+    pub no_proxy: Vec<Word>,
+}
+
+/// Other names for the objects that the agent reads.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Sources {
+    /// The Service in front of the tenant's apiserver.
+    pub apiserver_service: Option<Label>,
+    /// The management cluster's DNS Service.
+    pub dns_service: Option<Label>,
+    /// The namespace of the DNS Service.
+    pub dns_namespace: Option<Label>,
+    pub talos_ca_secret: Option<ObjectName>,
+    pub kubernetes_ca_secret: Option<ObjectName>,
+    /// The Secret that holds the tokens.
+    pub talos_secrets: Option<ObjectName>,
+    /// The Secret that holds the Talos token, if that is kept apart from the other tokens.
+    pub talos_token_secret: Option<ObjectName>,
+    /// The Secret that holds trustd's certificate.
+    pub trustd_secret: Option<ObjectName>,
+    pub admin_kubeconfig_secret: Option<ObjectName>,
+    /// Which key of the admin kubeconfig's Secret to use.
+    pub admin_kubeconfig_key: Option<Word>,
+    /// The `KamajiControlPlane`.
+    pub control_plane: Option<ObjectName>,
+    /// The Cluster API Cluster.
+    pub cluster: Option<Label>,
+    pub machine_deployment: Option<ObjectName>,
+    #[serde(default)]
+    pub keys: SecretKeys,
+}
+
+/// Other names for the keys inside the Secrets.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SecretKeys {
+    /// The Talos CA's certificate. Default: tls.crt.
+    pub talos_ca: Option<Word>,
+    /// The Talos CA's private key, which the first certificate must match. Default: tls.key.
+    pub talos_ca_private_key: Option<Word>,
+    /// The Kubernetes CA's certificate. Default: ca.crt, else tls.crt.
+    pub kubernetes_ca: Option<Word>,
+    /// The Talos token. Default: token.
+    pub token: Option<Word>,
+    /// The kubelet's bootstrap token. Default: bootstrapToken.
+    pub bootstrap_token: Option<Word>,
+    /// The cluster's ID. Default: clusterId.
+    pub cluster_id: Option<Word>,
+    /// The cluster's shared secret. Default: clusterSecret.
+    pub cluster_secret: Option<Word>,
+}
+
+/// What the agent sets up where no parent chart does.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Bootstrap {
+    /// Create the tokens, the Talos CA and trustd's certificate where they are absent.
+    pub pki: bool,
+    /// Apply the bootstrap token and the endpoint Role inside the tenant cluster.
+    pub tenant: bool,
+}

@@ -1,0 +1,187 @@
+//! Pool files in, a checked [`Pool`] out.
+
+mod choices;
+mod effective;
+pub mod file;
+mod names;
+mod patches;
+pub mod reservations;
+mod rules;
+pub mod schema;
+mod secret_keys;
+mod source;
+mod substrate;
+mod values;
+
+use file::PoolFile;
+pub use names::{AdminKubeconfig, ClusterNames, Names, Overrides};
+pub use secret_keys::SecretKey;
+pub use source::Source;
+pub use values::HELM_RELEASE_PREFIX;
+
+use crate::config::problems::{Places, Problems};
+use crate::config::talos::Patch;
+use crate::config::version::Version;
+use crate::support::failure::{Advice, Failure, Reason};
+use crate::support::kinds::Target;
+use crate::support::object::Object;
+
+/// A worker pool whose files have passed every check that needs no cluster.
+#[derive(Debug)]
+pub struct Pool {
+    /// All of its files, merged.
+    pub file: PoolFile,
+    pub names: Names,
+    /// Its Talos patches, in the order in which CABPT merges them.
+    pub patches: Vec<Patch>,
+    /// What is allowed, but probably not meant.
+    pub warnings: Vec<Advice>,
+    places: Places,
+    /// What its `ConfigMap` must still hold for anything to be written. `None` for a pool from files.
+    pub expected_file: Option<Source>,
+}
+
+/// Everything that is wrong with a pool's files.
+#[derive(Debug)]
+pub struct InvalidPool {
+    /// One line each.
+    pub errors: Vec<String>,
+    /// Known if the mistakes lie elsewhere than in the names.
+    pub template: Option<Target>,
+}
+
+impl InvalidPool {
+    /// All the errors as one failure. Each line carries its own fix.
+    pub fn failure(&self) -> Failure {
+        Reason::InvalidPool.because(self.errors.join("\n"), "")
+    }
+}
+
+impl From<Problems> for InvalidPool {
+    fn from(problems: Problems) -> Self {
+        Self {
+            errors: problems.errors,
+            template: None,
+        }
+    }
+}
+
+/// A pool as it was read, with the mistakes that have been found so far.
+pub struct Draft {
+    pub file: PoolFile,
+    pub patches: Vec<Patch>,
+    pub problems: Problems,
+    names: Option<Names>,
+    expected_file: Option<Source>,
+}
+
+/// Merges the files, and checks their keys. Fails only where the files are not fit to be checked any further.
+pub fn read(
+    sources: &[Source],
+    flags: &Overrides,
+    default_namespace: &dyn Fn(&str) -> String,
+) -> Result<Draft, InvalidPool> {
+    let mut flags = flags.clone();
+    if flags.pool.is_none() {
+        flags.pool = sources.iter().find_map(|source| source.pool_name.clone());
+    }
+    let mut problems = Problems::default();
+    let Some(mut values) = values::merge(sources, flags.cluster.as_deref(), &mut problems) else {
+        return Err(problems.into());
+    };
+    if let Err(why) = values.select_group(flags.pool.as_deref()) {
+        problems.error("pool", why);
+        return Err(problems.into());
+    }
+
+    let mut file: PoolFile = schema::read(&values.entries, schema::generated(), &mut problems);
+    file.has_gpus_of_node_group = values.has_gpus_of_node_group;
+    let names = Names::resolve(&file, &values, &flags, default_namespace, &mut problems);
+    rules::check(&file, &mut problems);
+    let patches = patches::read(&file, &mut problems);
+    Ok(Draft {
+        file,
+        patches,
+        problems,
+        names,
+        expected_file: sources.iter().find(|source| source.config_map.is_some()).cloned(),
+    })
+}
+
+/// Reads from a pool's files, or from its parent's values, only which cluster they mean.
+pub fn read_cluster(
+    sources: &[Source],
+    flags: &Overrides,
+    default_namespace: &dyn Fn(&str) -> String,
+) -> Result<ClusterNames, InvalidPool> {
+    let mut problems = Problems::default();
+    let Some(mut values) = values::merge(sources, flags.cluster.as_deref(), &mut problems) else {
+        return Err(problems.into());
+    };
+    if let Err(why) = values.take_groups() {
+        problems.error("pool", why);
+    }
+    let file: PoolFile = schema::read(&values.entries, schema::generated(), &mut problems);
+    match ClusterNames::resolve(&file, &values, flags, default_namespace, &mut problems) {
+        Some(names) if problems.errors.is_empty() => Ok(names),
+        _ => Err(problems.into()),
+    }
+}
+
+impl Draft {
+    /// Fails if any mistake was found.
+    pub fn into_pool(self) -> Result<Pool, InvalidPool> {
+        match self.names {
+            Some(names) if self.problems.errors.is_empty() => Ok(Pool {
+                file: self.file,
+                names,
+                patches: self.patches,
+                places: self.problems.places(),
+                warnings: self.problems.warnings,
+                expected_file: self.expected_file,
+            }),
+            names => Err(InvalidPool {
+                errors: self.problems.errors,
+                template: names.map(|names| names.template),
+            }),
+        }
+    }
+}
+
+impl Pool {
+    /// For what is found only once the config is rendered, with the same places in the pool's files.
+    pub fn new_problems(&self) -> Problems {
+        Problems::at(self.places.clone())
+    }
+
+    /// The version of the kubelet that workers run: that of the last patch that names an image, else the file's.
+    pub fn kubelet_version(&self) -> Version {
+        kubelet_version(&self.file, &self.patches)
+    }
+
+    /// Everything that a reconcile reads by name, each once.
+    pub fn targets(&self) -> Vec<&Target> {
+        let mut targets = self.names.targets(&self.file);
+        targets.extend(self.config_map());
+        targets
+    }
+
+    /// The `ConfigMap` that holds its file, if it came from one.
+    pub fn config_map(&self) -> Option<&Target> {
+        self.expected_file.as_ref()?.config_map.as_ref()
+    }
+
+    /// The file in this state of the pool's `ConfigMap`, if that file supersedes the pool's own.
+    pub fn newer_file(&self, config_map: Option<&Object>) -> Option<Source> {
+        let file = Source::from_config_map(self.config_map()?, config_map?)?;
+        (self.expected_file.as_ref() != Some(&file)).then_some(file)
+    }
+}
+
+/// As [`Pool::kubelet_version`], while the pool is still being checked.
+pub fn kubelet_version(file: &PoolFile, patches: &[Patch]) -> Version {
+    let mut documents = patches.iter().flat_map(Patch::documents).rev();
+    let patched_image = documents.find_map(|document| document["machine"]["kubelet"]["image"].as_str());
+    let of_image = patched_image.and_then(Version::of_image);
+    of_image.unwrap_or_else(|| file.kubelet_version().clone())
+}

@@ -1,0 +1,81 @@
+//! Reads `talos.patches`, and has each decoded as CABPT will.
+
+use serde_json::Value;
+
+use super::file::PoolFile;
+use crate::config::problems::Problems;
+use crate::config::talos::{Decoder, Patch};
+use crate::support::{secrets, yaml};
+
+/// Each patch of `file` that says anything. What CABPT could not decode goes to `problems`.
+pub fn read(file: &PoolFile, problems: &mut Problems) -> Vec<Patch> {
+    let mut patches = Vec::new();
+    for (index, entry) in file.talos.patches.iter().enumerate() {
+        let key = format!("talos.patches[{index}]");
+        let text = match text_to_store(entry) {
+            Ok(Some(text)) => text,
+            Ok(None) => continue,
+            Err(why) => {
+                problems.error(&key, why);
+                continue;
+            }
+        };
+        // From the stored text, since that is what CABPT reads, with each scalar as it is spelt there.
+        match yaml::parse_nodes(&key, &text, &mut problems.errors) {
+            Ok(documents) => {
+                let cabpt = Decoder::of_cabpt(file.cabpt_talos_minor(), file.talos_version());
+                patches.push(Patch::load(key, text, documents, &cabpt, problems));
+            }
+            Err(why) => problems.error(&key, format!("is not valid YAML: {why}")),
+        }
+    }
+    patches
+}
+
+/// `None` for a patch that is empty. Fails for what is no strategic merge patch at all.
+fn text_to_store(entry: &Value) -> Result<Option<String>, String> {
+    // A patch is one document, or a string that holds any number of them.
+    let (mut documents, as_written) = match entry {
+        Value::String(text) => {
+            let documents = yaml::parse_documents(text).map_err(|why| format!("is not valid YAML: {why}"))?;
+            (documents, Some(text.clone()))
+        }
+        document => (vec![document.clone()], None),
+    };
+    let had_empty_document = documents.iter().any(is_empty);
+    documents.retain(|document| !is_empty(document));
+    if documents.is_empty() {
+        return Ok(None);
+    }
+    for document in &documents {
+        secrets::register_config(document);
+        check_is_strategic(document)?;
+    }
+
+    // A string stays as it was written, unless a document has to be left out of it.
+    if as_written.is_some() && !had_empty_document {
+        return Ok(as_written);
+    }
+    Ok(Some(yaml::to_documents(&documents)))
+}
+
+fn is_empty(document: &Value) -> bool {
+    match document {
+        Value::Null => true,
+        Value::Object(fields) => fields.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        _ => false,
+    }
+}
+
+fn check_is_strategic(document: &Value) -> Result<(), &'static str> {
+    if document.is_array() || document.get("op").is_some() {
+        return Err(
+            "is a JSON6902 patch, which Talos cannot apply to several documents; write a strategic merge patch",
+        );
+    }
+    if !document.is_object() {
+        return Err("is not a patch; write a map such as `machine: {...}`, not a file name");
+    }
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! The rules that span several keys, or that concern the keys of a map.
+//!
+//! A rule about a value that a patch could give too belongs in `node_rules`.
+
+use super::file::{Kubelet, PoolFile, RegistryForm};
+use super::reservations::Reservations;
+use crate::config::problems::Problems;
+use crate::config::scalars;
+
+/// Adds to `problems` every rule that the file breaks.
+pub fn check(file: &PoolFile, problems: &mut Problems) {
+    check_os_image(file, problems);
+    check_nameservers(file, problems);
+    check_eviction(file, problems);
+    check_size(file, problems);
+    check_registry_config(file, problems);
+    check_labels(file, problems);
+    check_sysctls(file, problems);
+    check_proxy(file, problems);
+}
+
+fn check_os_image(file: &PoolFile, problems: &mut Problems) {
+    if file.os_image.builtin.is_some() && file.os_image.factory.is_some() {
+        problems.error("osImage", "has both builtin and factory; keep one");
+    }
+    let substrate = file.substrate_facts();
+    if file.image_source().is_some() && !substrate.uses_os_image {
+        let name = substrate.name;
+        let message = format!("has no effect on {name}; set talos.version and talos.schematicID instead");
+        problems.error("osImage", message);
+    }
+}
+
+fn check_nameservers(file: &PoolFile, problems: &mut Problems) {
+    let substrate = file.substrate_facts();
+    let Some(required) = substrate.nameservers else {
+        return;
+    };
+    if problems.any_rejected(&[required.key, "network.nameservers"]) {
+        return;
+    }
+    if file.listed_nameservers().is_empty() {
+        let name = substrate.name;
+        let message = format!("is required on {name}; list nameservers that the workers can reach");
+        problems.error(required.key, message);
+    }
+}
+
+fn check_eviction(file: &PoolFile, problems: &mut Problems) {
+    if problems.any_rejected(&["kubelet.evictionHardMemory", "kubelet.evictionSoftMemory"]) {
+        return;
+    }
+    // The thresholds do not depend on the node's size.
+    let reservations = Reservations::new(&file.kubelet, None);
+    if let Some(problem) = reservations.eviction_problem() {
+        problems.error("kubelet.evictionHardMemory", problem);
+    }
+}
+
+fn check_size(file: &PoolFile, problems: &mut Problems) {
+    if problems.any_rejected(&["resources"]) || file.size().is_some() {
+        return;
+    }
+    let substrate = file.substrate_facts();
+    let declines_instance_type = file.instance_type.as_deref() == Some("");
+    if file.has_resources() {
+        problems.error("resources", "needs both cpu and memory, or neither");
+    } else if !substrate.has_instance_types {
+        let name = substrate.name;
+        let message = format!("is required on {name}, which has no instance types; set cpu and memory");
+        problems.error("resources", message);
+    } else if declines_instance_type && sets_a_reservation(&file.kubelet) {
+        let message = "reservations need a known node size; set resources or instanceType";
+        problems.error("kubelet", message);
+    }
+}
+
+fn sets_a_reservation(kubelet: &Kubelet) -> bool {
+    kubelet.system_reserved_cpu.is_some()
+        || kubelet.system_reserved_memory.is_some()
+        || kubelet.kube_reserved_cpu.is_some()
+        || kubelet.kube_reserved_memory.is_some()
+}
+
+fn check_registry_config(file: &PoolFile, problems: &mut Problems) {
+    if file.talos.registry_form == RegistryForm::Documents && !file.can_have_registry_documents() {
+        let message = "documents need Talos 1.12 or later, on the workers and in CABPT; use inline";
+        problems.error("talos.registryForm", message);
+    }
+    for (host, registry) in &file.talos.registry_config {
+        let key = format!("talos.registryConfig.{host}");
+        if host.contains(['/', '*']) || !scalars::is_word(host) {
+            problems.error(&key, "is not a registry host; write it like registry.example.com:5000");
+        }
+        if registry.auth_secret_name.is_some() {
+            let problem = "these credentials will be readable in the template and in each TalosConfig";
+            problems.warn(&format!("{key}.authSecretName"), problem, "use a pull-only account");
+        }
+    }
+}
+
+fn check_labels(file: &PoolFile, problems: &mut Problems) {
+    for label in file.node_labels.keys() {
+        let key = format!("nodeLabels.{label}");
+        if let Err(why) = scalars::label_key(label) {
+            problems.error(&key, why);
+        }
+    }
+}
+
+fn check_sysctls(file: &PoolFile, problems: &mut Problems) {
+    for name in file.sysctls.keys() {
+        if !is_sysctl_name(name) {
+            let key = format!("sysctls.{name}");
+            problems.error(&key, "is not a sysctl name; write it like vm.max_map_count");
+        }
+    }
+}
+
+fn is_sysctl_name(name: &str) -> bool {
+    let parts: Vec<&str> = name.split(['.', '/']).collect();
+    parts.len() > 1 && parts.into_iter().all(is_sysctl_part)
+}
+
+fn is_sysctl_part(part: &str) -> bool {
+    !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+}
+
+fn check_proxy(file: &PoolFile, problems: &mut Problems) {
+    if problems.any_rejected(&["proxy"]) {
+        return;
+    }
+    if !file.proxy.no_proxy.is_empty() && !file.has_proxy() {
+        let fix = "set proxy.http or proxy.https";
+        problems.warn("proxy.noProxy", "has no effect without a proxy", fix);
+    }
+}

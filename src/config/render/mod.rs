@@ -1,0 +1,227 @@
+//! A pure function from a pool and its inputs to the template that should exist.
+
+mod machineconfig;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use serde_json::{Value, json};
+
+use crate::config::inputs::{Inputs, Network};
+use crate::config::node_rules::{self, NodeConfig};
+use crate::config::parsed_spec::ParsedSpec;
+use crate::config::pool::Pool;
+use crate::config::pool::file::{CertSans, PoolFile, RegistryForm, Rollout};
+use crate::config::problems::Problems;
+use crate::config::registries;
+use crate::config::talos::{Merged, Patch};
+use crate::support::failure::{Advice, Failure, Reason};
+use crate::support::kinds::{self, Target};
+use crate::support::object::{Fields, Object};
+use crate::support::yaml;
+
+/// Cluster API's label for the objects of one cluster.
+pub const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
+/// Marks a template as one pool's, whatever its name.
+pub const POOL_LABEL: &str = "talos-reconcile/pool";
+/// Marks a GPU pool's template that is to stay without the default kernel modules.
+pub const NO_MODULES_ANNOTATION: &str = "talos-reconcile/no-default-modules";
+/// etcd stores 1.5 MiB at most, and each Machine's bootstrap Secret 1 MiB.
+const LARGEST_SPEC: usize = 1_000_000;
+
+/// All that should be true of a pool's objects.
+pub struct Desired {
+    /// The template.
+    pub target: Target,
+    /// The template's labels.
+    pub labels: BTreeMap<String, String>,
+    /// The template's annotations.
+    pub annotations: BTreeMap<String, String>,
+    /// The control plane, with which the template is deleted.
+    pub owner: OwnerReference,
+    /// The template's `spec.template.spec`, as it is stored.
+    pub spec: Value,
+    /// The same spec, as it is compared.
+    pub parsed_spec: ParsedSpec,
+    /// What the control plane's certificate should cover.
+    pub cert_sans: NeededSans,
+    /// The pool's `MachineDeployment`.
+    pub deployment: Target,
+    /// Whether that rolls when the config changes.
+    pub rollout: Rollout,
+    /// Whether that is woken when its missing template has been created.
+    pub wakes_deployment: bool,
+    /// What is doubtful in the config that a node will get.
+    pub warnings: Vec<Advice>,
+}
+
+/// The names and the address by which one pool's workers dial the apiserver.
+pub struct NeededSans {
+    pub pool: String,
+    pub names: [String; 2],
+    pub address: IpAddr,
+    /// Whether they may be written.
+    pub policy: CertSans,
+    /// The one entry without which workers cannot join. Usually none, since Kamaji adds its own Service's names.
+    pub essential: Option<String>,
+}
+
+impl NeededSans {
+    /// Needs only these two inputs, so `check` can judge the certSANs while others are missing.
+    pub fn new(pool: &Pool, network: &Network, address: IpAddr) -> Self {
+        let names = &pool.names;
+        let is_kamajis_own_name = names.release == names.control_plane.name;
+        Self {
+            policy: pool.file.cert_sans,
+            essential: (!is_kamajis_own_name).then(|| names.host()),
+            pool: names.pool.clone(),
+            names: names.host_aliases(&network.dns_domain),
+            address,
+        }
+    }
+}
+
+/// Fails if no node could be made from the config and its patches, or if the template is too large to store.
+pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
+    let names = &pool.names;
+    let config = documents(pool, inputs);
+    let mut spec = json!({
+        "generateType": "none",
+        "talosVersion": pool.file.talos_version().to_string(),
+    });
+    spec["data"] = yaml::to_documents(&config).into();
+    if !pool.patches.is_empty() {
+        spec["strategicPatches"] = pool.patches.iter().map(|patch| patch.text.as_str()).collect();
+    }
+    refuse_oversized(&spec)?;
+    let parsed_spec = ParsedSpec::new(&spec);
+    let (_, warnings) = judge(pool, inputs, config)?;
+
+    Ok(Desired {
+        target: names.template.clone(),
+        labels: BTreeMap::from([
+            (CLUSTER_LABEL.to_owned(), names.cluster.name.clone()),
+            (POOL_LABEL.to_owned(), names.pool.clone()),
+        ]),
+        annotations: annotations(inputs),
+        owner: owner_reference(&names.control_plane, &inputs.control_plane),
+        parsed_spec,
+        spec,
+        cert_sans: NeededSans::new(pool, &inputs.network, inputs.address),
+        deployment: names.machine_deployment.clone(),
+        warnings,
+        rollout: pool.file.rollout,
+        wakes_deployment: pool.file.wakes_deployment(),
+    })
+}
+
+/// The documents of the template's `data`.
+fn documents(pool: &Pool, inputs: &Inputs) -> Vec<Value> {
+    let config = machineconfig::build(pool, inputs);
+    match inputs.inherited.registries {
+        RegistryForm::Inline => vec![config],
+        RegistryForm::Documents => registries::to_documents(config),
+    }
+}
+
+fn annotations(inputs: &Inputs) -> BTreeMap<String, String> {
+    let mut annotations = BTreeMap::new();
+    if inputs.inherited.skips_default_modules {
+        annotations.insert(NO_MODULES_ANNOTATION.to_owned(), "true".to_owned());
+    }
+    annotations
+}
+
+/// The documents that a node will get, once CABPT has merged the patches. Fails as [`render`] does.
+pub fn merged_documents(pool: &Pool, inputs: &Inputs) -> Result<Vec<Value>, Failure> {
+    let config = documents(pool, inputs);
+    let (merged, _) = judge(pool, inputs, config)?;
+    Ok(merged.into_documents())
+}
+
+/// Merges the patches onto what the file alone renders to, and has those of our rules that need no cluster judge that.
+///
+/// So such a mistake is refused when the pool is loaded, before anything is awaited or created.
+pub fn judge_without_inputs(file: &PoolFile, patches: &[Patch], problems: &mut Problems) {
+    let config = vec![machineconfig::build_without_inputs(file)];
+    // Talos would miss the tokens and the rest, so its verdict is left to `judge`.
+    let mut ignored = Problems::default();
+    let merged = Merged::new(
+        config,
+        patches,
+        file.cabpt_talos_minor(),
+        file.talos_version(),
+        &mut ignored,
+    );
+    node_rules::check_without_inputs(&NodeConfig::new(&merged, file, patches), problems);
+}
+
+/// Merges the patches, and has first Talos's rules and then the rest of ours judge the result.
+///
+/// Returns it with its warnings.
+fn judge<'a>(pool: &'a Pool, inputs: &Inputs, config: Vec<Value>) -> Result<(Merged<'a>, Vec<Advice>), Failure> {
+    let file = &pool.file;
+    let mut problems = pool.new_problems();
+    let merged = Merged::new(
+        config,
+        &pool.patches,
+        file.cabpt_talos_minor(),
+        file.talos_version(),
+        &mut problems,
+    );
+    if problems.errors.is_empty() {
+        let config = NodeConfig::new(&merged, file, &pool.patches);
+        node_rules::check_with_inputs(&config, inputs, &mut problems);
+    }
+    if !problems.errors.is_empty() {
+        return Err(Reason::InvalidPool.because(problems.errors.join("\n"), ""));
+    }
+    Ok((merged, problems.warnings))
+}
+
+fn owner_reference(target: &Target, control_plane: &Object) -> OwnerReference {
+    OwnerReference {
+        api_version: control_plane.api_version().to_owned(),
+        kind: target.kind.name.to_owned(),
+        name: target.name.clone(),
+        uid: control_plane.metadata.uid.clone().unwrap_or_default(),
+        controller: Some(true),
+        block_owner_deletion: Some(true),
+    }
+}
+
+fn refuse_oversized(spec: &Value) -> Result<(), Failure> {
+    let size = spec.to_string().len();
+    if size <= LARGEST_SPEC {
+        return Ok(());
+    }
+    let problem =
+        format!("the rendered template has {size} bytes, and the apiserver can be trusted with {LARGEST_SPEC}");
+    Err(Reason::InvalidPool.because(problem, "use fewer or smaller mirrors, CAs and patches"))
+}
+
+impl Desired {
+    /// The whole template at one API version, as `render` prints it.
+    pub fn manifest(&self, version: &str) -> Value {
+        // A hand-written control plane has no UID, and a reference without one is invalid.
+        let owners = if self.owner.uid.is_empty() {
+            vec![]
+        } else {
+            vec![&self.owner]
+        };
+        json!({
+            "apiVersion": kinds::TEMPLATE.api_version(version),
+            "kind": kinds::TEMPLATE.name,
+            "metadata": {
+                "name": self.target.name,
+                "namespace": self.target.namespace,
+                "labels": self.labels,
+                "ownerReferences": owners,
+            },
+            "spec": {"template": {"spec": self.spec}},
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! Repeats what CABPT and a node do with a config and its patches, to give their verdict before anything is stored.
+//!
+//! CABPT decodes each patch, merges it onto the config and encodes the result. The node decodes that with its own
+//! release, and validates it. `docs/patches.md` lists what is not repeated here. All of it is pure.
+
+mod decode;
+mod delete;
+mod encode;
+mod formats;
+mod merge;
+mod patch;
+mod rules;
+mod types;
+
+pub use patch::Patch;
+use serde_json::Value;
+pub use types::Decoder;
+
+use crate::config::problems::Problems;
+use crate::config::version::Version;
+use crate::support::yaml::Node;
+
+/// What the tables call the one document that has no `kind`, and holds `machine` and `cluster`.
+const MAIN_KIND: &str = "v1alpha1";
+
+/// The config that a node gets.
+pub struct Merged<'a> {
+    documents: Vec<Value>,
+    patches: &'a [Patch],
+}
+
+impl<'a> Merged<'a> {
+    /// Merges `patches` onto the documents of the rendered `config`, and has a node of the `talos` release judge the result.
+    ///
+    /// Whatever CABPT or the node would refuse goes to `problems`, and the result then means little.
+    pub fn new(config: Vec<Value>, patches: &'a [Patch], cabpt: u32, talos: &Version, problems: &mut Problems) -> Self {
+        // The rendered config alone is valid, and CABPT passes it on as it is.
+        if patches.is_empty() {
+            return Self {
+                documents: config,
+                patches,
+            };
+        }
+        let cabpt = Decoder::of_cabpt(cabpt, talos);
+        let mut documents = Vec::new();
+        for document in config {
+            documents.extend(decode::document(&cabpt, &Node::of(document), "the config", problems));
+        }
+        for patch in patches {
+            patch.apply(cabpt.table, &mut documents, problems);
+        }
+        for document in &mut documents {
+            encode::drop_empty_fields(cabpt.table, document);
+        }
+        let merged = Self { documents, patches };
+        if problems.errors.is_empty() {
+            merged.judge_as_node(&cabpt, &Decoder::of_node(talos), problems);
+        }
+        merged
+    }
+
+    fn judge_as_node(&self, cabpt: &Decoder, node: &Decoder, problems: &mut Problems) {
+        for document in &self.documents {
+            let encoded = encode::with_fields_always_written(cabpt.table, document);
+            let mut mistakes = decode::mistakes_in(node, &Node::of(encoded));
+            // Loading the patch has already warned of the same.
+            if cabpt.is_newer_minor && node.is_newer_minor {
+                mistakes.retain(|mistake| !mistake.is_warning);
+            }
+            if mistakes.iter().all(|mistake| mistake.is_warning) {
+                mistakes.extend(rules::broken_by(document, self.documents(), node.table));
+            }
+            for mistake in mistakes {
+                mistake.report(&self.key_of(document, &mistake.path), problems);
+            }
+        }
+    }
+
+    /// Every document, the main one first.
+    pub fn documents(&self) -> &[Value] {
+        &self.documents
+    }
+
+    /// As [`Self::documents`], to keep.
+    pub fn into_documents(self) -> Vec<Value> {
+        self.documents
+    }
+
+    /// The document that holds `machine` and `cluster`.
+    pub fn main(&self) -> &Value {
+        self.documents.first().unwrap_or(&Value::Null)
+    }
+
+    /// The last patch that sets anything at `path` in `document`, and so the one to blame for that value.
+    pub fn patch_that_sets(&self, document: &Value, path: &[&str]) -> Option<&'a Patch> {
+        self.patches.iter().rfind(|patch| patch.sets(document, path))
+    }
+
+    /// The key of the patch that came nearest to `path`, since a missing value is no patch's.
+    fn key_of(&self, document: &Value, path: &Path) -> String {
+        let mut keys = path.keys_before_any_list();
+        loop {
+            if let Some(patch) = self.patch_that_sets(document, &keys) {
+                return patch.key_of(document);
+            }
+            if keys.pop().is_none() {
+                return "talos.patches".to_owned();
+            }
+        }
+    }
+}
+
+/// The kind of a decoded document.
+fn kind_of(document: &Value) -> &str {
+    document["kind"].as_str().unwrap_or(MAIN_KIND)
+}
+
+/// Whether a patch's document is merged into `other`, and not added beside it.
+fn is_same_document(one: &Value, other: &Value) -> bool {
+    kind_of(one) == kind_of(other) && one["name"] == other["name"]
+}
+
+/// A place inside a document.
+#[derive(Clone, Debug, Default)]
+struct Path {
+    /// Each a key, or an index in brackets.
+    steps: Vec<String>,
+}
+
+impl Path {
+    fn key(&self, key: &str) -> Self {
+        let mut steps = self.steps.clone();
+        steps.push(key.to_owned());
+        Self { steps }
+    }
+
+    fn index(&self, index: usize) -> Self {
+        self.key(&format!("[{index}]"))
+    }
+
+    /// A merged list's indexes are not those of any patch.
+    fn keys_before_any_list(&self) -> Vec<&str> {
+        let keys = self.steps.iter().take_while(|step| !step.starts_with('['));
+        keys.map(String::as_str).collect()
+    }
+
+    /// The pool file's key for this place, given the key of the document.
+    fn under(&self, document_key: &str) -> String {
+        let mut key = document_key.to_owned();
+        for step in &self.steps {
+            if !step.starts_with('[') {
+                key.push('.');
+            }
+            key.push_str(step);
+        }
+        key
+    }
+}
+
+/// Something that Talos refuses. It never quotes a value, which may be a secret.
+#[derive(Debug)]
+struct Mistake {
+    path: Path,
+    problem: String,
+    fix: String,
+    /// The release is newer than our table, so it may well accept this.
+    is_warning: bool,
+}
+
+impl Mistake {
+    fn new(path: &Path, problem: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self {
+            path: path.clone(),
+            problem: problem.into(),
+            fix: fix.into(),
+            is_warning: false,
+        }
+    }
+
+    fn report(&self, document_key: &str, problems: &mut Problems) {
+        let key = self.path.under(document_key);
+        if self.is_warning {
+            problems.warn(&key, &self.problem, &self.fix);
+        } else {
+            problems.error(&key, format!("{}; {}", self.problem, self.fix));
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Kubernetes and Talos versions, and the tables in `templates/versions.yaml`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::support::yaml;
+
+/// The tables, parsed when first needed.
+pub static TABLES: LazyLock<Tables> = LazyLock::new(|| yaml::embedded(include_str!("../../templates/versions.yaml")));
+
+/// What the agent knows about releases of Kubernetes and Talos.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tables {
+    pub defaults: Defaults,
+    /// By Kubernetes minor, the patch release that it stands for.
+    pub kubelet_patch: BTreeMap<u32, u32>,
+    /// By Talos minor, the oldest and newest Kubernetes minor that it boots.
+    pub kubernetes_window: BTreeMap<u32, (u32, u32)>,
+    /// The Talos minor whose decoder CABPT embeds.
+    pub cabpt_talos_minor: u32,
+    /// The first Talos minor in which registries can be documents.
+    pub registry_documents_since_minor: u32,
+    /// The first Talos release that dials trustd by name.
+    pub trustd_by_name_since: Version,
+}
+
+/// What a pool gets where its file is silent.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Defaults {
+    pub kubernetes: Version,
+    pub talos: Version,
+    pub schematic: String,
+    pub installer_repository: String,
+    pub kubelet_repository: String,
+}
+
+/// `v1.<minor>`, with or without a patch release. Both projects are at major version 1.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Version {
+    pub minor: u32,
+    /// What follows the minor, such as `6` or `0-rc.1`.
+    patch: Option<String>,
+}
+
+impl Version {
+    /// The release in an image's tag.
+    pub fn of_image(image: &str) -> Option<Self> {
+        let without_digest = image.split('@').next()?;
+        let (_, tag) = without_digest.rsplit_once(':')?;
+        Self::release_of(tag)
+    }
+
+    /// Whether this is a later patch release of the same minor.
+    pub fn is_later_release_than(&self, other: &Self) -> bool {
+        let number = |version: &Self| version.patch.as_ref()?.split('-').next()?.parse::<u32>().ok();
+        self.minor == other.minor && number(self) > number(other)
+    }
+
+    /// Whether this release came before `other`, in this minor or an earlier one.
+    pub fn is_older_than(&self, other: &Self) -> bool {
+        self.minor < other.minor || other.is_later_release_than(self)
+    }
+
+    /// The release that another object names, without a suffix such as `-slim` or `+build`.
+    pub fn release_of(text: &str) -> Option<Self> {
+        text.split(['-', '+']).next()?.parse().ok()
+    }
+
+    /// A kubelet image tag: a bare minor takes its patch release from the table.
+    ///
+    /// Fails if the text is not a version, or is a minor that the table lacks.
+    pub fn kubelet(text: &str) -> Result<Self, String> {
+        let mut version: Self = text.parse()?;
+        if version.patch.is_none() {
+            version.patch = Some(known_kubelet_patch(version.minor)?);
+        }
+        Ok(version)
+    }
+
+    /// A Talos release. Fails unless the text is a version with its patch release.
+    pub fn talos(text: &str) -> Result<Self, String> {
+        match Self::parse(text) {
+            Some(version) if version.patch.is_some() => Ok(version),
+            _ => Err("is not a full Talos version; write it like v1.13.6".to_owned()),
+        }
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let without_v = text.strip_prefix('v').unwrap_or(text);
+        let after_major = without_v.strip_prefix("1.")?;
+        let Some((minor, patch)) = after_major.split_once('.') else {
+            return Some(Self {
+                minor: plain_number(after_major)?,
+                patch: None,
+            });
+        };
+        if !is_patch(patch) {
+            return None;
+        }
+        Some(Self {
+            minor: plain_number(minor)?,
+            patch: Some(patch.to_owned()),
+        })
+    }
+}
+
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::parse(text).ok_or_else(|| "is not a version; write it like v1.35 or v1.35.6".to_owned())
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.patch {
+            Some(patch) => write!(f, "v1.{}.{patch}", self.minor),
+            None => write!(f, "v1.{}", self.minor),
+        }
+    }
+}
+
+fn known_kubelet_patch(minor: u32) -> Result<String, String> {
+    if let Some(patch) = TABLES.kubelet_patch.get(&minor) {
+        return Ok(patch.to_string());
+    }
+    let known: Vec<String> = TABLES.kubelet_patch.keys().map(|minor| format!("v1.{minor}")).collect();
+    let known = known.join(", ");
+    Err(format!(
+        "has no known patch release; use one of {known}, or a full version such as v1.36.1"
+    ))
+}
+
+/// A number without a sign or leading zeros.
+fn plain_number(text: &str) -> Option<u32> {
+    let number: u32 = text.parse().ok()?;
+    if number.to_string() != text {
+        return None;
+    }
+    Some(number)
+}
+
+/// A number, then perhaps a hyphen and whatever an image tag may hold.
+fn is_patch(text: &str) -> bool {
+    let (number, prerelease) = text.split_once('-').unwrap_or((text, ""));
+    let fits_a_tag = prerelease
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+    plain_number(number).is_some() && fits_a_tag
+}

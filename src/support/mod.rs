@@ -1,0 +1,12 @@
+//! What knows nothing of pools.
+
+pub mod certificate;
+pub mod duration;
+pub mod failure;
+pub mod kinds;
+pub mod logging;
+pub mod object;
+pub mod secrets;
+pub mod spelling;
+pub mod text_file;
+pub mod yaml;
