@@ -105,7 +105,7 @@ impl Token {
         let mut header = header.map_err(|_| format!("{origin} holds a line break or a control character"))?;
         header.set_sensitive(true);
         Ok(Self {
-            text: secrets::register(text),
+            text: secrets::register_login(text),
             header,
         })
     }
@@ -117,7 +117,7 @@ impl Token {
 
     /// Stops scrubbing it.
     pub fn forget(self) {
-        secrets::forget(self.text.expose_secret());
+        secrets::forget_login(self.text.expose_secret());
     }
 }
 

@@ -199,4 +199,11 @@ mod tests {
         assert_eq!(scrub(&token(last - 1)), "***");
         assert_eq!(scrub(&token(last)), "***");
     }
+
+    #[tokio::test]
+    async fn a_token_that_is_renewed_during_a_walk_through_the_fleet_stays_scrubbed() {
+        let renew = async { Token::new("renewed-during-a-walk", "token").unwrap() };
+        let _token = crate::support::secrets::forgetting_after(renew).await;
+        assert_eq!(scrub("renewed-during-a-walk"), "***");
+    }
 }

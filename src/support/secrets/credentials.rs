@@ -113,6 +113,7 @@ mod tests {
         assert_eq!(scrub(line), line);
         assert!(
             !crate::support::secrets::registered()
+                .of_clusters
                 .iter()
                 .any(|secret| secret.contains("guess-"))
         );

@@ -1,7 +1,13 @@
 //! Finds what looks like a credential inside a text: in a URL, in a header, or after a secret's name.
+//!
+//! Others choose these texts, so the time that it takes grows only with their length.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex_lite::{Captures, Regex};
+
+use super::MASK;
 use super::names::is_secret_name;
 
 /// A credential in a query can have any name, so only these parameters are shown.
@@ -21,39 +27,58 @@ const PLAIN_PARAMETERS: [&str; 14] = [
     "limit",
     "page",
 ];
-/// The word before the credential in an `Authorization` header.
-const SCHEMES: [&str; 3] = ["bearer ", "basic ", "token "];
-/// How a value starts that has been masked already.
-const MASKS: [&str; 2] = [super::MASK, "<secret "];
 const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// What a sentence may put right after a value.
+const PUNCTUATION: [char; 7] = [':', ';', ',', ')', '"', '\'', '`'];
+
+/// A password with a slash in it shows as a port that is no port's number.
+static URL_LOGIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"://(?<login>[^\s/]*|[^\s/:\[]*:(?:\d{0,5}[^\s/\d]|\d{6}|/)\S*)@"));
+/// `user:password@`, where no scheme shows that it is a URL's. A key of the pool file may stand before it.
+static BARE_LOGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?<login>[^\s/@.="]*:[^\s/@]*)@(?<digest>sha256:)?"#));
+static URL_QUERY: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^\s?]*(?<query>\?\S*)"));
+/// Base64 ends with `=`, which does not make a name of it.
+static PARAMETER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:(?<name>[^?&=]*)=)?(?<value>=*[^?&=][^?&]*)"));
+/// A name, and the sign that gives it a value.
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?<slash>/)?(?<name>[\w.-]+)[ "'\\]*[=:]"#));
+/// What stands between that sign and the value. The words are those of an `Authorization` header.
+static BEFORE_VALUE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^[ "'\\]*(?i:bearer |basic |token )?"#));
+/// A value that is empty, a switch, or masked already.
+static HARMLESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:$|(?:true|false)(?:$|[, &\n])|\*\*\*|<secret(?:$| ))"));
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w.-]+\s"));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
 
 /// Replaces each likely credential in one value of a config with what `mask` makes of it.
 ///
 /// Nothing says where a password ends, so what follows a secret's name is hidden to the end of the value.
 pub fn mask_in_value(text: &str, mut mask: impl FnMut(&str) -> String) -> String {
-    let shown = &text[..start_of_named_secret(text).unwrap_or(text.len())];
-    let mut masked = mask_urls(shown, &mut mask);
-    if shown.len() < text.len() {
-        masked.push_str(&mask(&text[shown.len()..]));
-    }
-    masked
+    let text = mask_urls(text, &mut mask);
+    let assigned = ASSIGNMENT
+        .captures_iter(&text)
+        .find_map(|found| start_of_secret(&text, &found));
+    let start = assigned.into_iter().chain(after_secret_word(&text)).min();
+    replace(&text, start.map(|start| start..text.len()), &mut mask)
 }
 
 /// Hides each likely credential in a message, and keeps the words around it.
 pub fn mask_in_message(text: &str) -> String {
-    let text = mask_urls(text, &mut |_| super::MASK.to_owned());
-    let text = replace(&text, bare_logins(&text), &mut |_| super::MASK.to_owned());
-    let secrets = text.match_indices(['=', ':']).filter_map(|(separator, _)| {
-        let start = secret_after(&text, separator)?;
-        let is_prose = text[separator..].starts_with(':') && !is_header_or_json(&text, separator);
-        (!is_prose).then(|| start..end_in_message(&text, start))
-    });
-    replace(&text, secrets, &mut |_| super::MASK.to_owned())
+    let mut mask = |_: &str| MASK.to_owned();
+    let text = mask_urls(text, &mut mask);
+    let logins = BARE_LOGIN
+        .captures_iter(&text)
+        .filter(|found| found.name("digest").is_none());
+    let text = replace(&text, logins.map(|found| range_of(&found, "login")), &mut mask);
+    replace(&text, assigned_secrets(&text), &mut mask)
 }
 
 /// Whether `text` is a flag such as `--api-key`, whose value is the next word.
 pub fn is_secret_flag(text: &str) -> bool {
-    text.starts_with('-') && text.chars().all(is_name_character) && is_secret_name(text)
+    let is_name = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    text.starts_with('-') && is_name && is_secret_name(text)
 }
 
 /// A switch hides nothing, whatever it is called.
@@ -61,157 +86,97 @@ pub fn is_switch(text: &str) -> bool {
     text == "true" || text == "false"
 }
 
-/// Where the first value starts that its name, or the word `Bearer`, gives away. Those in URLs are left to the URL.
-fn start_of_named_secret(text: &str) -> Option<usize> {
-    let mut is_in_url = false;
-    for (index, character) in text.char_indices() {
-        if text[index..].starts_with("://") {
-            is_in_url = true;
-        } else if character.is_whitespace() {
-            is_in_url = false;
-            let word = name_before(text, index);
-            let takes_a_secret = is_secret_flag(word) || word.eq_ignore_ascii_case("bearer");
-            if takes_a_secret && !text[index + character.len_utf8()..].starts_with('-') {
-                return Some(index + character.len_utf8());
-            }
-        } else if character == '=' || character == ':' {
-            let is_parameter = is_in_url && text[..index - name_before(text, index).len()].ends_with(['?', '&']);
-            let is_port_or_login = is_in_url && character == ':';
-            if let Some(start) = secret_after(text, index)
-                && !is_parameter
-                && !is_port_or_login
-            {
-                return Some(start);
+/// Masks the login and the query's values of each URL.
+fn mask_urls(text: &str, mask: &mut dyn FnMut(&str) -> String) -> String {
+    let mut secrets = Vec::new();
+    for found in URL_LOGIN.captures_iter(text) {
+        secrets.push(range_of(&found, "login"));
+    }
+    for url in URL_QUERY.captures_iter(text) {
+        let query_start = range_of(&url, "query").start;
+        for found in PARAMETER.captures_iter(url["query"].trim_end_matches(PUNCTUATION)) {
+            let name = found.name("name").map_or("", |name| name.as_str());
+            if !PLAIN_PARAMETERS.contains(&name) && !HARMLESS.is_match(&found["value"]) {
+                let value = range_of(&found, "value");
+                secrets.push(query_start + value.start..query_start + value.end);
             }
         }
     }
-    None
+    secrets.sort_by_key(|secret| secret.start);
+    replace(text, secrets, mask)
 }
 
-/// Where the value after the `=` or `:` at `separator` starts, if the name before it is a secret's.
-fn secret_after(text: &str, separator: usize) -> Option<usize> {
-    let name_end = text[..separator].trim_end_matches([' ', '"', '\'', '\\']).len();
-    let name = name_before(text, name_end);
-    let after = &text[separator + 1..];
+/// Where the word after a secret's flag starts, or the one after `Bearer`.
+fn after_secret_word(text: &str) -> Option<usize> {
+    let found = WORD.find_iter(text).find(|found| {
+        let word = found.as_str().trim_end();
+        let takes_a_secret = is_secret_flag(word) || word.eq_ignore_ascii_case("bearer");
+        takes_a_secret && !text[found.end()..].starts_with('-')
+    });
+    found.map(|found| found.end())
+}
+
+/// Where the value of an [`ASSIGNMENT`] starts, if its name is a secret's.
+fn start_of_secret(text: &str, found: &Captures<'_>) -> Option<usize> {
+    let after_sign = &text[found.get(0)?.end()..];
     // An image's tag or a host's port follows its colon at once.
-    let is_tag_or_port = text[separator..].starts_with(':')
-        && after.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && (name.contains('.') || text[..name_end - name.len()].ends_with('/'));
-    if is_tag_or_port || !is_secret_name(name) {
+    let is_tag_or_port =
+        found[0].ends_with(':') && is_in_path(found) && after_sign.starts_with(|c: char| c.is_ascii_alphanumeric());
+    if is_tag_or_port || !is_secret_name(&found["name"]) {
         return None;
     }
-    let value = without_scheme(after.trim_start_matches([' ', '"', '\'', '\\']));
-    let first_word = value.split([',', ' ', '&', '\n']).next().unwrap_or_default();
-    let is_masked = MASKS.iter().any(|mask| value.starts_with(mask));
-    let is_hidden = !value.is_empty() && !is_masked && !is_switch(first_word);
-    is_hidden.then_some(text.len() - value.len())
+    let value = &after_sign[BEFORE_VALUE.find(after_sign)?.end()..];
+    (!HARMLESS.is_match(value)).then_some(text.len() - value.len())
 }
 
-fn without_scheme(value: &str) -> &str {
-    for scheme in SCHEMES {
-        if let Some((start, rest)) = value.split_at_checked(scheme.len())
-            && start.eq_ignore_ascii_case(scheme)
-        {
-            return rest;
-        }
+/// Whether the name is a host's, an image's or a dotted key's.
+fn is_in_path(found: &Captures<'_>) -> bool {
+    found.name("slash").is_some() || found["name"].contains('.')
+}
+
+/// In a message, a value ends at its closing quote if it has an opening one, and otherwise with its word.
+fn assigned_secrets(text: &str) -> Vec<Range<usize>> {
+    let mut secrets = Vec::new();
+    let mut hidden_until = 0;
+    for found in ASSIGNMENT.captures_iter(text) {
+        let after_sign = &text[found.get(0).map_or(0, |all| all.end())..];
+        let Some(start) = start_of_secret(text, &found).filter(|_| !is_prose(&found, after_sign)) else {
+            continue;
+        };
+        let value = &text[start..];
+        let length = match text[..start].chars().next_back() {
+            Some(quote) if QUOTES.contains(&quote) => value.find([quote, '\n']).unwrap_or(value.len()),
+            // The rest of this word is hidden already.
+            _ if start < hidden_until => continue,
+            _ => {
+                let word = value.split(|c: char| c.is_whitespace() || c == '&').next();
+                word.unwrap_or_default().trim_end_matches(PUNCTUATION).len()
+            }
+        };
+        hidden_until = hidden_until.max(start + length);
+        secrets.push(start..start + length);
     }
-    value
+    secrets
 }
 
 /// The agent's own messages put a colon after a key or a Secret's name, and no secret follows that.
-fn is_header_or_json(text: &str, colon: usize) -> bool {
-    let name = name_before(text, colon).to_ascii_lowercase();
-    let is_in_path = text[..colon - name.len()].ends_with('/') || name.contains('.');
-    let is_header = name.ends_with("authorization") || name.starts_with("x-");
-    let is_json = text[..colon].ends_with('"') && text[colon + 1..].trim_start().starts_with(['"', '\\']);
-    (is_header && !is_in_path) || is_json
+fn is_prose(found: &Captures<'_>, after_sign: &str) -> bool {
+    let name = found["name"].to_ascii_lowercase();
+    let is_header = (name.ends_with("authorization") || name.starts_with("x-")) && !is_in_path(found);
+    let is_json = found[0].ends_with("\":") && after_sign.trim_start().starts_with(['"', '\\']);
+    found[0].ends_with(':') && !is_header && !is_json
 }
 
-/// At the closing quote if the value has an opening one, and otherwise at the end of its word.
-fn end_in_message(text: &str, start: usize) -> usize {
-    let value = &text[start..];
-    let length = match text[..start].chars().next_back() {
-        Some(quote) if QUOTES.contains(&quote) => value.find([quote, '\n']).unwrap_or(value.len()),
-        _ => first_word(value, &['&']).len(),
-    };
-    start + length
-}
-
-/// Up to a space or one of `stops`, and without the punctuation of the sentence around it.
-fn first_word<'a>(text: &'a str, stops: &[char]) -> &'a str {
-    let mut words = text.split(|c: char| c.is_whitespace() || stops.contains(&c));
-    let word = words.next().unwrap_or_default();
-    word.trim_end_matches([':', ';', ',', ')', '"', '\'', '`'])
-}
-
-fn name_before(text: &str, end: usize) -> &str {
-    let before = text[..end].trim_end_matches(is_name_character);
-    &text[before.len()..end]
-}
-
-fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || "-_.".contains(character)
-}
-
-/// Masks the login and the query's values of each URL.
-fn mask_urls(text: &str, mask: &mut dyn FnMut(&str) -> String) -> String {
-    let mut parts = text.split("://");
-    let mut masked = parts.next().unwrap_or_default().to_owned();
-    for after_scheme in parts {
-        let url = first_word(after_scheme, &[]);
-        let login = login_length(url).map(|length| 0..length);
-        let secrets = login.into_iter().chain(query_values(url));
-        masked.push_str("://");
-        masked.push_str(&replace(after_scheme, secrets, mask));
-    }
-    masked
-}
-
-/// Each `user:password` before an `@`, where no scheme shows that it is a URL's.
-fn bare_logins(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices('@').filter_map(|(at, _)| {
-        let before = text[..at]
-            .rsplit(|c: char| c.is_whitespace() || "/@".contains(c))
-            .next()?;
-        let (user, _password) = before.split_once(':')?;
-        let is_image_digest = text[at..].starts_with("@sha256:");
-        // The pool file's key may stand before the user.
-        let kept = user.rfind(['.', '=', '"']).map_or(0, |end| end + 1);
-        (!is_image_digest).then_some(at - before.len() + kept..at)
-    })
-}
-
-/// `url` is without its scheme.
-fn login_length(url: &str) -> Option<usize> {
-    let authority = url.split('/').next().unwrap_or_default();
-    // A password with a slash in it reads as a port that is no number.
-    let after_host = authority.rsplit(']').next().unwrap_or_default();
-    let has_odd_port = after_host
-        .split_once(':')
-        .is_some_and(|(_, port)| port.parse::<u16>().is_err());
-    authority.rfind('@').or_else(|| url.rfind('@').filter(|_| has_odd_port))
-}
-
-fn query_values(url: &str) -> impl Iterator<Item = Range<usize>> {
-    let query_start = url.find('?').unwrap_or(url.len());
-    let separators = url[query_start..].match_indices(['?', '&']);
-    separators.filter_map(move |(separator, _)| {
-        let start = query_start + separator + 1;
-        let parameter = url[start..].split(['?', '&']).next().unwrap_or_default();
-        // Base64 ends with `=`, which does not make a name of it.
-        let named = parameter
-            .split_once('=')
-            .filter(|(_, value)| !value.trim_matches('=').is_empty());
-        let (name, value) = named.unwrap_or(("", parameter));
-        let is_masked = MASKS.iter().any(|mask| value.starts_with(mask.trim_end()));
-        let is_plain = value.is_empty() || is_masked || is_switch(value) || PLAIN_PARAMETERS.contains(&name);
-        let end = start + parameter.len();
-        (!is_plain).then_some(end - value.len()..end)
-    })
+fn range_of(found: &Captures<'_>, group: &str) -> Range<usize> {
+    found.name(group).map(|group| group.range()).unwrap_or_default()
 }
 
 /// `secrets` are in the order of their starts, and may overlap.
-fn replace(text: &str, secrets: impl Iterator<Item = Range<usize>>, mask: &mut dyn FnMut(&str) -> String) -> String {
+fn replace(
+    text: &str,
+    secrets: impl IntoIterator<Item = Range<usize>>,
+    mask: &mut dyn FnMut(&str) -> String,
+) -> String {
     let mut masked = String::new();
     let mut done = 0;
     for secret in secrets {
@@ -292,6 +257,7 @@ mod tests {
             "kubelet.extraArgs.api_key=«a»: is not a flag name",
             "talos.registryConfig.«bob:a»@r.io: is not a host",
             "ghcr.io/a/kubelet:v1.34.3@sha256:00 of ops@example.com",
+            r#"token=«a,password="b»« c»" and token=«a,Authorization»: Bearer «d»"#,
             "sent password='«two words»' and failed",
             r#"sent "apiKey": "«a»" and failed"#,
             "kubelet.extraArgs.api_key: is not a flag",
@@ -301,5 +267,13 @@ mod tests {
             "+  Authorization: <secret 1>",
         ];
         assert_masks(&rows, mask_in_message);
+    }
+
+    #[test]
+    fn a_word_is_searched_for_its_end_only_once() {
+        let text = "token=".repeat(20_000);
+        assert_eq!(assigned_secrets(&text).len(), 1);
+        assert_eq!(mask_in_message(&text), "token=***");
+        assert_eq!(mask_in_value(&text, |_| "***".to_owned()), "token=***");
     }
 }

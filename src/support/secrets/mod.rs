@@ -27,47 +27,66 @@ const MASK: &str = "***";
 const SHORTEST: usize = 4;
 
 /// Global, because the log is, and a panic's message must be scrubbed too.
-static REGISTERED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+static REGISTERED: Mutex<Registered> = Mutex::new(Registered {
+    of_clusters: BTreeSet::new(),
+    logins: BTreeSet::new(),
+});
 
-fn registered() -> MutexGuard<'static, BTreeSet<String>> {
+/// Each real credential, in each spelling that a server might echo.
+struct Registered {
+    /// What was read from objects and pool files.
+    of_clusters: BTreeSet<String>,
+    /// The agent's own, which outlast its work on any pool.
+    logins: BTreeSet<String>,
+}
+
+fn registered() -> MutexGuard<'static, Registered> {
     REGISTERED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Registers a real credential, in each spelling that a server might echo.
+/// Registers a real credential of a cluster.
 pub fn register(value: &str) -> SecretString {
-    if value.len() >= SHORTEST {
-        registered().extend(spellings(value));
-    }
+    registered().of_clusters.extend(spellings(value));
     value.into()
 }
 
-/// Stops scrubbing a credential that has long been replaced.
-pub fn forget(value: &str) {
+/// Registers a token with which the agent logs in.
+pub fn register_login(value: &str) -> SecretString {
+    registered().logins.extend(spellings(value));
+    value.into()
+}
+
+/// Stops scrubbing a token that has long been replaced.
+pub fn forget_login(value: &str) {
     for spelling in spellings(value) {
-        registered().remove(&spelling);
+        registered().logins.remove(&spelling);
     }
 }
 
-fn spellings(value: &str) -> [String; 3] {
+fn spellings(value: &str) -> Vec<String> {
+    if value.len() < SHORTEST {
+        return Vec::new();
+    }
     let quoted = serde_json::Value::from(value).to_string();
     let escaped = &quoted[1..quoted.len() - 1];
-    [value.to_owned(), escaped.to_owned(), BASE64_STANDARD.encode(value)]
+    vec![value.to_owned(), escaped.to_owned(), BASE64_STANDARD.encode(value)]
 }
 
-/// Runs `work`, and then forgets the credentials that it read. So it must return only text that is scrubbed.
+/// Runs `work`, and then forgets the clusters' credentials that it read. So it must return only text that is scrubbed.
 ///
 /// Otherwise each line about a fleet would be searched for the credentials of all its pools.
 pub async fn forgetting_after<T>(work: impl Future<Output = T>) -> T {
-    let before = registered().clone();
+    let before = registered().of_clusters.clone();
     let result = work.await;
-    *registered() = before;
+    registered().of_clusters = before;
     result
 }
 
 /// Masks every registered credential, and what looks like one in a URL, a header or `name=value`.
 pub fn scrub(text: &str) -> String {
     let registered = registered();
-    let mut found: Vec<&String> = registered.iter().filter(|secret| text.contains(*secret)).collect();
+    let all = registered.of_clusters.iter().chain(&registered.logins);
+    let mut found: Vec<&String> = all.filter(|secret| text.contains(*secret)).collect();
     // Longest first, so that a secret inside another leaves no remainder.
     found.sort_by_key(|secret| Reverse(secret.len()));
     let mut scrubbed = Cow::Borrowed(text);
@@ -79,7 +98,7 @@ pub fn scrub(text: &str) -> String {
 
 /// Whether one of the user's values has a part that looks like a credential, and so must not be quoted.
 pub fn holds_a_credential(value: &str) -> bool {
-    value.contains('@') || in_text::mask_in_value(value, |_| String::new()) != value
+    value.contains('@') || in_text::mask_in_value(value, |_| MASK.to_owned()) != value
 }
 
 /// Scrubs text and escapes control characters, so that it can forge no line and drive no terminal.
