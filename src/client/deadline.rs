@@ -1,13 +1,12 @@
 //! When to give up: at a time, or on a signal.
 
-use std::rc::Rc;
 use std::time::Duration;
 
 use backon::ExponentialBackoff;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::{ApiError, Decision};
+use super::ApiError;
 
 /// How long a refusal is retried, since a new Role takes a moment to reach every apiserver.
 const RBAC_GRACE: Duration = Duration::from_secs(5);
@@ -19,8 +18,6 @@ pub struct Deadline {
     not_before: Option<Instant>,
     signalled: watch::Receiver<bool>,
     pub(super) rbac_grace: Duration,
-    /// For a write, the decision that it must not outlast.
-    pub(super) decision: Option<Rc<Decision>>,
 }
 
 impl Deadline {
@@ -31,7 +28,6 @@ impl Deadline {
             not_before: None,
             signalled,
             rbac_grace: RBAC_GRACE,
-            decision: None,
         }
     }
 

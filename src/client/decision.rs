@@ -1,16 +1,15 @@
 //! Keeps a write from acting on what was true a while ago.
 //!
 //! A write that follows from a decision is sent once, and only while the reads behind it are recent.
-//! Where any other request would be repeated, it has its run read and decide again.
+//! Where any other request would be repeated, it has its run read again and decide again.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::retry::{FailedAttempt, Retries, no_answer};
-use super::{ApiError, Deadline};
+use super::retry::Retries;
+use super::{Api, ApiError};
+use crate::support::failure::{Failure, Reason};
 
 /// How old the reads may be. It grows each time that it is exceeded, so that a slow server is served in the end.
 const FIRST_MAX_AGE: Duration = Duration::from_secs(2);
@@ -18,73 +17,124 @@ const MAX_AGE_GROWTH: u32 = 4;
 /// With less time left than this, a run would end in its reads, and name those instead of the write.
 const TIME_TO_READ: Duration = Duration::from_secs(1);
 
-/// The state of one run's current decision, and of the writes that earlier ones failed to make.
+/// Why an attempt ended before its last step.
+#[derive(Debug)]
+pub enum Stop {
+    /// What was read may no longer hold, so after the pause the run reads again and decides again.
+    ReadAgain {
+        pause: Duration,
+        /// What the run fails with, if its time is up first.
+        cause: Failure,
+    },
+    /// The run ends.
+    Failed(Failure),
+}
+
+impl Stop {
+    /// Has the run read again at once.
+    pub fn read_again(why: &str) -> Self {
+        Self::read_again_after(Duration::ZERO, why)
+    }
+
+    /// Has the run read again after `pause`.
+    pub fn read_again_after(pause: Duration, why: &str) -> Self {
+        let problem = format!("the time ran out when {why}");
+        let cause = Reason::Unavailable.because(problem, "run again, or raise --timeout");
+        Self::ReadAgain { pause, cause }
+    }
+
+    /// Returns when it is time to read again. Fails if the run is to end.
+    pub async fn wait(self, api: &Api) -> Result<(), Failure> {
+        match self {
+            Self::ReadAgain { pause, cause } => api.deadline.run(sleep(pause)).await?.ok_or(cause),
+            Self::Failed(failure) => Err(failure),
+        }
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+impl From<ApiError> for Stop {
+    fn from(error: ApiError) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+/// When a run last read its objects, and how its writes have fared so far.
 pub struct Decision {
-    /// `None` once a write has waited.
-    read_at: Cell<Option<Instant>>,
-    max_age: Cell<Duration>,
-    /// By request, so that each keeps its backoff from one decision to the next.
-    retries: RefCell<HashMap<String, Retries>>,
+    read_at: Instant,
+    max_age: Duration,
+    retries: Retries,
 }
 
 impl Default for Decision {
     fn default() -> Self {
         Self {
-            read_at: Cell::new(None),
-            max_age: Cell::new(FIRST_MAX_AGE),
-            retries: RefCell::default(),
+            read_at: Instant::now(),
+            max_age: FIRST_MAX_AGE,
+            retries: Retries::default(),
         }
     }
 }
 
 impl Decision {
     /// Call just before the reads that the next decision rests on.
-    pub fn renew(&self) {
-        self.read_at.set(Some(Instant::now()));
+    pub fn renew(&mut self) {
+        self.read_at = Instant::now();
     }
 
-    /// Whether a write has already waited, so that the next reads need no pause before them.
-    pub fn has_waited(&self) -> bool {
-        self.read_at.get().is_none()
+    /// Sends a write, and returns the server's last word on it. Stops instead if that takes a new decision.
+    pub async fn write<T>(
+        &mut self,
+        api: &Api,
+        write: impl AsyncFnOnce(&Api) -> Result<T, ApiError>,
+    ) -> Result<Result<T, ApiError>, Stop> {
+        // A dry run can do no harm by being late.
+        if !api.dry_run {
+            self.require_recent_reads()?;
+        }
+        match self.send_once(api, write).await {
+            Ok(value) => Ok(Ok(value)),
+            Err(error) => Ok(Err(self.require_final(api, error)?)),
+        }
     }
 
-    /// Fails if nothing may be written before the next [`Decision::renew`].
-    pub fn check(&self) -> Result<(), ApiError> {
-        let read_at = self.read_at.get().ok_or(ApiError::Stale)?;
-        let max_age = self.max_age.get();
-        if read_at.elapsed() <= max_age {
+    /// Stops if the reads are too old to act on.
+    pub fn require_recent_reads(&mut self) -> Result<(), Stop> {
+        if self.read_at.elapsed() <= self.max_age {
             return Ok(());
         }
-        self.max_age.set(max_age.saturating_mul(MAX_AGE_GROWTH));
-        self.read_at.set(None);
-        Err(ApiError::Stale)
+        self.max_age = self.max_age.saturating_mul(MAX_AGE_GROWTH);
+        Err(Stop::read_again("the objects had been read too long ago to act on"))
     }
 
-    /// Makes one attempt. If another is due, waits for its time and returns [`ApiError::Postponed`].
-    pub(super) async fn send_once<T>(
-        &self,
-        deadline: &Deadline,
-        action: &str,
-        attempt: impl AsyncFn() -> Result<T, FailedAttempt>,
-        on_hang: impl Fn(),
-    ) -> Result<T, ApiError> {
-        self.check()?;
-        let mut retries = self.retries.borrow_mut().remove(action).unwrap_or_default();
-        let failed = match deadline.run(retries.attempt(action, &attempt, &on_hang)).await? {
-            Some(Ok(value)) => return Ok(value),
-            Some(Err(failed)) => failed,
-            None => return Err(no_answer(action)),
-        };
-        let pause = retries.pause_after(&failed, deadline);
-        self.retries.borrow_mut().insert(action.to_owned(), retries);
+    /// Sends a write without repeating it.
+    pub async fn send_once<T>(&mut self, api: &Api, write: impl AsyncFnOnce(&Api) -> T) -> T {
+        self.retries.attempt(async |limit| write(&api.once(limit)).await).await
+    }
 
-        let spare_time = deadline.time_left().checked_sub(TIME_TO_READ);
-        let (Some(pause), Some(spare_time)) = (pause, spare_time) else {
-            return Err(failed.error);
+    /// Stops if a write that failed with `error` is worth another try, and there is time for one.
+    pub fn require_final(&mut self, api: &Api, error: ApiError) -> Result<ApiError, Stop> {
+        let pause = match error {
+            // Every write states what it expects, so this is how a lost race shows.
+            ApiError::Conflict(_) | ApiError::NotFound(_) => {
+                tracing::info!("{error}; starting over");
+                Some(self.retries.next_pause())
+            }
+            _ => self.retries.pause_after(&error, &api.deadline),
         };
-        deadline.run(sleep(pause.min(spare_time))).await?;
-        self.read_at.set(None);
-        Err(ApiError::Postponed(Box::new(failed.error)))
+        let spare_time = api.deadline.time_left().checked_sub(TIME_TO_READ);
+        let (Some(pause), Some(spare_time)) = (pause, spare_time) else {
+            return Ok(error);
+        };
+        Err(Stop::ReadAgain {
+            pause: pause.min(spare_time),
+            cause: error.into(),
+        })
     }
 }
 
@@ -94,13 +144,13 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn old_reads_allow_no_write_but_a_slow_server_is_served_in_the_end() {
-        let decision = Decision::default();
-        let mut verdicts = Vec::new();
+        let mut decision = Decision::default();
+        let mut may_write = Vec::new();
         for _ in 0..3 {
             decision.renew();
             sleep(Duration::from_secs(10)).await;
-            verdicts.push(decision.check());
+            may_write.push(decision.require_recent_reads().is_ok());
         }
-        assert_eq!(verdicts, [Err(ApiError::Stale), Err(ApiError::Stale), Ok(())]);
+        assert_eq!(may_write, [false, false, true]);
     }
 }

@@ -1,5 +1,7 @@
 //! Sorts the apiserver's answers by what the agent should do about them.
 
+use std::time::Duration;
+
 use kube::core::Status;
 
 use super::json_patch;
@@ -19,12 +21,9 @@ pub enum ApiError {
     /// Worth retrying, but it may yet take effect: a timeout, a dropped connection.
     #[error("{0}")]
     Unanswered(String),
-    /// A write failed in a way that is worth another try, which a new decision must come before.
+    /// Worth retrying, once the time has passed for which the server asked us to stay away.
     #[error("{0}")]
-    Postponed(Box<ApiError>),
-    /// A write was not sent, because its run has waited since it decided.
-    #[error("the objects were read too long ago to act on")]
-    Stale,
+    Throttled(String, Duration),
     /// The server's certificate does not fit the kubeconfig.
     #[error("{0}")]
     UntrustedServer(String),
@@ -110,12 +109,7 @@ impl ApiError {
 
     /// Whether the same request may well succeed later.
     pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Unavailable(_) | Self::Unanswered(_))
-    }
-
-    /// Whether the run must read and decide again, before it can tell if this write is still wanted.
-    pub fn needs_new_decision(&self) -> bool {
-        matches!(self, Self::Postponed(_) | Self::Stale)
+        matches!(self, Self::Unavailable(_) | Self::Unanswered(_) | Self::Throttled(..))
     }
 
     /// New roles and accounts take a moment to reach every apiserver.
@@ -177,7 +171,7 @@ impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
         let problem = error.to_string();
         match error {
-            ApiError::Unavailable(_) | ApiError::Unanswered(_) => {
+            ApiError::Unavailable(_) | ApiError::Unanswered(_) | ApiError::Throttled(..) => {
                 Reason::Unavailable.because(problem, "check the apiserver, its webhooks and the network path to it")
             }
             ApiError::UntrustedServer(_) => {
@@ -195,7 +189,6 @@ impl From<ApiError> for Failure {
                 Reason::Denied.because(problem, "change the pool file or the policy that refuses it")
             }
             ApiError::OverQuota(_) => Reason::Denied.because(problem, "raise that ResourceQuota"),
-            ApiError::Postponed(_) | ApiError::Stale => Reason::Conflict.because(problem, "run again"),
             ApiError::Conflict(_) | ApiError::NotFound(_) => {
                 Reason::Conflict.because(problem, "run again, and look for a second writer if it recurs")
             }

@@ -13,7 +13,6 @@ use kube::core::ObjectList;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::request::{Endpoint, unsendable};
-use super::retry::FailedAttempt;
 use super::transport::LastConnection;
 use super::{Api, ApiError, backoff};
 use crate::support::kinds::Target;
@@ -184,11 +183,10 @@ impl Follower {
     }
 
     /// A credential plugin's time does not count.
-    async fn in_time<T>(&self, attempt: impl Future<Output = Result<T, FailedAttempt>>) -> Result<T, ApiError> {
+    async fn in_time<T>(&self, attempt: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
         let login = &self.api.transport.login;
         login.credential().await.map_err(ApiError::Credentials)?;
-        let outcome = timeout(ANSWER_TIMEOUT, attempt).await.map_err(|_| self.hang())?;
-        outcome.map_err(|failed| failed.error)
+        timeout(ANSWER_TIMEOUT, attempt).await.map_err(|_| self.hang())?
     }
 
     /// Gives up the connection, and returns the error that says why.

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub use deadline::Deadline;
-pub use decision::Decision;
+pub use decision::{Decision, Stop};
 pub use error::{ApiError, CABPT_WEBHOOK, describe_rule};
 use http::HeaderValue;
 use http::header::CONTENT_TYPE;
@@ -58,6 +58,8 @@ pub struct Api {
     versions: Rc<RefCell<HashMap<&'static Kind, String>>>,
     /// Answers reads in place of the apiserver.
     snapshot: Option<Rc<Snapshot>>,
+    /// If set, a request is sent only once, and may take this long.
+    single_attempt: Option<Duration>,
     /// When requests and their retries give up.
     pub deadline: Deadline,
     /// Makes every write a server-side dry run.
@@ -71,6 +73,7 @@ impl Api {
             transport: Rc::new(transport),
             versions: Rc::default(),
             snapshot: None,
+            single_attempt: None,
             deadline,
             dry_run,
         }
@@ -89,13 +92,12 @@ impl Api {
         self.with_deadline(self.deadline.restarted(timeout))
     }
 
-    /// The same client, for writes that are right only while `decision` is. A dry run can do no harm by being late.
-    pub fn acting_on(&self, decision: &Rc<Decision>) -> Self {
-        let mut api = self.clone();
-        if !self.dry_run {
-            api.deadline.decision = Some(Rc::clone(decision));
+    /// The same client, which repeats no request, and cuts each off after `limit`.
+    fn once(&self, limit: Duration) -> Self {
+        Self {
+            single_attempt: Some(limit),
+            ..self.clone()
         }
-        api
     }
 
     /// The same client, which reads each object once, and most kinds in `namespace` as one list.
@@ -248,7 +250,7 @@ impl Api {
         }
     }
 
-    /// Deletes exactly the object that was read, and neither a successor nor a later edit.
+    /// Deletes exactly the object that was read, and neither a successor nor a later edit. It may be gone already.
     pub async fn delete(&self, target: &Target, live: &Object) -> Result<(), ApiError> {
         let expected = Preconditions {
             uid: live.metadata.uid.clone(),
@@ -277,8 +279,10 @@ impl Api {
                 Ok(request)
             }
         };
-        let _: IgnoredAny = self.call("delete", target, &build).await?;
-        Ok(())
+        match self.call("delete", target, &build).await {
+            Ok(IgnoredAny) | Err(ApiError::NotFound(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 
     /// A POST, for Events and access reviews, which have no name to scope by. Not held back by a dry run.

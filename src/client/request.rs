@@ -9,8 +9,9 @@ use kube::core::Status;
 pub use kube::core::request::Error as BuildError;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tokio::time::timeout;
 
-use super::retry::FailedAttempt;
+use super::retry::no_answer;
 use super::transport::{Credential, LastConnection};
 use super::{Api, ApiError};
 use crate::support::failure::Reason;
@@ -147,11 +148,23 @@ impl Api {
     async fn send<T: DeserializeOwned>(&self, verb: &str, target: &Target, request: &Request) -> Result<T, ApiError> {
         // Apart from the attempts, whose limit is too short for a plugin that asks a person.
         self.log_in().await?;
-        let last_connection = LastConnection::default();
-        // Boxed, or every future that makes a request would be several kilobytes larger.
-        let attempt = async || Box::pin(self.send_once(verb, target, request, &last_connection)).await;
-        let on_hang = || last_connection.abandon();
-        match self.deadline.retry(&format!("{verb} {target}"), attempt, on_hang).await {
+        let action = format!("{verb} {target}");
+        let attempt = async |limit: Duration| {
+            let last_connection = LastConnection::default();
+            // Boxed, or every future that makes a request would be several kilobytes larger.
+            let sending = Box::pin(self.send_once(verb, target, request, &last_connection));
+            timeout(limit, sending).await.unwrap_or_else(|_| {
+                last_connection.abandon();
+                Err(no_answer(&action))
+            })
+        };
+        let answer = if let Some(limit) = self.single_attempt {
+            let in_time = self.deadline.run(attempt(limit)).await?;
+            in_time.unwrap_or_else(|| Err(no_answer(&action)))
+        } else {
+            self.deadline.retry(&action, attempt).await
+        };
+        match answer {
             Ok(answer) => Ok(answer),
             Err(error) => Err(self.blame_credentials(error).await),
         }
@@ -165,9 +178,7 @@ impl Api {
                 let problem = format!("the apiserver did not accept {}", credential.certificate.as_ref()?);
                 Some(Reason::Unauthorized.because(problem, "use one in date, from a CA that this apiserver trusts"))
             }),
-            ApiError::Unavailable(_) | ApiError::Unanswered(_) if self.deadline.run(async {}).await == Ok(None) => {
-                login.give_up().await
-            }
+            _ if error.is_transient() && self.deadline.run(async {}).await == Ok(None) => login.give_up().await,
             _ => None,
         };
         failure.map_or(error, ApiError::Credentials)
@@ -180,14 +191,14 @@ impl Api {
         target: &Target,
         request: &Request,
         last_connection: &LastConnection,
-    ) -> Result<T, FailedAttempt> {
+    ) -> Result<T, ApiError> {
         let response = self.open(verb, target, request, last_connection).await?;
         let answer = response.into_body().collect_bytes().await;
         let answer = answer.map_err(|error| ApiError::from_transport(&error, verb, target))?;
         // serde's own message could quote the Secret that it failed on.
         serde_json::from_slice(&answer).map_err(|_| {
             let message = format!("cannot {verb} {target}: the answer is not a Kubernetes object");
-            ApiError::Unavailable(message).into()
+            ApiError::Unavailable(message)
         })
     }
 
@@ -198,7 +209,7 @@ impl Api {
         target: &Target,
         request: &Request,
         last_connection: &LastConnection,
-    ) -> Result<Response, FailedAttempt> {
+    ) -> Result<Response, ApiError> {
         let login = &self.transport.login;
         let dropped = |error: kube::Error| ApiError::from_transport(&error, verb, target);
         let send_with = async |credential: &Credential| {
@@ -232,11 +243,12 @@ impl Api {
         };
         // No rule is missing: the apiserver, or a proxy that ends TLS, never asked for the certificate.
         if credential.certificate.is_some() && status.message.contains(r#"User "system:anonymous" cannot"#) {
-            return Err(ApiError::Unauthorized.into());
+            return Err(ApiError::Unauthorized);
         }
-        Err(FailedAttempt {
-            error: ApiError::from_status(&status.with_code(head.status.as_u16()), verb, target),
-            retry_after: retry_after(&head.headers).unwrap_or_default(),
+        let error = ApiError::from_status(&status.with_code(head.status.as_u16()), verb, target);
+        Err(match (error, retry_after(&head.headers)) {
+            (ApiError::Unavailable(message), Some(pause)) => ApiError::Throttled(message, pause),
+            (error, _) => error,
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
 use super::{ApiError, Deadline};
 
@@ -25,27 +25,12 @@ pub fn backoff() -> ExponentialBackoff {
         .build()
 }
 
-/// Why one attempt failed, and how long the server asked us to stay away.
-pub(super) struct FailedAttempt {
-    pub error: ApiError,
-    pub retry_after: Duration,
-}
-
-impl From<ApiError> for FailedAttempt {
-    fn from(error: ApiError) -> Self {
-        Self {
-            error,
-            retry_after: Duration::ZERO,
-        }
-    }
-}
-
 /// The error of a request that was cut off.
 pub(super) fn no_answer(action: &str) -> ApiError {
     ApiError::Unanswered(format!("cannot {action}: no answer in time"))
 }
 
-/// What one request remembers from attempt to attempt.
+/// What is remembered from one attempt to the next.
 pub(super) struct Retries {
     pauses: ExponentialBackoff,
     attempt_timeout: Duration,
@@ -65,24 +50,23 @@ impl Default for Retries {
 }
 
 impl Retries {
-    /// Makes one attempt, and cuts it off if it hangs.
-    pub(super) async fn attempt<T>(
-        &mut self,
-        action: &str,
-        attempt: &impl AsyncFn() -> Result<T, FailedAttempt>,
-        on_hang: &impl Fn(),
-    ) -> Result<T, FailedAttempt> {
-        if let Ok(outcome) = timeout(self.attempt_timeout, attempt()).await {
-            return outcome;
+    /// Makes one attempt, which is told how long it may take.
+    pub(super) async fn attempt<T>(&mut self, attempt: impl AsyncFnOnce(Duration) -> T) -> T {
+        let started = Instant::now();
+        let answer = attempt(self.attempt_timeout).await;
+        if started.elapsed() >= self.attempt_timeout {
+            self.attempt_timeout = LONGEST_ATTEMPT_TIMEOUT.min(self.attempt_timeout * 2);
         }
-        on_hang();
-        self.attempt_timeout = LONGEST_ATTEMPT_TIMEOUT.min(self.attempt_timeout * 2);
-        Err(no_answer(action).into())
+        answer
     }
 
-    /// How long to wait before the next attempt. `None` if the failure is final.
-    pub(super) fn pause_after(&mut self, failed: &FailedAttempt, deadline: &Deadline) -> Option<Duration> {
-        let error = &failed.error;
+    /// The next step of the backoff.
+    pub(super) fn next_pause(&mut self) -> Duration {
+        self.pauses.next().unwrap_or_default()
+    }
+
+    /// How long to wait before the next attempt. `None` if the error is final.
+    pub(super) fn pause_after(&mut self, error: &ApiError, deadline: &Deadline) -> Option<Duration> {
         if !deadline.should_retry(error, &mut self.refused_since) {
             return None;
         }
@@ -90,8 +74,11 @@ impl Retries {
             tracing::warn!("{error}; retrying");
             self.last_error = Some(error.clone());
         }
-        let wanted_pause = self.pauses.next().unwrap_or_default() + failed.retry_after;
-        Some(wanted_pause.min(deadline.longest_pause_after(error)))
+        let mut pause = self.next_pause();
+        if let ApiError::Throttled(_, retry_after) = error {
+            pause += *retry_after;
+        }
+        Some(pause.min(deadline.longest_pause_after(error)))
     }
 }
 
@@ -114,27 +101,21 @@ impl Deadline {
     }
 
     /// Repeats `attempt` until it succeeds or fails for good. At the deadline, its last error stands.
-    ///
-    /// A write that follows from a decision is not repeated: see `decision.rs`.
     pub(super) async fn retry<T>(
         &self,
         action: &str,
-        attempt: impl AsyncFn() -> Result<T, FailedAttempt>,
-        on_hang: impl Fn(),
+        attempt: impl AsyncFn(Duration) -> Result<T, ApiError>,
     ) -> Result<T, ApiError> {
-        if let Some(decision) = &self.decision {
-            return decision.send_once(self, action, attempt, on_hang).await;
-        }
         let mut retries = Retries::default();
         let attempts = async {
             loop {
-                let failed = match retries.attempt(action, &attempt, &on_hang).await {
+                let error = match retries.attempt(&attempt).await {
                     Ok(value) => return Ok(value),
-                    Err(failed) => failed,
+                    Err(error) => error,
                 };
-                match retries.pause_after(&failed, self) {
+                match retries.pause_after(&error, self) {
                     Some(pause) => sleep(pause).await,
-                    None => return Err(failed.error),
+                    None => return Err(error),
                 }
             }
         };
@@ -160,8 +141,8 @@ mod tests {
     /// Retries what always fails with `error`. Returns the final error, and the seconds that it took.
     async fn keep_failing(deadline: &Deadline, error: &ApiError) -> (ApiError, u64) {
         let started = Instant::now();
-        let attempt = async || Err(error.clone().into());
-        let outcome = deadline.retry::<()>("test", attempt, || ()).await;
+        let attempt = async |_| Err(error.clone());
+        let outcome = deadline.retry::<()>("test", attempt).await;
         (outcome.unwrap_err(), started.elapsed().as_secs())
     }
 
@@ -190,23 +171,23 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_shielded_step_does_not_sleep_through_the_servers_return() {
         let back_at = Instant::now() + Duration::from_secs(9);
-        let attempt = async || {
+        let attempt = async |_| {
             if Instant::now() < back_at {
-                return Err(ApiError::Unavailable("503".into()).into());
+                return Err(ApiError::Unavailable("503".into()));
             }
             Ok(back_at.elapsed())
         };
         let phase = in_a_minute().exactly(Duration::from_secs(10));
-        let delay = phase.retry("test", attempt, || ()).await.unwrap();
+        let delay = phase.retry("test", attempt).await.unwrap();
         assert!(delay <= LONGEST_URGENT_PAUSE, "{delay:?}");
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_slow_server_gets_longer_attempts() {
-        let slow = async || {
-            sleep(Duration::from_secs(10)).await;
-            Ok(7)
+        let slow = async |limit| {
+            let answer = tokio::time::timeout(limit, sleep(Duration::from_secs(10))).await;
+            answer.map(|()| 7).map_err(|_| no_answer("test"))
         };
-        assert_eq!(in_a_minute().retry("test", slow, || ()).await, Ok(7));
+        assert_eq!(in_a_minute().retry("test", slow).await, Ok(7));
     }
 }

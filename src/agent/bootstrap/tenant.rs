@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 
 use super::MANAGED_BY_LABEL;
 use super::tenant_access::{connect, kubeconfig_text};
-use crate::agent::execute::{Change, Executor};
+use crate::agent::execute::{Change, Writer};
 use crate::agent::gather::{self, IfMissing, Objects};
-use crate::client::{Api, ApiError, Expect, MANAGER};
+use crate::client::{Api, ApiError, Expect, MANAGER, Stop};
 use crate::config::inputs::Tokens;
-use crate::config::pool::Pool;
+use crate::config::pool::{AdminKubeconfig, Pool};
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
@@ -22,63 +22,54 @@ const ROLE: &str = "talos:node-apiserver-endpoint-discovery";
 /// How long a caller that does not wait gives the tenant, so that `watch` stays free for the template.
 pub const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Waits for the admin kubeconfig if the run waits at all.
-///
-/// Returns `api` under the deadline that the tenant gets, and that Secret as it now is.
-pub async fn await_kubeconfig(
-    api: &Api,
-    pool: &Pool,
-    read: &Objects,
-    if_missing: IfMissing,
-) -> Result<(Api, Objects), Failure> {
-    let target = &pool.names.admin_kubeconfig.secret;
-    let mut objects = Objects::default();
-    objects.set(target, read.optional(target)?.cloned());
-    if if_missing == IfMissing::Fail {
-        return Ok((api.with_timeout(SHORT_TIMEOUT), objects));
-    }
-    let find_errors = |objects: &Objects| match kubeconfig_text(&pool.names.admin_kubeconfig, objects) {
-        Ok(_) => Vec::new(),
-        Err(error) => vec![error],
-    };
-    gather::until_usable(api, &[target], &mut objects, find_errors).await?;
-    Ok((api.clone(), objects))
-}
-
-/// Applies each object that the tenant lacks. Fails if the tenant does not answer by the deadline of `api`.
+/// Applies each object that the tenant lacks. Fails if the tenant does not answer in time.
 pub async fn ensure(
-    api: &Api,
-    executor: &mut Executor<'_>,
-    pool: &Pool,
+    writer: &mut Writer<'_>,
+    place: &AdminKubeconfig,
     objects: &Objects,
     tokens: &Tokens,
-) -> Result<(), Failure> {
-    let applied = match connect(api, &pool.names.admin_kubeconfig, objects).await {
-        Ok(tenant) => apply_all(&tenant, executor, tokens).await.map_err(in_tenant),
-        Err(failure) => Err(failure),
+    if_missing: IfMissing,
+) -> Result<(), Stop> {
+    let mut api = writer.api.clone();
+    if if_missing == IfMissing::Fail {
+        api = api.with_timeout(SHORT_TIMEOUT);
+    } else if let Err(failure) = kubeconfig_text(place, objects) {
+        let until_passed = await_kubeconfig(&api, place, objects);
+        return Err(gather::wait_out(failure, if_missing, until_passed).await);
+    }
+    let applied = match connect(&api, place, objects).await {
+        Ok(tenant) => apply_all(&tenant, writer, tokens).await,
+        Err(failure) => Err(failure.into()),
     };
     match applied {
         // An operator's machine seldom reaches the tenant's in-cluster address.
-        Err(failure) if api.dry_run && failure.reason == Reason::Waiting => {
-            executor.warn_unchecked(failure.context("the tenant cluster was not checked").advice);
+        Err(Stop::Failed(failure)) if api.dry_run && failure.reason == Reason::Waiting => {
+            writer.warn_unchecked(failure.context("the tenant cluster was not checked").advice);
             Ok(())
         }
         other => other,
     }
 }
 
-async fn apply_all(tenant: &Api, executor: &mut Executor<'_>, tokens: &Tokens) -> Result<(), ApiError> {
+async fn await_kubeconfig(api: &Api, place: &AdminKubeconfig, read: &Objects) -> Result<(), Failure> {
+    let mut objects = Objects::default();
+    objects.set(&place.secret, read.present(&place.secret).cloned());
+    let find_errors = |objects: &Objects| Vec::from_iter(kubeconfig_text(place, objects).err());
+    gather::until_usable(api, &[&place.secret], &mut objects, find_errors).await
+}
+
+async fn apply_all(tenant: &Api, writer: &mut Writer<'_>, tokens: &Tokens) -> Result<(), Stop> {
     for (target, mut body) in wanted_objects(tokens) {
-        let live = tenant.get(&target).await?;
+        let live = tenant.get(&target).await.map_err(in_tenant)?;
         let expect = match &live {
             Some(live) if has_all_fields(&live.data, &body) => continue,
             Some(live) => Expect::Unchanged(live),
             None => Expect::Absent,
         };
         body["metadata"] = json!({"labels": {MANAGED_BY_LABEL: MANAGER}});
-        let writer = tenant.acting_on(&executor.decision);
-        executor.skip_if_forbidden_dry_run(writer.apply(&target, &body, expect).await)?;
-        executor.record(Change::ApplyInTenant(target));
+        let apply = async |api: &Api| api.apply(&target, &body, expect).await;
+        writer.send(tenant, apply).await?.map_err(in_tenant)?;
+        writer.record(Change::ApplyInTenant(target));
     }
     Ok(())
 }
@@ -110,13 +101,11 @@ pub fn has_expired(token: &Object) -> bool {
 
 /// Words an error as the tenant's. One that does not answer is worth waiting for.
 pub fn in_tenant(error: ApiError) -> Failure {
-    match error {
-        ApiError::Unavailable(cause) | ApiError::Unanswered(cause) => Reason::Waiting.because(
-            format!("the tenant apiserver is not answering: {cause}"),
-            "check the control plane's Pods and the network path to them",
-        ),
-        other => Failure::from(other).context("in the tenant cluster"),
+    if !error.is_transient() {
+        return Failure::from(error).context("in the tenant cluster");
     }
+    let problem = format!("the tenant apiserver is not answering: {error}");
+    Reason::Waiting.because(problem, "check the control plane's Pods and the network path to them")
 }
 
 fn wanted_objects(tokens: &Tokens) -> [(Target, Value); 3] {

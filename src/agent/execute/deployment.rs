@@ -1,4 +1,4 @@
-//! What the deployment is owed once its template is written: a wake, or a warning.
+//! What the deployment needs once its template is written: a wake, or a warning.
 //!
 //! Both read the deployment only now, so that no other run needs that right, and neither can fail the run.
 
@@ -7,10 +7,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::{Change, Executor};
+use super::{Change, Wake, Writer};
 use crate::agent::plan::upgrade::KubeletChange;
 use crate::agent::plan::{rollout, wake};
-use crate::client::{Api, ApiError};
+use crate::client::{Api, ApiError, Stop};
 use crate::support::failure::{Advice, Failure};
 use crate::support::kinds;
 use crate::support::object::Object;
@@ -18,91 +18,93 @@ use crate::support::object::Object;
 /// A signal does not cut this short, because the next run will have nothing to create and so will not wake.
 const TIMEOUT: Duration = Duration::from_secs(5);
 
-impl Executor<'_> {
-    /// Ends the deployment's wait for its template. Fails only to have the run decide again.
-    pub(super) async fn wake_deployment(&mut self) -> Result<(), ApiError> {
-        match self.try_to_wake().await {
-            Ok(true) => {
-                self.has_woken = true;
-                self.record(Change::Wake(self.names.machine_deployment.clone()));
-            }
-            Ok(false) => {}
-            Err(ApiError::Postponed(cause)) => {
-                let first_failure = self.wake_failed_at.get_or_insert_with(Instant::now);
-                if first_failure.elapsed() < TIMEOUT {
-                    return Err(ApiError::Postponed(cause));
+/// Ends the deployment's wait for its template, if that is needed. Returns whether it wrote.
+pub async fn wake(writer: &mut Writer<'_>) -> Result<bool, Stop> {
+    let failing_since = match writer.memory.wake {
+        Wake::NotNeeded => return Ok(false),
+        Wake::Needed => Instant::now(),
+        Wake::FailingSince(since) => since,
+    };
+    let has_woken = match try_to_wake(writer, failing_since).await {
+        Ok(has_woken) => has_woken,
+        Err(Stop::Failed(failure)) => {
+            warn_not_woken(writer, failure.advice);
+            false
+        }
+        Err(read_again) => return Err(read_again),
+    };
+    writer.memory.wake = Wake::NotNeeded;
+    Ok(has_woken)
+}
+
+async fn try_to_wake(writer: &mut Writer<'_>, failing_since: Instant) -> Result<bool, Stop> {
+    let api = briefly(writer.api);
+    let target = &writer.names.machine_deployment;
+    let Some(deployment) = read_deployment(&api, writer).await? else {
+        return Ok(false);
+    };
+    let Some(patch) = wake::patch(&deployment, &writer.names.template.name, Timestamp::now()) else {
+        return Ok(false);
+    };
+    let merge = async |api: &Api| api.merge_any_version(target, &patch, &deployment).await;
+    if api.deadline.is_signalled() {
+        // There is no deciding again now, and a needless wake is better than none.
+        merge(&api).await?;
+    } else {
+        match writer.send(&api, merge).await {
+            Ok(answer) => drop(answer?),
+            // A wake that keeps failing must not hold back the writes after it.
+            Err(Stop::ReadAgain { pause, cause }) if !pause.is_zero() => {
+                if failing_since.elapsed() >= TIMEOUT {
+                    return Err(cause.into());
                 }
-                self.warn_not_woken(Failure::from(*cause).advice);
+                writer.memory.wake = Wake::FailingSince(failing_since);
+                return Err(Stop::ReadAgain { pause, cause });
             }
-            Err(ApiError::Stale) => return Err(ApiError::Stale),
-            Err(error) => self.warn_not_woken(Failure::from(error).advice),
+            Err(stop) => return Err(stop),
         }
-        self.owes_wake = false;
-        Ok(())
     }
+    writer.record(Change::Wake(target.clone()));
+    Ok(true)
+}
 
-    pub(super) fn warn_not_woken(&mut self, cause: Advice) {
-        let target = &self.names.machine_deployment;
-        let Advice { problem, fix } = cause;
-        self.warn(Advice::new(
-            format!(
-                "{target} was not woken, so if it was waiting for this template, it may wait as long again: {problem}"
-            ),
-            format!("change any annotation on it to wake it now, and for next time {fix}"),
-        ));
-    }
+/// Says what to do about a wake that did not happen.
+pub fn warn_not_woken(writer: &mut Writer<'_>, cause: Advice) {
+    let target = &writer.names.machine_deployment;
+    let Advice { problem, fix } = cause;
+    writer.warn(Advice::new(
+        format!("{target} was not woken, so if it was waiting for this template, it may wait as long again: {problem}"),
+        format!("change any annotation on it to wake it now, and for next time {fix}"),
+    ));
+}
 
-    async fn try_to_wake(&mut self) -> Result<bool, ApiError> {
-        let api = self.briefly();
-        let Some(deployment) = self.read_deployment(&api).await? else {
-            return Ok(false);
-        };
-        let Some(patch) = wake::patch(&deployment, &self.names.template.name, Timestamp::now()) else {
-            return Ok(false);
-        };
-        let target = &self.names.machine_deployment;
-        // After a signal there is no deciding again, and a needless wake is better than none.
-        let writer = if api.deadline.is_signalled() {
-            api
-        } else {
-            api.acting_on(&self.decision)
-        };
-        let written = writer.merge_any_version(target, &patch, &deployment).await;
-        self.skip_if_forbidden_dry_run(written)?;
-        Ok(true)
-    }
-
-    /// Warns if the deployment has made Machines that say the new version, from the old template.
-    pub(super) async fn warn_of_old_kubelets(&mut self, change: &KubeletChange) {
-        let target = &self.names.machine_deployment;
-        let KubeletChange { from, to } = change;
-        let problem = match self.read_deployment(&self.briefly()).await {
-            Ok(Some(deployment)) if change.came_too_late_for(&deployment, &self.names.template.name) => format!(
-                "{target} got its new version before the template did, so its Machines since then run kubelet \
-                 {from}, not {to}"
-            ),
-            Ok(_) => return,
-            Err(_) => format!(
-                "if {target} got its new version before the template did, its Machines since then run kubelet \
-                 {from}, not {to}"
-            ),
-        };
-        // Cluster API serves the same versions of all its kinds.
-        let command = rollout::command(target, &self.api.version(&kinds::CLUSTER));
-        let fix = format!("set `rollout: onChange` for the future, and roll the pool now: {command}");
-        self.warn(Advice::new(problem, fix));
-    }
-
-    /// A Role from release 0.1.0 lacks the deployment for good, so a refusal is not retried.
-    fn briefly(&self) -> Api {
-        self.api
-            .with_deadline(self.api.deadline.exactly(TIMEOUT).without_rbac_grace())
-    }
-
-    async fn read_deployment(&self, api: &Api) -> Result<Option<Object>, ApiError> {
-        match api.get(&self.names.machine_deployment).await {
-            Err(ApiError::NotServed(_)) => Ok(None),
-            read => read,
+/// Warns if the deployment has made Machines that say the new version, from the old template.
+pub async fn warn_of_old_kubelets(writer: &mut Writer<'_>, change: &KubeletChange) {
+    let target = &writer.names.machine_deployment;
+    let KubeletChange { from, to } = change;
+    let too_early = format!("{target} got its new version before the template did");
+    let consequence = format!("its Machines since then run kubelet {from}, not {to}");
+    let problem = match read_deployment(&briefly(writer.api), writer).await {
+        Ok(Some(deployment)) if change.came_too_late_for(&deployment, &writer.names.template.name) => {
+            format!("{too_early}, so {consequence}")
         }
+        Ok(_) => return,
+        Err(_) => format!("if {too_early}, {consequence}"),
+    };
+    // Cluster API serves the same versions of all its kinds.
+    let command = rollout::command(target, &writer.api.version(&kinds::CLUSTER));
+    let fix = format!("set `rollout: onChange` for the future, and roll the pool now: {command}");
+    writer.warn(Advice::new(problem, fix));
+}
+
+/// An older Role may lack the deployment for good, so a refusal is not retried.
+fn briefly(api: &Api) -> Api {
+    api.with_deadline(api.deadline.exactly(TIMEOUT).without_rbac_grace())
+}
+
+async fn read_deployment(api: &Api, writer: &Writer<'_>) -> Result<Option<Object>, Failure> {
+    match api.get(&writer.names.machine_deployment).await {
+        Err(ApiError::NotServed(_)) => Ok(None),
+        read => Ok(read?),
     }
 }

@@ -2,65 +2,57 @@
 
 use kube::ResourceExt;
 
-use super::{Change, Executor};
+use super::{Change, Writer};
 use crate::agent::gather::Live;
 use crate::agent::plan::prune;
-use crate::client::ApiError;
+use crate::client::{Api, ApiError, Stop};
 use crate::config::render::Desired;
-use crate::support::failure::Failure;
 use crate::support::kinds;
 use crate::support::object::{Fields, Object};
 
-impl Executor<'_> {
-    /// Fails only to have the run decide again. Anything else is a warning, since the pool has its template.
-    pub async fn prune(&mut self, desired: &Desired, live: &Live<'_>) -> Result<(), ApiError> {
-        match self.delete_superseded(desired, live).await {
-            Err(error) if error.needs_new_decision() => return Err(error),
-            Err(error) => {
-                let warning = Failure::from(error).context("superseded templates were not pruned");
-                self.warn(warning.advice);
-            }
-            Ok(()) => {}
+/// Stops only to have the run decide again. Anything else is a warning, since the pool has its template.
+pub async fn prune(writer: &mut Writer<'_>, desired: &Desired, live: &Live<'_>) -> Result<(), Stop> {
+    match delete_superseded(writer, desired, live).await {
+        Err(Stop::Failed(failure)) => {
+            writer.warn(failure.context("superseded templates were not pruned").advice);
+            Ok(())
         }
-        Ok(())
+        other => other,
     }
+}
 
-    async fn delete_superseded(&mut self, desired: &Desired, live: &Live<'_>) -> Result<(), ApiError> {
-        let in_use = live.deployment.clone()?.and_then(Fields::talos_template);
-        if in_use != Some(&desired.target.name) {
-            return Ok(());
-        }
-        let namespace = &self.names.namespace;
-        let templates = kinds::TEMPLATE.all_in(namespace);
-        let selector = prune::selector(desired);
-        let labelled = self
-            .api
-            .list(&templates, &selector, |template| Some(template.clone()))
-            .await?;
-        let has_candidates = !prune::superseded(desired, &labelled, &[]).is_empty();
-        if !has_candidates {
-            return Ok(());
-        }
-        let referenced = self.referenced_templates().await?;
-        for template in prune::superseded(desired, &labelled, &referenced) {
-            let target = kinds::TEMPLATE.named(namespace, &template.name_any());
-            match self.delete(&target, template).await {
-                Ok(()) => self.record(Change::Prune(target)),
-                Err(ApiError::NotFound(_)) => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
+async fn delete_superseded(writer: &mut Writer<'_>, desired: &Desired, live: &Live<'_>) -> Result<(), Stop> {
+    let api = writer.api;
+    let in_use = live.deployment.clone()?.and_then(Fields::talos_template);
+    if in_use != Some(&desired.target.name) {
+        return Ok(());
     }
+    let namespace = &desired.target.namespace;
+    let templates = kinds::TEMPLATE.all_in(namespace);
+    let selector = prune::selector(desired);
+    let labelled = api
+        .list(&templates, &selector, |template| Some(template.clone()))
+        .await?;
+    let has_candidates = !prune::superseded(desired, &labelled, &[]).is_empty();
+    if !has_candidates {
+        return Ok(());
+    }
+    let referenced = referenced_templates(api, namespace).await?;
+    for template in prune::superseded(desired, &labelled, &referenced) {
+        let target = kinds::TEMPLATE.named(namespace, &template.name_any());
+        let delete = async |api: &Api| api.delete(&target, template).await;
+        writer.send(api, delete).await??;
+        writer.record(Change::Prune(target));
+    }
+    Ok(())
+}
 
-    async fn referenced_templates(&self) -> Result<Vec<String>, ApiError> {
-        let template_of = |object: &Object| object.talos_template().map(str::to_owned);
-        let mut referenced = Vec::new();
-        // Deployments first: a set that one of them creates in between is then seen.
-        for kind in [&kinds::MACHINE_DEPLOYMENT, &kinds::MACHINE_SET] {
-            let collection = kind.all_in(&self.names.namespace);
-            referenced.extend(self.api.list(&collection, "", template_of).await?);
-        }
-        Ok(referenced)
+async fn referenced_templates(api: &Api, namespace: &str) -> Result<Vec<String>, ApiError> {
+    let template_of = |object: &Object| object.talos_template().map(str::to_owned);
+    let mut referenced = Vec::new();
+    // Deployments first: a set that one of them creates in between is then seen.
+    for kind in [&kinds::MACHINE_DEPLOYMENT, &kinds::MACHINE_SET] {
+        referenced.extend(api.list(&kind.all_in(namespace), "", template_of).await?);
     }
+    Ok(referenced)
 }

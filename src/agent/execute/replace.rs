@@ -1,150 +1,98 @@
 //! The one place that deletes a pool's current template, and all that makes sure one follows.
+//!
+//! The steps are those of the table in `docs/guarantees.md`, in its order.
 
+use std::time::Duration;
+
+use futures::StreamExt;
 use kube::ResourceExt;
+use serde_json::{Value, json};
+use tokio::time::sleep;
 
-use super::Executor;
-use super::recreate::{Creation, PHASE, Recreation};
+use super::template::{edit_in_place, finish_metadata};
+use super::{TemplateChange, Writer, mutation};
 use crate::agent::permissions::{self, Rule};
-use crate::agent::plan::template;
-use crate::client::{ApiError, Expect};
+use crate::agent::plan::metadata;
+use crate::agent::plan::template::{self, Edit};
+use crate::client::{Api, ApiError, Deadline, Expect, Stop, backoff};
 use crate::config::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
 use crate::config::render::Desired;
 use crate::support::failure::{Failure, Reason};
+use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
 
-impl Executor<'_> {
-    /// Rehearses the create, deletes the old template and creates its successor. Only for CABPT's refusal.
-    pub(super) async fn replace(&mut self, desired: &Desired, old: &Object) -> Result<(), Failure> {
-        let api = self.api;
-        let target = &self.names.template;
-        let rehearsal = self.rehearse(desired, old).await;
-        if let Some(rehearsed) = self.skip_if_forbidden_dry_run(rehearsal).map_err(failed_rehearsal)? {
-            self.refuse_futile_change(desired, &rehearsed, old).await?;
-        }
-        if api.dry_run {
-            // The name stays taken, so the rehearsal is all that a dry run can do of the create.
-            return Ok(self.delete(target, old).await?);
-        }
-        tracing::info!("CABPT reports {target} immutable, so it is being replaced");
+/// Each of steps 3 to 6 gets this long, whatever the deadline or a signal says. The chart's grace period covers the sum.
+const STEP_TIMEOUT: Duration = Duration::from_secs(10);
+/// A quota counts the deleted template until its controller has noticed.
+const QUOTA_PAUSE: Duration = Duration::from_millis(100);
 
-        // The last moment at which a signal or the deadline may end the run.
-        if api.deadline.run(async {}).await?.is_none() {
-            return Err(Reason::Unavailable.because("the deadline passed before the replace began", "raise --timeout"));
+/// How an attempt to create under the template's name ended.
+enum Creation {
+    Created(Object),
+    /// A template that is not being deleted has the name.
+    Occupied(Object),
+    /// Finalizers kept the old template until the deadline.
+    HeldByFinalizers(Failure),
+}
+
+/// Gives the template another spec: in place if that is allowed, and by a replace only on CABPT's word.
+pub async fn edit_or_replace(
+    writer: &mut Writer<'_>,
+    desired: &Desired,
+    edit: &Edit,
+    old: &Object,
+) -> Result<TemplateChange, Stop> {
+    // Step 1: apply the new spec, and be refused by CABPT.
+    match edit_in_place(writer, edit, old).await? {
+        Err(ApiError::Immutable) => {}
+        Err(error) => return Err(error.into()),
+        Ok(Some(edited)) => {
+            mutation::require_real_change(writer, desired, &edited, old).await?;
+            mutation::note(writer, desired, &edited).await;
+            return Ok(TemplateChange::Edit);
         }
-        match self.delete_old(old).await {
-            Err(ApiError::Stale) => Err(ApiError::Stale.into()),
-            // A delete can take effect although it seems to fail, so a create follows whatever it says.
-            deleted => self.create_after_delete(desired, old, deleted.err()).await,
-        }
+        // The server did not check this dry run, so predict what CABPT does with every change of spec.
+        Ok(None) => return Ok(TemplateChange::Replace),
     }
+    rehearse(writer, desired, old).await?;
+    if writer.api.dry_run {
+        // The name stays taken, so the rehearsal is all that a dry run can do of the create.
+        let delete = async |api: &Api| api.delete(&desired.target, old).await;
+        writer.send(writer.api, delete).await??;
+    } else {
+        let delete_error = delete(writer, old).await?;
+        recreate(writer, desired, old, delete_error).await?;
+    }
+    Ok(TemplateChange::Replace)
+}
 
-    /// Proves, before anything is deleted, that the apiserver would create the successor. Returns it as admitted.
-    async fn rehearse(&self, desired: &Desired, old: &Object) -> Result<Object, ApiError> {
-        let writer = self.writer();
-        let dry_run = writer.as_dry_run();
-        let preflight = self.names.preflight();
-        let successor = template::successor(desired, old);
-        // The rehearsal runs under another name, so it says nothing of our rights on the real one.
-        let create = Rule::on(&self.names.template, &["create"]);
-        let reviewer = writer.with_deadline(writer.deadline.without_rbac_grace());
-        let (rehearsed, may_create) = tokio::join!(
+/// Step 2: proves, before anything is deleted, that the apiserver would create the successor.
+async fn rehearse(writer: &mut Writer<'_>, desired: &Desired, old: &Object) -> Result<(), Stop> {
+    let preflight = writer.names.preflight();
+    let successor = template::successor(desired, old);
+    // The rehearsal runs under another name, so it says nothing of our rights on the real one.
+    let create = Rule::on(&desired.target, &["create"]);
+    let rehearsal = async |api: &Api| {
+        let dry_run = api.as_dry_run();
+        let answers = tokio::join!(
             dry_run.apply(&preflight, &successor, Expect::Absent),
-            permissions::allows(&reviewer, &create, "create", None),
+            permissions::allows(api, &create, "create", None),
         );
-        if let Err(ApiError::Conflict(_)) = rehearsed {
-            let problem = format!("{preflight} exists, and that name must stay free for rehearsals");
-            return Err(ApiError::Denied(problem));
-        }
-        let rehearsed = rehearsed?;
-        match may_create {
+        match answers {
+            (Err(ApiError::Conflict(_)), _) => {
+                let problem = format!("{preflight} exists, and that name must stay free for rehearsals");
+                Err(ApiError::Denied(problem))
+            }
             // A cluster that denies self-reviews must still be able to replace.
-            Ok(true) | Err(ApiError::Forbidden(_)) => Ok(rehearsed),
-            Ok(false) => Err(ApiError::Forbidden(create.to_string())),
-            Err(error) => Err(error),
+            (Ok(admitted), Ok(true) | Err(ApiError::Forbidden(_))) => Ok(admitted),
+            (Ok(_), Ok(false)) => Err(ApiError::Forbidden(create.to_string())),
+            (Err(error), _) | (_, Err(error)) => Err(error),
         }
-    }
-
-    /// A delete that got no answer may land at any time, so only an answer lets the run decide again.
-    async fn delete_old(&self, old: &Object) -> Result<(), ApiError> {
-        let target = &self.names.template;
-        let shielded = self.api.with_deadline(self.api.deadline.exactly(PHASE));
-        match shielded.acting_on(&self.decision).delete(target, old).await {
-            Err(ApiError::Postponed(cause)) if matches!(*cause, ApiError::Unanswered(_)) => {
-                shielded.delete(target, old).await
-            }
-            answered => answered,
-        }
-    }
-
-    /// Creates the successor once the old template is gone, or else puts the old one back.
-    pub(super) async fn create_after_delete(
-        &mut self,
-        desired: &Desired,
-        old: &Object,
-        delete_error: Option<ApiError>,
-    ) -> Result<(), Failure> {
-        let target = &self.names.template;
-        let mut recreation = Recreation::new(self.api, desired, old);
-        let refusal = match recreation.create_successor().await {
-            Ok(Creation::Created(successor)) => {
-                self.settle(desired, recreation.old(), successor).await;
-                return Ok(());
-            }
-            Ok(Creation::Occupied(present)) => {
-                let conflict = ApiError::Conflict(target.clone()).into();
-                let old = recreation.old();
-                return self
-                    .accept_if_successor(desired, old, present, delete_error, conflict)
-                    .await;
-            }
-            Ok(Creation::HeldByFinalizers(failure)) => return Err(failure),
-            Err(error) => Failure::from(error),
-        };
-        match recreation.restore().await {
-            Ok(Creation::Created(restored)) => {
-                self.stored.push((target.clone(), restored.clone()));
-                self.hand_back(desired, recreation.old(), &restored).await;
-                Err(refusal.context("put the old template back, because its successor could not be created"))
-            }
-            Ok(Creation::Occupied(present)) => {
-                let old = recreation.old();
-                self.accept_if_successor(desired, old, present, delete_error, refusal)
-                    .await
-            }
-            Ok(Creation::HeldByFinalizers(failure)) => Err(failure),
-            Err(error) => {
-                let not_restored = format!("it could not be put back ({error}) after the create failed");
-                let at_risk = format!("{target} may be MISSING, and the pool unable to scale, until apply runs again");
-                Err(refusal.context(not_restored).context(at_risk))
-            }
-        }
-    }
-
-    /// Something has the name: the old template after all, our own successor, or a rival's.
-    async fn accept_if_successor(
-        &mut self,
-        desired: &Desired,
-        old: &Object,
-        present: Object,
-        delete_error: Option<ApiError>,
-        otherwise: Failure,
-    ) -> Result<(), Failure> {
-        if present.uid() == old.uid() {
-            let cause = delete_error.map_or(otherwise, Failure::from);
-            return Err(cause.context("kept the old template"));
-        }
-        if ParsedSpec::new(present.at(TEMPLATE_SPEC)) != desired.parsed_spec {
-            return Err(otherwise);
-        }
-        self.settle(desired, old, present).await;
-        Ok(())
-    }
-
-    /// What is left to do once the successor exists.
-    async fn settle(&mut self, desired: &Desired, old: &Object, successor: Object) {
-        self.stored.push((self.names.template.clone(), successor.clone()));
-        self.hand_back(desired, old, &successor).await;
-        self.note_mutation(desired, &successor).await;
+    };
+    match writer.send(writer.api, rehearsal).await? {
+        Ok(Some(admitted)) => mutation::require_real_change(writer, desired, &admitted, old).await,
+        Ok(None) => Ok(()),
+        Err(error) => Err(failed_rehearsal(error).into()),
     }
 }
 
@@ -156,4 +104,175 @@ fn failed_rehearsal(error: ApiError) -> Failure {
         failure.advice.fix = format!("raise that ResourceQuota by one: {why}");
     }
     failure
+}
+
+/// Step 3: deletes the old template. That can take effect although it seems to fail, so an error stops nothing.
+async fn delete(writer: &mut Writer<'_>, old: &Object) -> Result<Option<ApiError>, Stop> {
+    let api = writer.api;
+    let target = &writer.names.template;
+    tracing::info!("CABPT reports {target} immutable, so it is being replaced");
+
+    // The last moment at which a signal, the deadline or old reads may end the attempt.
+    if api.deadline.run(async {}).await?.is_none() {
+        let problem = "the deadline passed before the replace began";
+        return Err(Reason::Unavailable.because(problem, "raise --timeout").into());
+    }
+    writer.decision.require_recent_reads()?;
+
+    let shielded = api.with_deadline(api.deadline.exactly(STEP_TIMEOUT));
+    let delete = async |api: &Api| api.delete(target, old).await;
+    match writer.decision.send_once(&shielded, delete).await {
+        // It may land at any time, so it is repeated until there is an answer.
+        Err(ApiError::Unanswered(_)) => Ok(shielded.delete(target, old).await.err()),
+        answer => Ok(answer.err()),
+    }
+}
+
+/// Steps 4 to 6: creates the successor once `old` is gone, or else puts that back. Somebody else may have deleted it.
+pub async fn recreate(
+    writer: &mut Writer<'_>,
+    desired: &Desired,
+    old: &Object,
+    delete_error: Option<ApiError>,
+) -> Result<(), Stop> {
+    let api = writer.api;
+    let target = &desired.target;
+    // People can still add to its metadata while finalizers hold it.
+    let mut last_seen = old.clone();
+
+    let mut refusal = None;
+    let creation = match create(api, desired, &mut last_seen, template::successor, Deadline::exactly).await {
+        Ok(creation) => creation,
+        Err(error) => {
+            let cause = refusal.insert(Failure::from(error));
+            let restored = restore(api, desired, &mut last_seen).await;
+            restored.map_err(|error| may_be_missing(target, cause.clone(), &error))?
+        }
+    };
+
+    let is_successor = |present: &Object| ParsedSpec::new(present.at(TEMPLATE_SPEC)) == desired.parsed_spec;
+    let successor = match (creation, refusal) {
+        (Creation::Created(successor), None) => successor,
+        (Creation::Created(restored), Some(refusal)) => {
+            hand_back_metadata(writer, desired, &last_seen, &restored).await;
+            let context = "put the old template back, because its successor could not be created";
+            return Err(refusal.context(context).into());
+        }
+        (Creation::HeldByFinalizers(failure), _) => return Err(failure.into()),
+        (Creation::Occupied(present), refusal) if present.uid() == last_seen.uid() => {
+            let cause = match (delete_error, refusal) {
+                (None, Some(refusal)) => refusal,
+                (error, _) => {
+                    let error = error.unwrap_or_else(|| ApiError::Conflict(target.clone()));
+                    writer.decision.require_final(api, error)?.into()
+                }
+            };
+            return Err(cause.context("kept the old template").into());
+        }
+        // The reply to our create was lost, or another agent was faster.
+        (Creation::Occupied(present), _) if is_successor(&present) => present,
+        (Creation::Occupied(_), Some(refusal)) => return Err(refusal.into()),
+        (Creation::Occupied(_), None) => {
+            let conflict = ApiError::Conflict(target.clone());
+            return Err(writer.decision.require_final(api, conflict)?.into());
+        }
+    };
+    hand_back_metadata(writer, desired, &last_seen, &successor).await;
+    mutation::note(writer, desired, &successor).await;
+    Ok(())
+}
+
+/// Step 4: leaving now would lose the template the moment a finalizer lets go, so this uses the whole deadline.
+async fn await_finalizers(api: &Api, target: &Target, old: &mut Object) -> Result<(), Failure> {
+    let finalizers = old.finalizers().join(", ");
+    tracing::info!("waiting: {target} is held by the finalizers {finalizers}");
+    let api = api.with_deadline(api.deadline.at_least(STEP_TIMEOUT));
+    let until_gone = async {
+        let mut updates = api.follow(target);
+        while let Some(mut update) = updates.next().await {
+            // An account that may not watch can still read.
+            if update.is_err() {
+                update = api.get(target).await;
+            }
+            match update {
+                Ok(Some(present)) if present.uid() == old.uid() => *old = present,
+                Ok(_) => return,
+                Err(_) => {}
+            }
+        }
+    };
+    match api.deadline.run(until_gone).await {
+        Ok(Some(())) => Ok(()),
+        Ok(None) | Err(_) => Err(Reason::Waiting.because(
+            format!("gave up waiting: {target} is being deleted, but is held by the finalizers {finalizers}"),
+            "have their controller release it and run apply again, for it will be missing from then on",
+        )),
+    }
+}
+
+/// Step 5: creates a `body` as soon as the name is free. `shield` turns the run's deadline into that of one step.
+async fn create(
+    api: &Api,
+    desired: &Desired,
+    old: &mut Object,
+    body: fn(&Desired, &Object) -> Value,
+    shield: fn(&Deadline, Duration) -> Deadline,
+) -> Result<Creation, ApiError> {
+    let target = &desired.target;
+    let new_step = || api.with_deadline(shield(&api.deadline, STEP_TIMEOUT));
+    let mut step = new_step();
+    loop {
+        // Tried before any wait, since there is usually no finalizer and the template is absent meanwhile.
+        match step.apply(target, &body(desired, old), Expect::Absent).await {
+            Ok(created) => return Ok(Creation::Created(created)),
+            Err(ApiError::Conflict(_)) => {}
+            Err(ApiError::OverQuota(_)) if step.deadline.time_left() > 2 * QUOTA_PAUSE => {
+                step.deadline.run(sleep(QUOTA_PAUSE)).await?;
+                continue;
+            }
+            Err(error) => return Err(error),
+        }
+        let Some(present) = step.get(target).await? else {
+            continue;
+        };
+        if !present.is_terminating() {
+            return Ok(Creation::Occupied(present));
+        }
+        *old = present;
+        if let Err(failure) = await_finalizers(api, target, old).await {
+            return Ok(Creation::HeldByFinalizers(failure));
+        }
+        step = new_step();
+    }
+}
+
+/// Step 6: nothing matters more than this write, so it may use all that is left of the deadline, and retries any denial.
+async fn restore(api: &Api, desired: &Desired, old: &mut Object) -> Result<Creation, ApiError> {
+    let deadline = api.deadline.at_least(STEP_TIMEOUT);
+    let mut pauses = backoff();
+    loop {
+        let creation = create(api, desired, old, template::fallback, Deadline::at_least).await;
+        if creation.is_ok() || deadline.pause(&mut pauses).await != Ok(true) {
+            return creation;
+        }
+    }
+}
+
+fn may_be_missing(target: &Target, refusal: Failure, restore_error: &ApiError) -> Failure {
+    let not_restored = format!("it could not be put back ({restore_error}) after the create failed");
+    let at_risk = format!("{target} may be MISSING, and the pool unable to scale, until apply runs again");
+    refusal.context(not_restored).context(at_risk)
+}
+
+/// Gives other people's labels, annotations and owners back to those who managed them on `old`.
+async fn hand_back_metadata(writer: &mut Writer<'_>, desired: &Desired, old: &Object, new: &Object) {
+    writer.stored.push((desired.target.clone(), new.clone()));
+    let patch_for = |new: &Object| {
+        let entries = metadata::handed_back(desired, old, new)?;
+        Some(json!({"metadata": {"managedFields": entries}}))
+    };
+    if let Err(error) = finish_metadata(writer, new, patch_for).await {
+        let consequence = "other people's metadata was kept, but their next server-side apply may conflict";
+        writer.warn(Failure::from(error).context(consequence).advice);
+    }
 }

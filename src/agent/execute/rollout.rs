@@ -5,64 +5,70 @@ use std::time::Duration;
 use futures::StreamExt;
 use serde_json::Value;
 
-use super::{Change, Executor, Next};
+use super::{Change, Writer};
 use crate::agent::plan::rollout::{self, RolloutStep};
-use crate::client::Api;
-use crate::support::failure::{Advice, Failure};
+use crate::client::{Api, Stop};
+use crate::config::render::Desired;
+use crate::support::failure::Advice;
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
 
 /// A controller that is running acts within a fraction of this.
 const BEGIN_TIMEOUT: Duration = Duration::from_secs(5);
 
-impl Executor<'_> {
-    /// Once the template is replaced, only this record knows the old config.
-    pub(super) async fn record_old_config(&mut self, step: &RolloutStep<'_>) -> Result<(), Failure> {
-        if let RolloutStep::Roll {
-            deployment,
-            record_first: Some(record),
-            ..
-        } = step
-        {
-            self.merge_any_status(&self.names.machine_deployment, record, deployment)
-                .await?;
-        }
-        Ok(())
-    }
+/// Once the template is replaced, only this record knows the old config.
+pub async fn record_old_config(writer: &mut Writer<'_>, step: &RolloutStep<'_>) -> Result<(), Stop> {
+    let RolloutStep::Roll {
+        deployment,
+        record_first: Some(record),
+        ..
+    } = step
+    else {
+        return Ok(());
+    };
+    writer.patch(&writer.names.machine_deployment, record, deployment).await
+}
 
-    /// The last step of a plan: a new Machine needs everything else to be in place.
-    pub async fn write_rollout(&mut self, step: RolloutStep<'_>) -> Result<Next, Failure> {
-        let target = &self.names.machine_deployment;
-        // A dry run stores nothing, so a later plan would be no different.
-        let is_real = !self.api.dry_run;
-        match step {
-            RolloutStep::Keep => {}
-            RolloutStep::Skip(warning) => self.warn(warning),
-            RolloutStep::Record { .. } if is_real && self.has_woken => return Ok(Next::PlanAgainAfter(Duration::ZERO)),
-            RolloutStep::Record { deployment, patch } => {
-                self.merge_any_status(target, &patch, deployment).await?;
-                self.record(Change::RecordConfig(target.clone()));
-            }
-            RolloutStep::Roll { wait, .. } if is_real && !wait.is_zero() => return Ok(Next::PlanAgainAfter(wait)),
-            RolloutStep::Roll { deployment, patch, .. } => self.roll(deployment, &patch).await?,
-        }
-        Ok(Next::Done)
+/// Carries out the plan's step for the deployment. `has_woken` says that the deployment is no longer as it was read.
+pub async fn write(
+    writer: &mut Writer<'_>,
+    desired: &Desired,
+    step: RolloutStep<'_>,
+    has_woken: bool,
+) -> Result<(), Stop> {
+    let target = &writer.names.machine_deployment;
+    let wait = match step {
+        RolloutStep::Record { .. } if has_woken => Some(Duration::ZERO),
+        RolloutStep::Roll { wait, .. } if !wait.is_zero() => Some(wait),
+        _ => None,
+    };
+    // A dry run stores nothing, so a later plan would be no different.
+    if let Some(wait) = wait.filter(|_| !writer.api.dry_run) {
+        writer.memory.digest_in_place = Some(desired.parsed_spec.digest());
+        return Err(Stop::read_again_after(wait, "the rollout had yet to be decided"));
     }
+    match step {
+        RolloutStep::Keep => {}
+        RolloutStep::Skip(warning) => writer.warn(warning),
+        RolloutStep::Record { deployment, patch } => {
+            writer.patch(target, &patch, deployment).await?;
+            writer.record(Change::RecordConfig(target.clone()));
+        }
+        RolloutStep::Roll { deployment, patch, .. } => roll(writer, deployment, &patch).await?,
+    }
+    Ok(())
+}
 
-    async fn roll(&mut self, deployment: &Object, patch: &Value) -> Result<(), Failure> {
-        let target = &self.names.machine_deployment;
-        self.merge_any_status(target, patch, deployment).await?;
-        self.record(Change::Roll(target.clone()));
-        if self.api.dry_run {
-            return Ok(());
-        }
-        let begun = until_begun(self.api, target, deployment).await;
-        self.outcome.rollout_begun = Some(begun.is_ok());
-        if let Err(warning) = begun {
-            self.warn(warning);
-        }
-        Ok(())
+async fn roll(writer: &mut Writer<'_>, deployment: &Object, patch: &Value) -> Result<(), Stop> {
+    let target = &writer.names.machine_deployment;
+    writer.patch(target, patch, deployment).await?;
+    writer.record(Change::Roll(target.clone()));
+    if !writer.api.dry_run {
+        let begun = until_begun(writer.api, target, deployment).await;
+        writer.outcome.rollout_begun = Some(begun.is_ok());
+        writer.warn_all(&begun.err());
     }
+    Ok(())
 }
 
 /// Waits a moment for the new `MachineSet`. The trigger is stored, so the rollout is not lost if none comes.

@@ -1,107 +1,110 @@
-//! Writes the template, and replaces it only on CABPT's word.
+//! Writes the template. A change of its spec is left to `replace.rs`.
 
-use super::{Change, Executor, TemplateChange};
+use std::time::Duration;
+
+use kube::ResourceExt;
+use serde_json::Value;
+
+use super::{Change, TemplateChange, Writer, mutation, replace};
 use crate::agent::plan::template::{Edit, TemplateStep};
-use crate::client::{ApiError, Expect};
-use crate::config::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
+use crate::client::{Api, ApiError, Expect, Stop};
 use crate::config::render::Desired;
-use crate::support::failure::{Failure, Reason};
-use crate::support::object::{Fields, Object};
+use crate::support::failure::Reason;
+use crate::support::object::Object;
 
-impl Executor<'_> {
-    pub(super) async fn write_template(
-        &mut self,
-        desired: &Desired,
-        step: &TemplateStep<'_>,
-        changes_config: bool,
-    ) -> Result<(), Failure> {
-        let target = &self.names.template;
-        let how = match step {
-            TemplateStep::Keep => return Ok(()),
-            TemplateStep::Create(body) => {
-                if let Some(created) = self.apply(target, body, Expect::Absent).await? {
-                    self.note_mutation(desired, &created).await;
-                }
-                TemplateChange::Create
-            }
-            TemplateStep::Adopt { live, edit } => {
-                self.adopt(edit, live).await?;
-                TemplateChange::Adopt
-            }
-            TemplateStep::Change { live, edit } => self.edit_or_replace(desired, edit, live).await?,
-            TemplateStep::CreateAfterDelete(_) if self.api.dry_run => TemplateChange::CreateAfterFinalizers,
-            TemplateStep::CreateAfterDelete(old) => {
-                self.create_after_delete(desired, old, None).await?;
-                TemplateChange::Create
-            }
-        };
-        if !self.api.dry_run {
-            self.digest_in_place = Some(desired.parsed_spec.digest());
+/// For a write that finishes the one before it, and that a signal therefore does not cut short.
+const FINISHING_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Carries out the plan's step for the template.
+pub async fn write(
+    writer: &mut Writer<'_>,
+    desired: &Desired,
+    step: &TemplateStep<'_>,
+    changes_config: bool,
+) -> Result<(), Stop> {
+    let is_dry_run = writer.api.dry_run;
+    let how = match step {
+        TemplateStep::Keep => return Ok(()),
+        TemplateStep::Create(body) => create(writer, desired, body).await?,
+        TemplateStep::Adopt { live, edit } => adopt(writer, edit, live).await?,
+        TemplateStep::Change { live, edit } => replace::edit_or_replace(writer, desired, edit, live).await?,
+        TemplateStep::CreateAfterDelete(_) if is_dry_run => TemplateChange::CreateAfterFinalizers,
+        TemplateStep::CreateAfterDelete(old) => {
+            replace::recreate(writer, desired, old, None).await?;
+            TemplateChange::Create
         }
-        self.record(Change::Template {
-            target: target.clone(),
-            how,
-            changes_config,
-        });
-        Ok(())
+    };
+    if !is_dry_run {
+        writer.memory.digest_in_place = Some(desired.parsed_spec.digest());
     }
+    writer.record(Change::Template {
+        target: desired.target.clone(),
+        how,
+        changes_config,
+    });
+    Ok(())
+}
 
-    async fn adopt(&mut self, edit: &Edit, live: &Object) -> Result<(), Failure> {
-        match self.edit(edit, live).await {
-            Ok(_) => Ok(()),
-            Err(ApiError::Immutable) => {
-                let target = &self.names.template;
-                let problem = format!("CABPT refuses to relabel {target}, although its config is already right");
-                Err(Reason::Denied.because(problem, "check CABPT's version and any webhook that mutates templates"))
+async fn create(writer: &mut Writer<'_>, desired: &Desired, body: &Value) -> Result<TemplateChange, Stop> {
+    let target = &desired.target;
+    let apply = async |api: &Api| api.apply(target, body, Expect::Absent).await;
+    if let Some(created) = writer.store(target, apply).await?? {
+        mutation::note(writer, desired, &created).await;
+    }
+    Ok(TemplateChange::Create)
+}
+
+async fn adopt(writer: &mut Writer<'_>, edit: &Edit, live: &Object) -> Result<TemplateChange, Stop> {
+    match edit_in_place(writer, edit, live).await? {
+        Ok(_) => Ok(TemplateChange::Adopt),
+        Err(ApiError::Immutable) => {
+            let target = &writer.names.template;
+            let problem = format!("CABPT refuses to relabel {target}, although its config is already right");
+            let fix = "check CABPT's version and any webhook that mutates templates";
+            Err(Reason::Denied.because(problem, fix).into())
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// A write that keeps the template's UID.
+pub(super) async fn edit_in_place(
+    writer: &mut Writer<'_>,
+    edit: &Edit,
+    live: &Object,
+) -> Result<Result<Option<Object>, ApiError>, Stop> {
+    let target = &writer.names.template;
+    let write = async |api: &Api| match edit {
+        Edit::Apply(body) => api.apply(target, body, Expect::Unchanged(live)).await,
+        Edit::Merge(patch) => api.merge(target, patch, live).await,
+    };
+    writer.store(target, write).await
+}
+
+/// Merges what `patch_for` makes of a template that was just stored, for as long as that is the same object.
+pub(super) async fn finish_metadata(
+    writer: &mut Writer<'_>,
+    template: &Object,
+    patch_for: impl Fn(&Object) -> Option<Value>,
+) -> Result<(), ApiError> {
+    let target = &writer.names.template;
+    let api = writer.api.with_deadline(writer.api.deadline.exactly(FINISHING_TIMEOUT));
+    let mut current = template.clone();
+    while !api.dry_run
+        && let Some(patch) = patch_for(&current)
+    {
+        match api.merge(target, &patch, &current).await {
+            Ok(patched) => {
+                writer.stored.push((target.clone(), patched));
+                break;
             }
-            Err(error) => Err(error.into()),
+            Err(ApiError::Conflict(_)) => {}
+            Err(error) => return Err(error),
+        }
+        match api.get(target).await? {
+            Some(newer) if newer.uid() == template.uid() => current = newer,
+            _ => break,
         }
     }
-
-    async fn edit_or_replace(
-        &mut self,
-        desired: &Desired,
-        edit: &Edit,
-        live: &Object,
-    ) -> Result<TemplateChange, Failure> {
-        match self.edit(edit, live).await {
-            Ok(Some(edited)) => {
-                self.refuse_futile_change(desired, &edited, live).await?;
-                self.note_mutation(desired, &edited).await;
-                Ok(TemplateChange::Edit)
-            }
-            // The server did not check this dry run, so predict what CABPT does with every change of spec.
-            Ok(None) => Ok(TemplateChange::Replace),
-            Err(ApiError::Immutable) => {
-                self.replace(desired, live).await?;
-                Ok(TemplateChange::Replace)
-            }
-            Err(error) => Err(error.into()),
-        }
-    }
-
-    /// If admission turns our render into the `live` spec, there is nothing to change, and the run decides again.
-    pub(super) async fn refuse_futile_change(
-        &mut self,
-        desired: &Desired,
-        admitted: &Object,
-        live: &Object,
-    ) -> Result<(), ApiError> {
-        let admitted_spec = admitted.at(TEMPLATE_SPEC);
-        if *admitted_spec == desired.spec || ParsedSpec::new(admitted_spec) != ParsedSpec::new(live.at(TEMPLATE_SPEC)) {
-            return Ok(());
-        }
-        self.note_mutation(desired, live).await;
-        Err(ApiError::Stale)
-    }
-
-    async fn edit(&mut self, edit: &Edit, live: &Object) -> Result<Option<Object>, ApiError> {
-        let target = &self.names.template;
-        let writer = self.writer();
-        let written = match edit {
-            Edit::Apply(body) => writer.apply(target, body, Expect::Unchanged(live)).await,
-            Edit::Merge(patch) => writer.merge(target, patch, live).await,
-        };
-        self.note_written(target, written)
-    }
+    Ok(())
 }

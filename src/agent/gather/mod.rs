@@ -1,4 +1,6 @@
 //! Reads the cluster's objects, and turns them into the inputs of a render and the [`Live`] state of a plan.
+//!
+//! Nothing here writes.
 
 mod cluster_dns;
 mod credentials;
@@ -21,7 +23,7 @@ pub use network::{KAMAJI_SUBNETS, apiserver_address, declared_subnets, network};
 pub use objects::Objects;
 pub use pause::{is_paused, pauses};
 pub use port::apiserver_port;
-pub use wait::{IfMissing, until_usable};
+pub use wait::{IfMissing, until_usable, wait_out};
 
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;

@@ -6,7 +6,7 @@ use futures::StreamExt;
 use tokio::time::{Instant, sleep_until};
 
 use super::Objects;
-use crate::client::Api;
+use crate::client::{Api, Stop};
 use crate::support::failure::{self, Failure, Reason};
 use crate::support::kinds::Target;
 
@@ -20,6 +20,21 @@ pub enum IfMissing {
     Wait,
     /// Report it at once.
     Fail,
+}
+
+/// Has the run read again once `failure` has passed. Fails at once if it will not pass, or the run does not wait.
+pub async fn wait_out(
+    failure: Failure,
+    if_missing: IfMissing,
+    until_passed: impl Future<Output = Result<(), Failure>>,
+) -> Stop {
+    if if_missing == IfMissing::Fail || !failure.reason.is_worth_waiting() {
+        return Stop::Failed(failure);
+    }
+    match until_passed.await {
+        Ok(()) => Stop::read_again("the wait for an input had just ended"),
+        Err(failure) => Stop::Failed(failure),
+    }
 }
 
 /// Keeps `objects` current until waiting can do no more for the errors in them, or a pause ends.

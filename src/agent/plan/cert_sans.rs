@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{FieldsV1, ManagedFieldsEntry};
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -80,7 +81,8 @@ pub fn plan<'a>(needed: &NeededSans, control_plane: &'a Object) -> Option<CertSa
     let mut claims = claims_before.clone();
     add_names(needed, &mut after);
     claim_address(needed, &mut after, &mut claims);
-    if after != before {
+    // A list that an agent wrote last lacks an entry only because the pool has changed.
+    if after != before && !was_last_written_by_us(control_plane) {
         count_reset(needed, &claims_before, &mut claims);
     }
     release_old_addresses(needed, &mut after, &mut claims);
@@ -136,18 +138,19 @@ pub fn missing_essential(needed: &NeededSans, control_plane: &Object) -> Option<
 
 /// Our write would make that manager's next apply fail with a conflict.
 fn applying_manager(control_plane: &Object) -> Option<&str> {
-    for entry in control_plane.managed_fields() {
-        let Some(fields) = &entry.fields_v1 else {
-            continue;
-        };
-        let has_list = fields.0.pointer("/f:spec/f:network/f:certSANs").is_some();
-        let is_apply = entry.operation.as_deref() == Some("Apply");
-        let manager = entry.manager.as_deref();
-        if has_list && is_apply && manager != Some(MANAGER) {
-            return manager;
-        }
-    }
-    None
+    let mut appliers = list_managers(control_plane).filter(|entry| entry.operation.as_deref() == Some("Apply"));
+    appliers.find_map(|entry| entry.manager.as_deref().filter(|manager| *manager != MANAGER))
+}
+
+/// The list is atomic, so whoever changes it takes it from all earlier managers.
+fn was_last_written_by_us(control_plane: &Object) -> bool {
+    list_managers(control_plane).any(|entry| entry.manager.as_deref() == Some(MANAGER))
+}
+
+fn list_managers(control_plane: &Object) -> impl Iterator<Item = &ManagedFieldsEntry> {
+    let has_list = |fields: &FieldsV1| fields.0.pointer("/f:spec/f:network/f:certSANs").is_some();
+    let entries = control_plane.managed_fields().iter();
+    entries.filter(move |entry| entry.fields_v1.as_ref().is_some_and(has_list))
 }
 
 /// A pool that has already claimed its address had every entry in the list once.

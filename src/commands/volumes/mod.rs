@@ -2,17 +2,15 @@
 
 mod survey;
 
-use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use survey::Volume;
-use tokio::time::sleep;
 
 use crate::agent::bootstrap::tenant::in_tenant;
 use crate::agent::bootstrap::tenant_access;
 use crate::agent::gather::Objects;
-use crate::client::{Api, ApiError, Decision};
+use crate::client::{Api, Decision, Stop};
 use crate::config::pool::ClusterNames;
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
@@ -39,7 +37,7 @@ struct Releaser<'a> {
     names: &'a ClusterNames,
     driver: &'a str,
     tenant: Option<Api>,
-    decision: Rc<Decision>,
+    decision: Decision,
     report: VolumeReport,
 }
 
@@ -50,7 +48,7 @@ pub async fn release(api: &Api, names: &ClusterNames, driver: &str) -> VolumeRep
         names,
         driver,
         tenant: None,
-        decision: Rc::default(),
+        decision: Decision::default(),
         report: VolumeReport::default(),
     };
     releaser.report.failure = releaser.until_released().await.err();
@@ -59,22 +57,10 @@ pub async fn release(api: &Api, names: &ClusterNames, driver: &str) -> VolumeRep
 
 impl Releaser<'_> {
     async fn until_released(&mut self) -> Result<(), Failure> {
-        loop {
-            self.decision.renew();
-            let tenant = self.connect_unless_paused().await?;
-            match self.delete_all(&tenant).await {
-                Ok(true) => return Ok(()),
-                Ok(false) => {}
-                Err(error) if error.needs_new_decision() => continue,
-                Err(error) => return Err(in_tenant(error)),
-            }
-            // A round that the deadline cut short would blame the tenant for not answering.
-            if self.api.deadline.time_left() < 2 * POLL_INTERVAL {
-                let fix = "check that the driver's controller runs, and what holds each volume, then run again";
-                return Err(Reason::Waiting.because("timed out waiting for the volumes to go", fix));
-            }
-            self.api.deadline.run(sleep(POLL_INTERVAL)).await?;
+        while let Err(stop) = self.round().await {
+            stop.wait(self.api).await?;
         }
+        Ok(())
     }
 
     /// A move deletes the cluster here while its tenant lives on elsewhere, and a pause is its only sign.
@@ -93,29 +79,40 @@ impl Releaser<'_> {
         Ok(self.tenant.insert(tenant).clone())
     }
 
-    /// One round. Returns whether nothing is left to do.
-    async fn delete_all(&mut self, tenant: &Api) -> Result<bool, ApiError> {
-        let volumes = self.report.volumes.insert(survey::volumes(tenant, self.driver).await?);
-        let to_delete = survey::to_delete(tenant, self.driver, volumes).await?;
+    /// Lists everything and deletes what is left. Stops, to read again, unless nothing was.
+    async fn round(&mut self) -> Result<(), Stop> {
+        self.decision.renew();
+        let tenant = self.connect_unless_paused().await?;
+        let volumes = survey::volumes(&tenant, self.driver).await.map_err(in_tenant)?;
+        let volumes = self.report.volumes.insert(volumes);
+        let to_delete = survey::to_delete(&tenant, self.driver, volumes)
+            .await
+            .map_err(in_tenant)?;
         if tenant.dry_run {
             self.report.deleted = to_delete.into_iter().map(|object| object.target).collect();
-            return Ok(true);
+            return Ok(());
         }
         // A class that was only just deleted may have made one more volume.
-        let is_done = to_delete.is_empty() && volumes.iter().all(|volume| volume.is_retained);
-        let writer = tenant.acting_on(&self.decision);
-        for object in to_delete {
-            match writer.delete_any_version(&object.target, &object.uid).await {
-                Ok(()) => {
-                    tracing::info!("done: delete {}", object.target);
-                    self.report.deleted.push(object.target);
-                }
-                // It has gone by itself.
-                Err(ApiError::NotFound(_) | ApiError::Conflict(_)) => {}
-                Err(error) => return Err(error),
-            }
+        if to_delete.is_empty() && volumes.iter().all(|volume| volume.is_retained) {
+            return Ok(());
         }
-        Ok(is_done)
+        for object in to_delete {
+            let delete = async |api: &Api| api.delete_any_version(&object.target, &object.uid).await;
+            self.decision.write(&tenant, delete).await?.map_err(in_tenant)?;
+            tracing::info!("done: delete {}", object.target);
+            self.report.deleted.push(object.target);
+        }
+
+        let fix = "check that the driver's controller runs, and what holds each volume, then run again";
+        let cause = Reason::Waiting.because("timed out waiting for the volumes to go", fix);
+        // A round that the deadline cut short would blame the tenant for not answering.
+        if self.api.deadline.time_left() < 2 * POLL_INTERVAL {
+            return Err(Stop::Failed(cause));
+        }
+        Err(Stop::ReadAgain {
+            pause: POLL_INTERVAL,
+            cause,
+        })
     }
 }
 

@@ -3,53 +3,45 @@
 use kube::ResourceExt;
 
 use crate::agent::gather::{self, IfMissing, Objects};
-use crate::client::Api;
+use crate::client::{Api, Stop};
 use crate::config::pool::{Names, Pool};
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds;
 use crate::support::object::{Fields, Object};
 
-/// Returns once no Secret is missing, the pool is paused, or a control plane exists and is not on its way out.
+/// Stops if a Secret is missing, unless the pool is paused or its control plane exists and is not on its way out.
 ///
 /// `is_first_read` says that this run has seen nothing before `objects`.
-/// Fails at the deadline, or at once if the run does not wait.
-pub async fn await_cluster(
+pub async fn require_cluster(
     api: &Api,
     pool: &Pool,
     objects: &mut Objects,
     if_missing: IfMissing,
     is_first_read: bool,
-) -> Result<(), Failure> {
+) -> Result<(), Stop> {
     let names = &pool.names;
     // Whoever runs `apply` ahead of the control plane means to create one. `watch` may just have outlived it.
     let is_apply = if_missing == IfMissing::Wait || api.dry_run;
     let is_ahead = objects.present(&names.control_plane).is_none() && !is_cluster_terminating(names, objects);
-    if is_apply && is_first_read && is_ahead {
+    if (is_apply && is_first_read && is_ahead) || !lacks_a_secret(names, objects) {
         return Ok(());
     }
 
+    // They were read together with the Secrets, and so perhaps a moment before everything was deleted.
     let parents = [&names.cluster, &names.control_plane];
-    while lacks_a_secret(names, objects) {
-        // They were read together with the Secrets, and so perhaps a moment before everything was deleted.
-        for target in parents {
-            if objects.present(target).is_some() {
-                objects.set(target, api.get(target).await?);
-            }
+    for target in parents {
+        if objects.present(target).is_some() {
+            objects.set(target, api.get(target).await?);
         }
-        if gather::is_paused(pool, objects) {
-            return Ok(());
-        }
-        let Err(error) = require_lasting_cluster(names, objects) else {
-            return Ok(());
-        };
-        if if_missing == IfMissing::Fail || !error.reason.is_worth_waiting() {
-            return Err(error);
-        }
-        let find_errors = |objects: &Objects| Vec::from_iter(require_lasting_cluster(names, objects).err());
-        gather::until_usable(api, &parents, objects, find_errors).await?;
-        *objects = Objects::read(api, &pool.targets()).await;
     }
-    Ok(())
+    match require_lasting_cluster(names, objects) {
+        Err(failure) if !gather::is_paused(pool, objects) => {
+            let find_errors = |objects: &Objects| Vec::from_iter(require_lasting_cluster(names, objects).err());
+            let until_passed = gather::until_usable(api, &parents, objects, find_errors);
+            Err(gather::wait_out(failure, if_missing, until_passed).await)
+        }
+        _ => Ok(()),
+    }
 }
 
 fn lacks_a_secret(names: &Names, objects: &Objects) -> bool {

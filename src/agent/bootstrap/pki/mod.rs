@@ -4,16 +4,14 @@ mod cluster;
 mod trustd;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-pub use cluster::await_cluster;
 use jiff::Timestamp;
 use serde_json::{Value, json};
-pub use trustd::ensure_trustd;
 
 use super::MANAGED_BY_LABEL;
 use super::issue::{self, SecretData};
-use crate::agent::execute::{Change, Executor};
-use crate::agent::gather::{self, Objects};
-use crate::client::{Api, Expect, MANAGER};
+use crate::agent::execute::{Change, Writer};
+use crate::agent::gather::{self, IfMissing, Objects};
+use crate::client::{Api, Expect, MANAGER, Stop};
 use crate::config::pool::{Names, Pool};
 use crate::config::render::CLUSTER_LABEL;
 use crate::support::failure::{Failure, Reason};
@@ -21,15 +19,31 @@ use crate::support::kinds::Target;
 
 const TLS: &str = "kubernetes.io/tls";
 
-/// Creates the tokens and the Talos CA where they are missing, and puts them in `objects`.
+/// Creates what is missing, renews trustd's certificate, and puts each Secret that it writes in `objects`.
 ///
-/// Fails if one is missing but was in use, since a new one would split the cluster.
-pub async fn create_missing(
-    api: &Api,
-    executor: &mut Executor<'_>,
+/// The template does not need trustd's certificate, so a failure of that is returned, to be reported later.
+pub async fn ensure(
+    writer: &mut Writer<'_>,
     pool: &Pool,
     objects: &mut Objects,
-) -> Result<(), Failure> {
+    if_missing: IfMissing,
+    is_first_read: bool,
+) -> Result<Option<Failure>, Stop> {
+    cluster::require_cluster(writer.api, pool, objects, if_missing, is_first_read).await?;
+    if gather::is_paused(pool, objects) {
+        return Ok(None);
+    }
+    create_missing(writer, pool, objects).await?;
+    match trustd::ensure(writer, pool, objects).await {
+        Ok(()) => Ok(None),
+        Err(Stop::Failed(failure)) => Ok(Some(failure)),
+        Err(read_again) => Err(read_again),
+    }
+}
+
+/// Creates the tokens and the Talos CA. Fails if one is missing but was in use, since a new one would split the cluster.
+async fn create_missing(writer: &mut Writer<'_>, pool: &Pool, objects: &mut Objects) -> Result<(), Stop> {
+    let api = writer.api;
     let names = &pool.names;
     // An object that could not be read might be the one that says "paused".
     gather::network(pool, objects)?;
@@ -40,12 +54,12 @@ pub async fn create_missing(
 
     if objects.optional(&names.talos_secrets)?.is_none() {
         let body = secret_body(names, "Opaque", issue::tokens());
-        store(executor, objects, &names.talos_secrets, body).await?;
+        store(writer, objects, &names.talos_secrets, body).await?;
     }
     if objects.optional(&names.talos_ca)?.is_none() {
         let data = issue::authority(&names.release, Timestamp::now());
         let data = data.map_err(|error| cannot_issue(&names.talos_ca, &error))?;
-        store(executor, objects, &names.talos_ca, secret_body(names, TLS, data)).await?;
+        store(writer, objects, &names.talos_ca, secret_body(names, TLS, data)).await?;
     }
     Ok(())
 }
@@ -127,18 +141,14 @@ fn secret_body(names: &Names, secret_type: &str, data: SecretData) -> Value {
 }
 
 /// Writes only over what was read. The loser of a race gets a conflict, and its next read finds the winner's Secret.
-async fn store(
-    executor: &mut Executor<'_>,
-    objects: &mut Objects,
-    target: &Target,
-    body: Value,
-) -> Result<(), Failure> {
+async fn store(writer: &mut Writer<'_>, objects: &mut Objects, target: &Target, body: Value) -> Result<(), Stop> {
     let (expect, change) = match objects.present(target) {
         Some(live) => (Expect::Unchanged(live), Change::RenewSecret(target.clone())),
         None => (Expect::Absent, Change::CreateSecret(target.clone())),
     };
-    let stored = executor.apply(target, &body, expect).await?;
-    executor.record(change);
+    let apply = async |api: &Api| api.apply(target, &body, expect).await;
+    let stored = writer.store(target, apply).await??;
+    writer.record(change);
     // A dry run that the server did not check goes on with what it would have sent.
     objects.set(target, stored.or_else(|| serde_json::from_value(body).ok()));
     Ok(())

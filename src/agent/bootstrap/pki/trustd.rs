@@ -11,9 +11,9 @@ use secrecy::ExposeSecret;
 use super::{TLS, cannot_issue, secret_body, store};
 use crate::agent::bootstrap::MANAGED_BY_LABEL;
 use crate::agent::bootstrap::issue::{self, SecretData};
-use crate::agent::execute::Executor;
+use crate::agent::execute::Writer;
 use crate::agent::gather::{self, Objects};
-use crate::client::MANAGER;
+use crate::client::{MANAGER, Stop};
 use crate::config::parsed_spec::TEMPLATE_SPEC;
 use crate::config::pool::Pool;
 use crate::support::certificate::{self, Certificate, PrivateKey};
@@ -22,18 +22,18 @@ use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
 
 /// Issues trustd's certificate if it is missing, or is ours and no longer good. Fails without the CA's key.
-pub async fn ensure_trustd(executor: &mut Executor<'_>, pool: &Pool, objects: &mut Objects) -> Result<(), Failure> {
+pub async fn ensure(writer: &mut Writer<'_>, pool: &Pool, objects: &mut Objects) -> Result<(), Stop> {
     let names = &pool.names;
-    warn_of_new_ca_or_token(executor, pool, objects);
+    warn_of_new_ca_or_token(writer, pool, objects);
     let Some(data) = new_trustd(pool, objects)? else {
         return Ok(());
     };
     // Before the write: if its reply is lost, the next read finds nothing left to renew.
     let may_be_running = objects.present(&names.trustd).is_some() || objects.present(&names.template).is_some();
     if may_be_running {
-        executor.warn(restart_advice("certificate", &names.trustd));
+        writer.warn(restart_advice("certificate", &names.trustd));
     }
-    store(executor, objects, &names.trustd, secret_body(names, TLS, data)).await
+    store(writer, objects, &names.trustd, secret_body(names, TLS, data)).await
 }
 
 /// The sidecar reads its certificate, the CA and the token once, when it starts.
@@ -43,7 +43,7 @@ fn restart_advice(credential: &str, secret: &Target) -> Advice {
 }
 
 /// The stored template shows which CA and token were in use until now.
-fn warn_of_new_ca_or_token(executor: &mut Executor<'_>, pool: &Pool, objects: &Objects) {
+fn warn_of_new_ca_or_token(writer: &mut Writer<'_>, pool: &Pool, objects: &Objects) {
     let names = &pool.names;
     let Some(template) = objects.present(&names.template) else {
         return;
@@ -61,13 +61,13 @@ fn warn_of_new_ca_or_token(executor: &mut Executor<'_>, pool: &Pool, objects: &O
         )
         && ca.base64 != old
     {
-        executor.warn(restart_advice("CA", &names.talos_ca));
+        writer.warn(restart_advice("CA", &names.talos_ca));
     }
     if let Some(old) = machine["token"].as_str()
         && let Ok(tokens) = gather::tokens(pool, objects, "")
         && tokens.machine.expose_secret() != old
     {
-        executor.warn(restart_advice("token", &names.talos_token));
+        writer.warn(restart_advice("token", &names.talos_token));
     }
 }
 
