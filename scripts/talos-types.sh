@@ -31,7 +31,7 @@ print_section() {
 
 [[ $# == 0 ]] || pin_release "$1"
 table=$(
-    echo '# The fields and types of each Talos minor. scripts/talos-types.sh writes this, and src/talos/types.rs reads it.'
+    echo '# The fields and types of each Talos minor. scripts/talos-types.sh writes this, and src/config/talos/types.rs reads it.'
     for modfile in versions/*.mod; do
         print_section "$modfile" || exit
     done

@@ -23,7 +23,7 @@ identities:
 #   distinct       in each list, no two items have the same value for that key
 #   ascending      of these sizes in bytes, none is greater than the next
 #   choices        each, if set, is one of these
-#   formats        each, if set, has a form that src/talos/formats.rs knows
+#   formats        each, if set, has a form that src/config/talos/formats.rs knows
 #   keyFormats     each key of that map has such a form
 # `problem` and `fix` take the place of the usual words.
 rules:

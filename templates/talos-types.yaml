@@ -1,4 +1,4 @@
-# The fields and types of each Talos minor. scripts/talos-types.sh writes this, and src/talos/types.rs reads it.
+# The fields and types of each Talos minor. scripts/talos-types.sh writes this, and src/config/talos/types.rs reads it.
 - release: v1.10.9
   kinds:
     EthernetConfig: network.EthernetConfigV1Alpha1

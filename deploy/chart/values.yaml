@@ -53,7 +53,7 @@ resources:
     cpu: 10m
     memory: 16Mi
   limits:
-    memory: 32Mi
+    memory: 128Mi
 
 podLabels: {}
 podAnnotations: {}

@@ -18,22 +18,28 @@ app.kubernetes.io/instance: {{ include "talos-reconcile.name" . | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- end }}
 
-{{- define "talos-reconcile.pool" -}}
-{{- $config := .Values.config -}}
+{{- /* The pool file as JSON, whichever value gives it. */}}
+{{- define "talos-reconcile.givenConfig" -}}
 {{- if .Values.poolFile -}}
-{{- $config = include "talos-reconcile.parsedPoolFile" . | fromJson -}}
+{{- include "talos-reconcile.parsedPoolFile" . -}}
+{{- else -}}
+{{- toJson .Values.config -}}
 {{- end -}}
+{{- end }}
+
+{{- define "talos-reconcile.pool" -}}
+{{- $config := include "talos-reconcile.givenConfig" . | fromJson -}}
 {{- .Values.pool | default $config.pool | required "set pool to the node pool's name" -}}
 {{- end }}
 
-{{- /* The pool's objects, as JSON, named as src/pool/names.rs names them. "" is one that is not read. */}}
+{{- /* The pool's objects, as JSON, named as src/config/pool/names.rs names them. "" is one that is not read. */}}
 {{- define "talos-reconcile.objects" -}}
-{{- $config := .Values.config -}}
-{{- if .Values.poolFile -}}
-{{- $config = include "talos-reconcile.parsedPoolFile" . | fromJson -}}
-{{- end -}}
-{{- $cluster := required "set config.cluster, or cluster in poolFile, to the parent cluster's name" $config.cluster | toString -}}
+{{- $config := include "talos-reconcile.givenConfig" . | fromJson -}}
 {{- $pool := include "talos-reconcile.pool" . -}}
+{{- /* In a parent chart's values, the keys of the pool's own group win. */ -}}
+{{- $group := get ($config.nodeGroups | default dict) $pool | default dict -}}
+{{- $config = mergeOverwrite $config $group -}}
+{{- $cluster := required "set config.cluster, or cluster in poolFile, to the parent cluster's name" $config.cluster | toString -}}
 {{- if and $config.namespace (ne (toString $config.namespace) .Release.Namespace) -}}
 {{- fail "config.namespace is not the release's namespace: install the chart in the pool's namespace" -}}
 {{- end -}}
