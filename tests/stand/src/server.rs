@@ -20,6 +20,8 @@ const AUDIT_LOG: &str = "audit.log";
 
 /// Tests trade the servers' durability and memory for speed. The benchmarks, which are optimised builds, must not.
 const TUNED_FOR_TESTS: bool = cfg!(debug_assertions);
+/// Collecting garbage less often saves much of a Go program's processor time.
+const LESS_GARBAGE_COLLECTION: (&str, &str) = ("GOGC", "400");
 
 /// A running apiserver. Dropping this ends it and removes its folder.
 // Fields are dropped in order, so the apiserver ends before etcd, and the folder goes last.
@@ -58,6 +60,8 @@ impl Server {
         let mut apiserver_arguments = network_arguments(&etcd_url, port);
         apiserver_arguments.extend(security_arguments(&folder, &serving, &admin_token));
         apiserver_arguments.extend(audit_arguments(&folder));
+        // Queueing each request fairly costs time, and a test has nobody to be fair to.
+        apiserver_arguments.push(format!("--enable-priority-and-fairness={}", !TUNED_FOR_TESTS));
         apiserver_arguments.extend_from_slice(flags);
 
         let url = format!("https://{LOOPBACK}:{port}");
@@ -84,8 +88,11 @@ impl Server {
     /// Starts the apiserver on its old port, and waits until it is ready. Panics with its log if it fails.
     pub fn resume(&self) {
         let program = programs::path("kube-apiserver");
-        // Collecting garbage less often saves much of the apiserver's processor time.
-        let environment: &[_] = if TUNED_FOR_TESTS { &[("GOGC", "400")] } else { &[] };
+        let environment: &[_] = if TUNED_FOR_TESTS {
+            &[LESS_GARBAGE_COLLECTION]
+        } else {
+            &[]
+        };
         let log_file = self.folder.join("apiserver.log");
         let apiserver = Guard::run(&program, &self.apiserver_arguments, environment, &log_file);
         *self.apiserver.lock().unwrap() = Some(apiserver);
@@ -143,7 +150,12 @@ fn start_etcd(folder: &Path, client_url: &str) -> Guard {
         format!("--unsafe-no-fsync={TUNED_FOR_TESTS}"),
     ];
     // Without this, etcd 3.4 refuses to start on Arm.
-    let environment = [("ETCD_UNSUPPORTED_ARCH", "arm64")];
+    let mut environment = vec![("ETCD_UNSUPPORTED_ARCH", "arm64")];
+    if TUNED_FOR_TESTS {
+        environment.push(LESS_GARBAGE_COLLECTION);
+        // Its requests are so small that handing them between threads costs more than serving them.
+        environment.push(("GOMAXPROCS", "1"));
+    }
     Guard::run(&program, &arguments, &environment, &folder.join("etcd.log"))
 }
 
