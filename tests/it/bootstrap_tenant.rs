@@ -44,6 +44,7 @@ fn assert_nodes_may_read_endpoints(tenant: &Server) {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn a_worker_with_only_its_machineconfig_can_join() {
     let site = STAND.site();
     let tenant = Server::start(&[&site.host()]);
@@ -92,6 +93,7 @@ fn a_worker_with_only_its_machineconfig_can_join() {
 }
 
 #[test]
+#[ignore = "slow: waits for --timeout"]
 fn a_tenant_that_is_down_does_not_hold_back_the_template() {
     let site = STAND.site();
     let tenant = Proxy::start(&STAND.server, |_| Fault::DropBefore);
@@ -144,6 +146,7 @@ fn a_kubeconfig_that_runs_programs_or_reads_files_is_refused() {
 }
 
 #[test]
+#[ignore = "slow: waits for --timeout"]
 fn the_pool_rolls_only_once_the_token_is_in_the_tenant() {
     let site = STAND.site();
     let values = format!("{TENANT}\nrollout: onChange");

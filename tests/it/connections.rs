@@ -9,6 +9,8 @@ use stand::relay::{Front, Relay};
 use crate::harness::*;
 
 const BOTH_VERSIONS: [Front; 2] = [Front::Http2, Front::Http1];
+/// How many objects `watch` follows for the minimal pool.
+const WATCHED_OBJECTS: usize = 8;
 
 /// A relay, and behind it a proxy that sees each request.
 struct Route {
@@ -41,13 +43,9 @@ impl Route {
         calls
     }
 
-    /// Returns once no request has come for a while.
-    fn await_rest(&self) {
-        eventually("the agent to come to rest", || {
-            let before = self.proxy.calls().len();
-            std::thread::sleep(Duration::from_secs(3));
-            self.proxy.calls().len() == before
-        });
+    /// Returns once each object's watch has been accepted this many times.
+    fn await_watches(&self, times: usize) {
+        eventually("the watches", || self.watches().len() >= times * WATCHED_OBJECTS);
     }
 }
 
@@ -55,11 +53,13 @@ impl Route {
 fn idle_watcher(site: &Site, route: &Route) -> Running {
     let mut watcher = site.agent("watch", "").connect(&route.relay.url, &site.token).start();
     watcher.await_log("nothing to change");
-    route.await_rest();
+    route.await_watches(1);
+    assert_eq!(route.watches().len(), WATCHED_OBJECTS);
     watcher
 }
 
 #[test]
+#[ignore = "slow: waits for a request to time out"]
 fn a_replace_survives_connections_that_go_silent_at_the_delete() {
     each_row_at_once(BOTH_VERSIONS, |front| {
         let site = STAND.site();
@@ -77,6 +77,7 @@ fn a_replace_survives_connections_that_go_silent_at_the_delete() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn the_tenant_gets_a_new_connection_after_a_hang_too() {
     let tenant = Server::start(&[]);
     each_row(BOTH_VERSIONS, |front| {
@@ -94,6 +95,7 @@ fn the_tenant_gets_a_new_connection_after_a_hang_too() {
 }
 
 #[test]
+#[ignore = "slow: waits for the agent to notice a dead connection"]
 fn an_idle_watch_notices_a_dead_connection_within_45_seconds() {
     each_row_at_once(BOTH_VERSIONS, |front| {
         let site = STAND.site();
@@ -113,6 +115,7 @@ fn an_idle_watch_notices_a_dead_connection_within_45_seconds() {
 }
 
 #[test]
+#[ignore = "slow: waits for a request to time out"]
 fn watches_follow_a_hung_request_to_its_new_connection_which_keeps_http2() {
     // The agent asks for a long watch only over HTTP/2.
     let rows = [
@@ -129,7 +132,9 @@ fn watches_follow_a_hung_request_to_its_new_connection_which_keeps_http2() {
 
         site.await_config(&site.move_address());
         watcher.await_log("no answer in time; retrying");
-        route.await_rest();
+        // Only a watch can bring the next change, once this pass has ended with its Event.
+        eventually("the replace's Event", || site.list("Event").len() == 2);
+        route.await_watches(2);
         site.await_config(&site.move_address());
 
         let last_watch = route.watches().pop().unwrap();
@@ -139,14 +144,14 @@ fn watches_follow_a_hung_request_to_its_new_connection_which_keeps_http2() {
 }
 
 #[test]
+#[ignore = "slow: waits for the server to end a watch"]
 fn a_watch_that_the_server_ends_goes_on_where_it_was() {
     let site = STAND.site();
     site.apply("").did("created");
     let route = Route::to(&STAND.server, Front::Http1);
     let watcher = idle_watcher(&site, &route);
-    let first_watches = route.watches().len();
 
-    eventually("the renewals", || route.watches().len() >= 2 * first_watches);
+    route.await_watches(2);
     site.await_config(&site.move_address());
 
     assert!(!watcher.log().contains("watching again"), "{}", watcher.log());

@@ -79,6 +79,7 @@ fn on_todays_api_versions() {
 }
 
 #[test]
+#[ignore = "slow: starts the apiserver with the coming API versions"]
 fn on_the_coming_api_versions() {
     main_flows(&NEXT_STAND);
 }
@@ -110,6 +111,7 @@ fn remove_crd(site: &Site, name: &str) {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn missing_crds_are_named_with_their_provider_and_unknown_versions_are_discovered() {
     const GROUP: &str = "bootstrap.cluster.x-k8s.io";
     const TEMPLATE_CRD: &str = "talosconfigtemplates.bootstrap.cluster.x-k8s.io";

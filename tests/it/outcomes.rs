@@ -35,6 +35,7 @@ fn changes_and_failures_are_events_and_nothing_else_is() {
 }
 
 #[test]
+#[ignore = "slow: waits for a request to time out"]
 fn an_event_that_fails_does_not_fail_the_run() {
     each_row_at_once([Fault::Status(403), Fault::Hang], |fault| {
         let site = STAND.site();

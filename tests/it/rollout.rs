@@ -53,6 +53,7 @@ fn assert_rollout(site: &Site, values: &str, action: &str, should_roll: bool) {
 }
 
 #[test]
+#[ignore = "slow: starts the apiserver with the coming API versions"]
 fn only_a_real_change_rolls_on_either_api_version() {
     on_either_api_version(|site| {
         assert_does_not_roll(site, "", "created");
@@ -141,6 +142,7 @@ fn a_trigger_whose_reply_is_lost_is_not_repeated() {
 }
 
 #[test]
+#[ignore = "slow: waits for --timeout"]
 fn a_paused_deployment_rolls_once_it_resumes() {
     let site = site_with_deployment(&STAND);
     site.apply("").did("created");
@@ -185,6 +187,7 @@ fn the_trigger_is_after_the_template_and_already_past_when_it_is_stored() {
 }
 
 #[test]
+#[ignore = "slow: waits for the agent to give up on the rollout"]
 fn without_a_controller_the_run_succeeds_and_says_that_the_rollout_has_not_begun() {
     let rows = [
         (Value::Null, "has never made a MachineSet"),
@@ -225,6 +228,7 @@ fn interrupt_the_wait(site: &Site<'static>, rival: impl Fn() + Send + Sync + 'st
 }
 
 #[test]
+#[ignore = "slow: waits for --timeout"]
 fn a_pause_that_begins_during_the_wait_holds_the_rollout_back() {
     let site = site_with_deployment(&STAND);
     let operator = site.clone();

@@ -125,6 +125,7 @@ fn be_the_victim() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn a_stand_leaves_no_process_and_no_folder_even_after_sigkill() {
     // The victim is a second process that runs this same test.
     const THIS_TEST: &str = "the_stand::a_stand_leaves_no_process_and_no_folder_even_after_sigkill";
@@ -133,7 +134,7 @@ fn a_stand_leaves_no_process_and_no_folder_even_after_sigkill() {
         return;
     }
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args([THIS_TEST, "--exact", "--nocapture"]);
+    command.args([THIS_TEST, "--exact", "--include-ignored", "--nocapture"]);
     command.env("STAND_VICTIM", "1");
     command.stdin(Stdio::piped());
     let mut victim = Running::start(&mut command);

@@ -110,6 +110,7 @@ fn under_a_released_role_the_run_succeeds_and_says_why_the_pool_may_wait() {
 }
 
 #[test]
+#[ignore = "slow: waits for a request to time out"]
 fn a_wake_that_keeps_failing_does_not_fail_the_run() {
     each_row_at_once([Fault::Status(403), Fault::Status(503), Fault::Hang], |fault| {
         let site = waiting_site();

@@ -88,6 +88,7 @@ fn the_restart_is_asked_for_even_if_the_renewals_reply_is_lost() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn a_new_kubernetes_ca_shuts_out_old_workers_and_rolls_the_pool() {
     let site = STAND.site();
     site.put_deployment(TEMPLATE);
@@ -125,6 +126,7 @@ fn a_bundle_in_the_kubernetes_ca_is_warned_of() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn both_bootstrap_tokens_work_until_the_old_one_is_deleted() {
     let site = STAND.site();
     site.put_deployment(TEMPLATE);

@@ -118,7 +118,7 @@ fn a_seeded_sample_of_the_faults() {
 }
 
 #[test]
-#[ignore = "takes minutes: cargo test campaign -- --include-ignored --nocapture"]
+#[ignore = "slow: runs the agent for each fault at each request"]
 fn every_fault_at_every_request() {
     let cases = cases_of(&FLOWS);
     let losses = check_cases(&cases);

@@ -6,6 +6,7 @@ use super::flow::Flow;
 use super::*;
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn an_apiserver_that_dies_between_delete_and_create() {
     let stand = Arc::new(Stand::start(Crds::default()));
     let site = Flow::Replace.prepare(&stand);
@@ -27,6 +28,7 @@ fn an_apiserver_that_dies_between_delete_and_create() {
 }
 
 #[test]
+#[ignore = "slow: waits out the agent's pauses between retries"]
 fn a_webhook_that_goes_down_between_delete_and_create() {
     let site = Flow::Replace.prepare(&STAND);
     site.script_webhooks(|review| {

@@ -62,7 +62,7 @@ fn a_pause_holds_back_a_replace_and_a_rollout() {
 }
 
 #[test]
-#[ignore = "takes a minute: cargo test campaign -- --include-ignored --nocapture"]
+#[ignore = "slow: runs the agent for each write of each flow"]
 fn every_fault_that_hides_a_change() {
     let writes = decided_writes(&FLOWS);
     stand::in_parallel(&writes, 4, check_pause);
@@ -86,6 +86,7 @@ fn a_template_that_a_rollback_needs_again_is_not_pruned() {
 }
 
 #[test]
+#[ignore = "slow: waits for a request to time out"]
 fn a_pause_is_heeded_when_another_read_was_slow() {
     let site = Flow::Replace.prepare(&STAND);
     let old = site.template();

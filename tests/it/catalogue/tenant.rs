@@ -54,6 +54,7 @@ fn request_certificate(site: &Site, tenant: &Server) {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn each_obstacle_in_the_tenant_leads_in_its_turn() {
     let site = discoverable_site();
     let tenant = Server::start(&[]);

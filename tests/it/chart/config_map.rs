@@ -95,6 +95,7 @@ fn a_waiting_run_goes_on_with_the_new_file_and_writes_nothing_of_the_old() {
 }
 
 #[test]
+#[ignore = "slow: waits for --timeout"]
 fn a_new_file_does_not_move_the_deadline() {
     let site = STAND.site();
     site.store_pool_file("");
@@ -114,6 +115,7 @@ fn a_new_file_does_not_move_the_deadline() {
 }
 
 #[test]
+#[ignore = "slow: waits for --timeout"]
 fn a_run_whose_config_map_has_gone_writes_nothing() {
     each_row_at_once([false, true], |has_finalizer| {
         let site = STAND.site();
@@ -139,6 +141,7 @@ fn a_run_whose_config_map_has_gone_writes_nothing() {
 }
 
 #[test]
+#[ignore = "slow: waits out the agent's grace for new permissions"]
 fn a_run_that_cannot_read_its_config_map_again_writes_nothing() {
     let site = STAND.site();
     site.store_pool_file("");

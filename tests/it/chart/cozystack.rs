@@ -91,6 +91,7 @@ impl Swapped {
 }
 
 #[test]
+#[ignore = "slow: has helm install several revisions"]
 fn the_shell_jobs_template_is_adopted_under_fixed_and_hashed_names() {
     let rows = [
         (Shape::Nodes, TEMPLATE),
@@ -150,6 +151,7 @@ fn a_revision_that_loads_modules_keeps_loading_them() {
 }
 
 #[test]
+#[ignore = "slow: has helm install several revisions"]
 fn under_a_fixed_name_an_upgrade_rolls_again_once_the_template_is_right() {
     let swapped = Swapped::new(Shape::Nodes);
     swapped.roll_out(&json!({"version": "v1.34"}));

@@ -36,6 +36,8 @@ fn as_administrator(site: &Site, program: &'static str) -> Command {
     let mut command = programs::command(program);
     command.env("KUBECONFIG", site.write("admin-kubeconfig", &kubeconfig));
     command.env("HOME", &site.folder);
+    // It ends too soon to need its memory back.
+    command.env("GOGC", "off");
     command
 }
 

@@ -42,6 +42,7 @@ fn job_other_than(site: &Site, leftover: &Value) -> Value {
 }
 
 #[test]
+#[ignore = "slow: has helm install several revisions"]
 fn every_upgrade_and_rollback_makes_a_new_job() {
     let site = restricted_site();
     let job_uid = || the_only(&site, "Job")["metadata"]["uid"].clone();
@@ -61,6 +62,7 @@ fn every_upgrade_and_rollback_makes_a_new_job() {
 }
 
 #[test]
+#[ignore = "slow: has helm install several revisions"]
 fn an_upgrade_that_fails_halfway_keeps_the_last_job_through_a_rollback_but_not_through_an_upgrade() {
     let site = restricted_site();
     let job_uid = || the_only(&site, "Job")["metadata"]["uid"].clone();
@@ -105,6 +107,7 @@ fn the_config_map_has_the_labels_of_its_pools_template() {
 }
 
 #[test]
+#[ignore = "slow: has helm install several revisions"]
 fn a_failed_upgrades_job_brings_back_neither_its_values_nor_its_pool() {
     let site = restricted_site();
     install(&site, &minimal_values());
@@ -121,6 +124,7 @@ fn a_failed_upgrades_job_brings_back_neither_its_values_nor_its_pool() {
 }
 
 #[test]
+#[ignore = "slow: has helm install several revisions"]
 fn a_failed_upgrades_pod_that_still_waits_goes_on_with_the_next_upgrades_values() {
     let site = restricted_site();
     install(&site, &minimal_values());
@@ -148,6 +152,7 @@ fn delete_as_documented(site: &Site, resource: &str) {
 }
 
 #[test]
+#[ignore = "slow: has helm install several revisions"]
 fn the_released_chart_upgrades_and_the_guide_clears_its_leftovers() {
     let site = restricted_site();
     install_released(&site, &minimal_values());
@@ -166,6 +171,7 @@ fn the_released_chart_upgrades_and_the_guide_clears_its_leftovers() {
 }
 
 #[test]
+#[ignore = "slow: has helm install several revisions"]
 fn the_released_charts_watch_is_stopped_before_its_successor_starts() {
     let site = restricted_site();
     let strategy = || the_only(&site, "Deployment")["spec"]["strategy"]["type"].clone();

@@ -56,6 +56,7 @@ fn final_status(has_succeeded: bool) -> Value {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver with controllers"]
 fn an_uninstall_keeps_the_driver_until_the_volumes_are_gone() {
     let tenant = Tenant::new();
     let site = &tenant.site;

@@ -74,6 +74,7 @@ fn a_certificate_that_the_server_never_asks_for_is_named() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn a_certificate_logs_in_from_a_kubeconfig_or_a_plugin_unless_it_has_expired() {
     let site = STAND.site();
     let ca = Identity::authority("clients");

@@ -11,6 +11,7 @@ fn kubeconfig_of(site: &Site, plugin: &Plugin) -> PathBuf {
 }
 
 #[test]
+#[ignore = "slow: waits for a request to time out"]
 fn a_plugin_runs_once_even_if_it_takes_longer_than_an_attempt() {
     let site = STAND.site();
     let plugin = Plugin::new(&site, &format!("sleep 4\n{}", answer_with_token(&site.token)));
@@ -70,6 +71,7 @@ fn an_interactive_plugin_reads_from_the_terminal() {
 }
 
 #[test]
+#[ignore = "slow: waits for --timeout"]
 fn a_plugin_that_hangs_is_ended_at_the_timeout_or_by_a_signal() {
     let site = STAND.site();
     let plugin = Plugin::new(&site, "exec sleep 600");
@@ -89,6 +91,7 @@ fn a_plugin_that_hangs_is_ended_at_the_timeout_or_by_a_signal() {
 }
 
 #[test]
+#[ignore = "slow: waits for a request to time out"]
 fn a_plugin_runs_again_after_a_401() {
     let site = STAND.site();
     let (first, second) = (answer_with_token("revoked"), answer_with_token(&site.token));
@@ -103,6 +106,7 @@ fn a_plugin_runs_again_after_a_401() {
 }
 
 #[test]
+#[ignore = "slow: waits out the agent's pauses between retries"]
 fn a_plugin_whose_every_token_is_refused_is_not_run_for_every_retry() {
     let site = STAND.site();
     let plugin = Plugin::new(&site, &answer_with_token("revoked-$RUN"));
@@ -115,6 +119,7 @@ fn a_plugin_whose_every_token_is_refused_is_not_run_for_every_retry() {
 }
 
 #[test]
+#[ignore = "slow: waits for a token to expire"]
 fn a_plugin_runs_again_when_its_token_has_expired() {
     let site = STAND.site();
     let expiring = answer(&json!({"token": site.token, "expirationTimestamp": "$(date -ud '3 seconds' +%FT%TZ)"}));

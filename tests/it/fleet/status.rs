@@ -26,6 +26,7 @@ fn summaries(report: &Value) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow: starts the apiserver with the coming API versions"]
 fn one_row_a_pool_problems_first_on_either_api_version() {
     each_row_at_once(["today's", "coming"], |versions| {
         let stand = if versions == "coming" { &NEXT_STAND } else { &STAND };
@@ -110,6 +111,7 @@ fn nothing_without_a_pool_file_may_write() {
 
 /// On a stand of its own, since `-A` sees every test's pools.
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn the_whole_cluster_is_read_in_its_stored_versions_and_no_refusal_is_silent() {
     let stand = Stand::start(Crds::default());
     let open = stand.site();

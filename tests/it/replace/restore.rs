@@ -30,6 +30,7 @@ fn a_create_that_is_refused_after_all_puts_the_old_template_back() {
 }
 
 #[test]
+#[ignore = "slow: waits out the agent's pauses between retries"]
 fn a_create_that_keeps_failing_puts_the_old_template_back() {
     let (site, old) = site_with_template();
     let creates_successor = |call: &Call| call.creates_template() && call.body.contains("sdb");

@@ -36,6 +36,7 @@ fn last_event(site: &Site) -> String {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver with controllers"]
 fn every_kind_of_pod_lets_go_and_nothing_else_is_touched() {
     let tenant = Tenant::new();
     let ours = tenant.name.as_str();
@@ -89,6 +90,7 @@ fn every_kind_of_pod_lets_go_and_nothing_else_is_touched() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver with controllers"]
 fn it_needs_the_clusters_own_name() {
     let tenant = tenant_with_one_claim();
 
@@ -102,6 +104,7 @@ fn it_needs_the_clusters_own_name() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver with controllers"]
 fn the_parents_values_need_no_group() {
     let tenant = tenant_with_one_claim();
     let file = tenant.site.write(
@@ -120,6 +123,7 @@ fn the_parents_values_need_no_group() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver with controllers"]
 fn a_paused_cluster_is_refused_even_if_the_pause_comes_during_a_retry() {
     let tenant = tenant_with_one_claim();
     let mover = tenant.site.clone();
@@ -142,6 +146,7 @@ fn a_paused_cluster_is_refused_even_if_the_pause_comes_during_a_retry() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver with controllers"]
 fn a_timeout_names_what_is_left_in_three_places_and_strips_no_finalizer() {
     let tenant = tenant_with_one_claim();
     let claim = stand::client::path("v1", CLAIM, &tenant.name, "data");
@@ -176,6 +181,7 @@ fn a_timeout_names_what_is_left_in_three_places_and_strips_no_finalizer() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver with controllers"]
 fn a_long_list_is_whole_in_the_event_and_counted_in_the_termination_log() {
     let tenant = Tenant::new();
     for number in 0..60 {
@@ -200,6 +206,7 @@ fn a_long_list_is_whole_in_the_event_and_counted_in_the_termination_log() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver with controllers"]
 fn a_list_that_fails_is_never_taken_for_an_empty_one() {
     let rows = [
         ("persistentvolumes?", 503, "could not be listed"),

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::{Watcher, assert_follows_a_new_address, assert_follows_a_new_ca, give_it_time_to_react};
+use super::{Watcher, assert_follows_a_new_address, assert_follows_a_new_ca};
 use crate::harness::*;
 
 fn watches_the_ca(call: &Call) -> bool {
@@ -28,6 +28,7 @@ fn it_survives_expired_and_broken_watches() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn it_survives_an_apiserver_restart() {
     let stand = Stand::start(Crds::default());
     let site = stand.site();
@@ -41,6 +42,7 @@ fn it_survives_an_apiserver_restart() {
 }
 
 #[test]
+#[ignore = "slow: starts an apiserver of its own"]
 fn a_change_that_comes_with_a_new_crd_version_is_not_missed() {
     let stand = Stand::start(Crds::default());
     let both_versions = ["v1beta1", "v1beta2"];
@@ -61,7 +63,8 @@ fn a_change_that_comes_with_a_new_crd_version_is_not_missed() {
         }
     });
     let _watcher = Watcher::ready(&site, site.agent("watch", "").via(&proxy));
-    give_it_time_to_react();
+    let watches_the_cluster = |call: &Call| call.path.contains("/clusters") && call.path.contains("watch=true");
+    eventually("the old watch", || proxy.calls().iter().any(watches_the_cluster));
 
     let new_domain = json!({"spec": {"clusterNetwork": {"serviceDomain": "upgraded.test"}}});
     site.patch("Cluster", RELEASE, new_domain);

@@ -45,7 +45,7 @@ fn it_writes_nothing_while_the_config_map_is_gone() {
     site.delete("ConfigMap", POOL_CONFIG_MAP);
     watcher.process.await_log("is gone");
     watcher.await_readiness(503);
-    assert_deleted_template_stays_away(&site);
+    assert_deleted_template_stays_away(&site, &watcher);
 
     site.store_pool_file(CHANGED);
     site.await_config("/dev/sdb");

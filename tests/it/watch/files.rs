@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::os::unix::fs::symlink;
 
-use super::{Watcher, give_it_time_to_react};
+use super::Watcher;
 use crate::harness::*;
 
 /// Updates `..data/pool.yaml` in the site's folder as the kubelet updates a ConfigMap's volume.
@@ -65,10 +65,13 @@ fn a_pipe_is_read_only_once() {
     let site = STAND.site();
     let mut invocation = site.agent("watch", "").args("-f /dev/stdin");
     invocation.command.stdin(pipe_with(CHANGED));
-
+    let pool_file = invocation.pool_file.clone();
     let watcher = Watcher::ready(&site, invocation);
-    give_it_time_to_react();
 
-    assert_eq!(watcher.passes(), 1);
+    // The check that finds this edit looks at every file, and would find the pipe empty.
+    std::fs::write(pool_file, "# edited").unwrap();
+    eventually("the pass after the edit", || watcher.passes() >= 2);
+
+    assert_eq!(watcher.passes(), 2);
     assert_eq!(site.install_disk(), "/dev/sdb");
 }

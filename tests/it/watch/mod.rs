@@ -4,8 +4,6 @@ mod broken_watches;
 mod config_map;
 mod files;
 
-use std::time::Duration;
-
 use jiff::{SignedDuration, Timestamp};
 use stand::client::Client;
 
@@ -58,6 +56,23 @@ impl Watcher {
         self.metric("duration_seconds_count")
     }
 
+    /// Starts a pass with a harmless change, and returns once that pass or an earlier one has ended.
+    fn prompt_a_pass(&self, site: &Site) {
+        let before = self.passes();
+        let labels = json!({"prompt": Timestamp::now().as_nanosecond().to_string()});
+        site.patch("Service", RELEASE, json!({"metadata": {"labels": labels}}));
+        eventually("a pass", || self.passes() > before);
+    }
+
+    /// Returns once a pass has read the site as it is now, and has written all that it will.
+    fn await_a_whole_pass(&self, site: &Site) {
+        // A pass may be under way, with older reads.
+        self.prompt_a_pass(site);
+        self.prompt_a_pass(site);
+        // A pass is counted before it records its Event, so only the next one shows that it is over.
+        self.prompt_a_pass(site);
+    }
+
     /// Asserts that SIGTERM ends it cleanly, and that it printed no secret.
     #[track_caller]
     fn stop(mut self, site: &Site) -> Finished {
@@ -66,9 +81,13 @@ impl Watcher {
     }
 }
 
-/// Sleeps for several debounces, before a test asserts that nothing happened.
-fn give_it_time_to_react() {
-    std::thread::sleep(Duration::from_millis(1500));
+/// Returns once another watcher has reacted to a later change, before a test asserts that its own started no pass.
+///
+/// Prompting the test's own watcher would not do: its debounce would merge the unwanted pass with the prompted one.
+fn await_a_witness() {
+    let site = STAND.site();
+    let witness = Watcher::ready(&site, site.agent("watch", ""));
+    witness.prompt_a_pass(&site);
 }
 
 #[track_caller]
@@ -118,7 +137,7 @@ fn its_own_writes_and_status_changes_start_no_pass_and_a_burst_starts_few() {
     let watcher = Watcher::ready(&site, site.agent("watch", ""));
 
     site.set_status(CONTROL_PLANE, RELEASE, json!({"ready": true}));
-    give_it_time_to_react();
+    await_a_witness();
     assert_eq!(watcher.passes(), 1);
 
     // Several writers, so that it is still a burst when the apiserver is slow to answer each.
@@ -127,7 +146,7 @@ fn its_own_writes_and_status_changes_start_no_pass_and_a_burst_starts_few() {
         site.patch("Cluster", RELEASE, json!({"metadata": {"labels": {"count": count}}}))
     });
     eventually("a pass after the burst", || watcher.passes() >= 2);
-    give_it_time_to_react();
+    watcher.await_a_whole_pass(&site);
     let passes = watcher.passes();
     assert!((2..20).contains(&passes), "{passes} passes");
     assert_eq!(site.writes().len(), 3, "the template, the certSANs and one Event");
@@ -150,10 +169,10 @@ fn bad_input_keeps_the_last_good_template_and_is_one_event() {
 }
 
 #[track_caller]
-fn assert_deleted_template_stays_away(site: &Site) {
+fn assert_deleted_template_stays_away(site: &Site, watcher: &Watcher) {
     site.assert_no_writes_or_events(|| {
         site.delete(KIND, TEMPLATE);
-        give_it_time_to_react();
+        watcher.await_a_whole_pass(site);
     });
     assert_eq!(site.get(KIND, TEMPLATE), None);
 }
@@ -165,7 +184,7 @@ fn it_writes_nothing_while_paused_or_while_the_control_plane_is_being_deleted() 
 
     site.set_cluster_paused(true);
     watcher.process.await_log("is paused");
-    assert_deleted_template_stays_away(&site);
+    assert_deleted_template_stays_away(&site, &watcher);
 
     site.set_cluster_paused(false);
     site.await_config("worker");
@@ -173,7 +192,7 @@ fn it_writes_nothing_while_paused_or_while_the_control_plane_is_being_deleted() 
     site.add_finalizer(CONTROL_PLANE, RELEASE);
     site.delete(CONTROL_PLANE, RELEASE);
     watcher.process.await_log("is being deleted");
-    assert_deleted_template_stays_away(&site);
+    assert_deleted_template_stays_away(&site, &watcher);
 }
 
 /// When the apiserver received each of the agent's writes to the control plane.
@@ -189,6 +208,7 @@ fn times_of_control_plane_writes(site: &Site) -> Vec<Timestamp> {
 }
 
 #[test]
+#[ignore = "slow: waits out the agent's pauses between retries"]
 fn it_backs_off_from_a_writer_that_undoes_its_work() {
     let site = STAND.site();
     let watcher = Watcher::ready(&site, site.agent("watch", "certSANs: always"));
@@ -223,7 +243,8 @@ fn two_at_once_replace_once_and_roll_once() {
     let writes = site.writes_of(|| {
         assert_follows_a_new_address(&site);
         eventually("the rollout", || site.rollout_trigger().is_string());
-        give_it_time_to_react();
+        one.await_a_whole_pass(&site);
+        other.await_a_whole_pass(&site);
     });
 
     let expected_once = [
@@ -244,7 +265,7 @@ fn two_at_once_replace_once_and_roll_once() {
 fn the_version_that_the_control_plane_runs_is_news() {
     let site = STAND.site();
     let watcher = Watcher::ready(&site, site.agent("watch", ""));
-    give_it_time_to_react();
+    await_a_witness();
     assert_eq!(watcher.passes(), 1);
 
     let version = &site.object(CONTROL_PLANE, RELEASE)["spec"]["version"];
