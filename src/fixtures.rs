@@ -1,12 +1,32 @@
-//! A pool and its cluster for the tests that need no server.
+//! A pool and its cluster for the tests that need no server, and the helpers that those tests share.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use jiff::Timestamp;
+use serde_json::Value;
+use stand::agent::run;
+use stand::programs;
+use tempfile::NamedTempFile;
 
 use crate::agent::gather::{ObjectFiles, Objects, Survey};
 use crate::config::inputs::Inputs;
 use crate::config::pool::{Overrides, Pool, Source};
+use crate::config::render;
+use crate::support::failure::{Failure, Reason};
+use crate::support::kinds;
+
+/// The least that a pool file needs.
+const MINIMAL: &str = "cluster: demo\npool: md0\n";
+
+static CLUSTER: LazyLock<ObjectFiles> =
+    LazyLock::new(|| ObjectFiles::read(&[project("tests/fixtures/objects.yaml")]).unwrap());
+
+/// What the minimal pool renders to, for the many tests that compare with it.
+pub static DEFAULT_TEMPLATE: LazyLock<Value> = LazyLock::new(|| rendered(""));
 
 /// A moment at which the fixtures' CAs are in date.
 pub fn now() -> Timestamp {
@@ -15,15 +35,14 @@ pub fn now() -> Timestamp {
 
 /// The pool `md0` of the cluster `demo` in `tenant-demo`, unless `values` says otherwise.
 pub fn pool(values: &str) -> Pool {
-    let text = format!("cluster: demo\npool: md0\n---\n{values}");
+    let text = format!("{MINIMAL}---\n{values}");
     let sources = [Source::new("pool.yaml", Ok(text))];
     crate::config::load(&sources, &Overrides::default(), &|_| "tenant-demo".to_owned()).unwrap()
 }
 
 /// A whole parent cluster, without a template or a deployment.
 pub fn objects(pool: &Pool) -> Objects {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/objects.yaml");
-    ObjectFiles::read(&[path]).unwrap().select(&pool.targets())
+    CLUSTER.select(&pool.targets())
 }
 
 /// The inputs in `objects`, which must all be there.
@@ -32,9 +51,143 @@ pub fn inputs(pool: &Pool, objects: &Objects) -> Inputs {
     inputs
 }
 
+/// What `render` makes of a pool. Each assertion hands it back.
+#[derive(Debug, Default, PartialEq)]
+pub struct Outcome {
+    /// Null if it failed.
+    pub template: Value,
+    /// Why it failed.
+    pub reason: Option<Reason>,
+    /// One for each line of the log.
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Outcome {
+    /// Loads, gathers and renders, as the command does. talosctl does not see the result.
+    pub fn of(files: &[&str], flags: &Overrides, cluster: &ObjectFiles) -> Self {
+        let mut outcome = Self::default();
+        if let Err(failure) = outcome.render(files, flags, cluster) {
+            outcome.reason = Some(failure.reason);
+            outcome.errors = failure.to_string().lines().map(str::to_owned).collect();
+        }
+        outcome
+    }
+
+    fn render(&mut self, files: &[&str], flags: &Overrides, cluster: &ObjectFiles) -> Result<(), Failure> {
+        let source = |text: &&str| Source::new("pool.yaml", Ok((*text).to_owned()));
+        let sources: Vec<Source> = files.iter().map(source).collect();
+        let pool = crate::config::load(&sources, flags, &|_| "tenant-demo".to_owned());
+        let pool = pool.map_err(|invalid| invalid.failure())?;
+        self.warnings.extend(pool.warnings.iter().map(ToString::to_string));
+
+        let objects = cluster.select(&pool.targets());
+        // The real time, since tests make CAs that are in date today.
+        let (inputs, warnings) = Survey::of(&pool, &objects, Timestamp::now()).into_inputs()?;
+        self.warnings.extend(warnings.iter().map(ToString::to_string));
+
+        let desired = render::render(&pool, &inputs)?;
+        self.warnings.extend(desired.warnings.iter().map(ToString::to_string));
+        self.template = desired.manifest(kinds::TEMPLATE.versions[0]);
+        Ok(())
+    }
+
+    /// Asserts that it rendered, and that talosctl validates the config.
+    #[track_caller]
+    pub fn accepted(self) -> Self {
+        assert_eq!(self.reason, None, "{}", self.messages());
+        validate(data_of(&self.template));
+        self
+    }
+
+    /// Asserts that the pool's files were refused.
+    #[track_caller]
+    pub fn refused(self) -> Self {
+        self.failed(Reason::InvalidPool)
+    }
+
+    /// Asserts that it failed for this reason.
+    #[track_caller]
+    pub fn failed(self, reason: Reason) -> Self {
+        assert_eq!(self.reason, Some(reason), "{}", self.messages());
+        self
+    }
+
+    /// Asserts that an error or a warning holds `words`.
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert!(self.messages().contains(words), "no {words:?} in\n{}", self.messages());
+        self
+    }
+
+    /// Asserts that no error or warning holds `words`.
+    #[track_caller]
+    pub fn omits(self, words: &str) -> Self {
+        assert!(!self.messages().contains(words), "{words:?} is in\n{}", self.messages());
+        self
+    }
+
+    /// Asserts how many errors there are.
+    #[track_caller]
+    pub fn has_errors(self, count: usize) -> Self {
+        assert_eq!(self.errors.len(), count, "{}", self.messages());
+        self
+    }
+
+    /// Asserts how many warnings there are.
+    #[track_caller]
+    pub fn has_warnings(self, count: usize) -> Self {
+        assert_eq!(self.warnings.len(), count, "{}", self.messages());
+        self
+    }
+
+    /// The rendered config, which must be one document.
+    #[track_caller]
+    pub fn config(&self) -> Value {
+        parse(data_of(&self.template))
+    }
+
+    fn messages(&self) -> String {
+        [self.warnings.as_slice(), &self.errors].concat().join("\n")
+    }
+}
+
+/// What comes of `values` over a minimal pool.
+pub fn outcome(values: &str) -> Outcome {
+    outcome_of_files(&[MINIMAL, values], &Overrides::default())
+}
+
+/// What comes of these pool files alone.
+pub fn outcome_of_files(files: &[&str], flags: &Overrides) -> Outcome {
+    Outcome::of(files, flags, &CLUSTER)
+}
+
+/// As [`outcome`], in another cluster.
+pub fn outcome_in(cluster: &ObjectFiles, values: &str) -> Outcome {
+    Outcome::of(&[MINIMAL, values], &Overrides::default(), cluster)
+}
+
+/// The template that `values` render to, which talosctl has validated.
+#[track_caller]
+pub fn rendered(values: &str) -> Value {
+    outcome(values).accepted().template
+}
+
+/// The `machine` section of the config that `values` render to.
+#[track_caller]
+pub fn machine(values: &str) -> Value {
+    outcome(values).accepted().config()["machine"].take()
+}
+
+/// The machineconfig that a template holds, as text.
+#[track_caller]
+pub fn data_of(template: &Value) -> &str {
+    template["spec"]["template"]["spec"]["data"].as_str().unwrap()
+}
+
 /// Fails the test with every row whose outcome is not the expected one.
 #[track_caller]
-pub fn assert_rows<T: PartialEq + std::fmt::Debug>(rows: impl IntoIterator<Item = (&'static str, T, T)>) {
+pub fn assert_rows<T: PartialEq + Debug>(rows: impl IntoIterator<Item = (&'static str, T, T)>) {
     let mut failures = Vec::new();
     for (name, actual, expected) in rows {
         if actual != expected {
@@ -42,4 +195,107 @@ pub fn assert_rows<T: PartialEq + std::fmt::Debug>(rows: impl IntoIterator<Item 
         }
     }
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+}
+
+/// Runs `test` on each row, and then fails with every row on which it panicked.
+#[track_caller]
+pub fn each_row<Row: Debug>(rows: impl IntoIterator<Item = Row>, mut test: impl FnMut(Row)) {
+    let mut failed = Vec::new();
+    for row in rows {
+        // Only the start, since some rows hold megabytes.
+        let name: String = format!("{row:?}").chars().take(300).collect();
+        if catch_unwind(AssertUnwindSafe(|| test(row))).is_err() {
+            failed.push(name);
+        }
+    }
+    assert!(failed.is_empty(), "these rows failed:\n{}", failed.join("\n"));
+}
+
+/// Asserts that Talos accepts this machineconfig. talosctl is slow to start, so it sees each valid text only once.
+pub fn validate(config: &str) {
+    static SEEN: LazyLock<Mutex<HashMap<String, Arc<OnceLock<()>>>>> = LazyLock::new(Mutex::default);
+
+    let once = Arc::clone(SEEN.lock().unwrap().entry(config.to_owned()).or_default());
+    once.get_or_init(|| {
+        let file = scratch(config);
+        let mut talosctl = programs::command("talosctl");
+        talosctl.args(["validate", "-m", "cloud", "--strict", "-c"]);
+        run(talosctl.arg(file.path())).exits(0);
+    });
+}
+
+/// Merges the patches as CABPT would, has Talos validate the result, and returns its documents.
+pub fn talos_reads(template: &Value) -> Vec<Value> {
+    let config = scratch(data_of(template));
+    let patches = patch_files(template);
+    let output = scratch("");
+
+    let mut talosctl = programs::command("talosctl");
+    talosctl.args(["machineconfig", "patch"]).arg(config.path());
+    talosctl.arg("--output").arg(output.path());
+    for patch in &patches {
+        talosctl.arg(format!("--patch=@{}", patch.path().display()));
+    }
+    run(&mut talosctl).exits(0);
+
+    let merged = read(&output);
+    validate(&merged);
+    serde_saphyr::from_multiple_with_options(&merged, serde_saphyr::options! { strict_booleans: true }).unwrap()
+}
+
+/// The template's own patches, and one that changes nothing, since talosctl needs at least one.
+fn patch_files(template: &Value) -> Vec<NamedTempFile> {
+    let mut files = Vec::new();
+    if let Some(patches) = template["spec"]["template"]["spec"]["strategicPatches"].as_array() {
+        for patch in patches {
+            files.push(scratch(patch.as_str().unwrap()));
+        }
+    }
+    files.push(scratch("machine: {type: worker}"));
+    files
+}
+
+/// One YAML or JSON document. As in Talos, `on` and `no` are text.
+#[track_caller]
+pub fn parse(text: &str) -> Value {
+    serde_saphyr::from_str_with_options(text, serde_saphyr::options! { strict_booleans: true }).unwrap()
+}
+
+/// A path inside the repository.
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The text of a file that must exist.
+pub fn read(path: impl AsRef<Path>) -> String {
+    let path = path.as_ref();
+    std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+/// The text of a file under `tests/fixtures`.
+pub fn fixture(name: &str) -> String {
+    read(project("tests/fixtures").join(name))
+}
+
+/// A file with this content, which lasts until it is dropped.
+pub fn scratch(text: impl AsRef<[u8]>) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    file
+}
+
+/// `text` as other editors and shells save it, each with a name.
+pub fn encodings(text: &str) -> [(&'static str, Vec<u8>); 4] {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    [
+        ("UTF-16LE with BOM and CRLF", utf16(&windows, u16::to_le_bytes)),
+        ("UTF-16BE with BOM and CRLF", utf16(&windows, u16::to_be_bytes)),
+        ("UTF-8 with BOM and CRLF", windows.into()),
+        ("UTF-8 with CR", text.replace('\n', "\r").into()),
+    ]
+}
+
+/// `text` as UTF-16, with no byte order mark of its own.
+pub fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(to_bytes).collect()
 }

@@ -33,3 +33,42 @@ fn read_at_most(path: &Path, count: usize) -> io::Result<Vec<u8>> {
     source.take(count as u64).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::{assert_rows, scratch, utf16};
+
+    const MEBIBYTE: usize = 1024 * 1024;
+
+    #[test]
+    fn text_is_utf8_or_marked_utf16() {
+        let marked = "\u{feff}a: é";
+        let text = || Ok("a: é".to_owned());
+        let refusal = || Err("is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8".to_owned());
+        let rows = [
+            ("UTF-8", "a: é".into(), text()),
+            ("UTF-8 with a mark", marked.into(), text()),
+            ("UTF-16LE with a mark", utf16(marked, u16::to_le_bytes), text()),
+            ("UTF-16BE with a mark", utf16(marked, u16::to_be_bytes), text()),
+            ("UTF-16LE without one", utf16("a: b", u16::to_le_bytes), refusal()),
+            ("UTF-16BE without one", utf16("a: b", u16::to_be_bytes), refusal()),
+            ("UTF-16 that is cut short", b"\xff\xfea\0b".to_vec(), refusal()),
+            ("Latin-1", b"a: \xe9".to_vec(), refusal()),
+        ];
+        assert_rows(rows.map(|(name, bytes, expected)| (name, read(scratch(bytes).path(), MEBIBYTE), expected)));
+    }
+
+    #[test]
+    fn a_file_may_fill_the_limit_and_no_more() {
+        let refusal = "is larger than the limit of 1 MiB; is it the right file?".to_owned();
+        let rows = [
+            ("at the limit", MEBIBYTE, None),
+            ("a byte more", MEBIBYTE + 1, Some(refusal)),
+        ];
+        assert_rows(rows.map(|(name, size, expected)| {
+            let file = scratch("x".repeat(size));
+            (name, read(file.path(), MEBIBYTE).err(), expected)
+        }));
+    }
+}

@@ -22,7 +22,6 @@ mod kamaji_example;
 mod node_rules;
 mod operations;
 mod outcomes;
-mod parent_values;
 mod patches;
 mod pool_errors;
 mod pool_forms;

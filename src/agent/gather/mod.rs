@@ -11,6 +11,8 @@ mod objects;
 mod pause;
 mod port;
 mod skew;
+#[cfg(test)]
+mod tests;
 mod wait;
 
 pub use credentials::{authority, tokens};

@@ -149,3 +149,60 @@ impl Findings {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::assert_rows;
+
+    #[test]
+    fn each_finding_leads_those_that_say_less() {
+        let mut found = Findings::default();
+        found.about("template").ok("fine");
+        found.about("template").warning("a doubt", "");
+        found.about("permissions").fault("the caller's fault", "");
+        found.about("template").fault("the pool's fault", "");
+        found.about_step("trustd").fault("a broken step", "");
+        let list = found.into_list();
+
+        let leader_of_first = |count: usize| leading(&list[..count]).map(|finding| finding.message.as_str());
+
+        assert_rows([
+            ("nothing wrong", leader_of_first(1), None),
+            ("a warning", leader_of_first(2), Some("a doubt")),
+            ("permissions", leader_of_first(3), Some("the caller's fault")),
+            ("a fault", leader_of_first(4), Some("the pool's fault")),
+            ("a step", leader_of_first(5), Some("a broken step")),
+        ]);
+    }
+
+    #[test]
+    fn only_a_failure_of_the_pool_breaks_a_step() {
+        // The status, whether the step is broken, and whether the diagnosis is incomplete.
+        let rows = [
+            ("forbidden", Reason::Forbidden, (Status::Warning, false, false)),
+            ("unavailable", Reason::Unavailable, (Status::Fault, false, true)),
+            ("unusable", Reason::UnusableInput, (Status::Fault, true, false)),
+        ];
+        assert_rows(rows.map(|(name, reason, expected)| {
+            let mut found = Findings::default();
+            found.about_step("inputs").failure(&reason.because("a", "b"));
+            let finding = &found.list[0];
+            (
+                name,
+                (finding.status, finding.is_broken_step, found.is_incomplete),
+                expected,
+            )
+        }));
+    }
+
+    #[test]
+    fn a_repeated_message_is_kept_once_and_may_become_a_broken_step() {
+        let mut found = Findings::default();
+        found.about("template").fault("no CRD", "");
+        found.about_step("inputs").fault("no CRD", "");
+
+        assert_eq!(found.list.len(), 1);
+        assert!(found.list[0].is_broken_step);
+    }
+}

@@ -154,3 +154,48 @@ fn dialled_address(config: &Value) -> Option<IpAddr> {
     }
     None
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::assert_rows;
+
+    #[test]
+    fn a_worker_dials_the_endpoints_address_or_that_of_its_host_entry() {
+        let hosts = json!([{"ip": "192.0.2.1", "aliases": ["a"]}, {"ip": "192.0.2.2", "aliases": ["b", "c"]}]);
+        let rows = [
+            ("https://192.0.2.7:6443", Some("192.0.2.7")),
+            ("https://[fd00::7]:6443", Some("fd00::7")),
+            ("https://c:6443", Some("192.0.2.2")),
+            ("https://only-in-dns:6443", None),
+            ("not a URL", None),
+        ];
+        assert_rows(rows.map(|(endpoint, expected)| {
+            let config = json!({
+                "cluster": {"controlPlane": {"endpoint": endpoint}},
+                "machine": {"network": {"extraHostEntries": hosts}},
+            });
+            (
+                endpoint,
+                dialled_address(&config),
+                expected.map(|text| text.parse().unwrap()),
+            )
+        }));
+    }
+
+    #[test]
+    fn a_templates_config_is_its_main_document() {
+        let rows = [
+            ("machine: {type: worker}", json!("worker")),
+            ("machine: {type: worker}\n---\nkind: ZswapConfig", json!("worker")),
+            ("", Value::Null),
+        ];
+        assert_rows(rows.map(|(data, expected)| {
+            let template = json!({"metadata": {}, "spec": {"template": {"spec": {"data": data}}}});
+            let config = config_of(&serde_json::from_value(template).unwrap());
+            (data, config["machine"]["type"].clone(), expected)
+        }));
+    }
+}

@@ -179,3 +179,81 @@ fn roughly(duration: SignedDuration) -> String {
     }
     format!("{seconds}s")
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::{assert_rows, now, parse};
+
+    /// A Machine with this status, which was made ten minutes ago.
+    fn machine(status: &str) -> Machine {
+        let object = json!({
+            "metadata": {"name": "a", "creationTimestamp": "2029-12-31T23:50:00Z"},
+            "spec": {"bootstrap": {"configRef": {"name": "a"}}},
+            "status": parse(status),
+        });
+        Machine::of(&serde_json::from_value(object).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_wait_says_what_is_lacking_and_whether_it_is_stuck() {
+        let rows = [
+            ("phase: Pending", "bootstrap data for 10m", false),
+            ("phase: Provisioning", "infrastructure for 10m", false),
+            (
+                "{phase: Failed, failureMessage: no disk}",
+                "infrastructure for 10m: no disk",
+                true,
+            ),
+            (
+                "{phase: Provisioned, lastUpdated: '2029-12-31T23:59:00Z'}",
+                "Node for 60s",
+                false,
+            ),
+            (
+                "{phase: Provisioned, lastUpdated: '2029-12-31T23:45:00Z'}",
+                "Node for 15m",
+                true,
+            ),
+            (
+                "{phase: Provisioned, lastUpdated: '2029-12-27T00:00:00Z'}",
+                "Node for 5d",
+                true,
+            ),
+            (
+                "{phase: Provisioned, lastUpdated: '2031-01-01T00:00:00Z'}",
+                "Node for 0s",
+                false,
+            ),
+            (
+                "{phase: Pending, conditions: [{type: BootstrapReady, severity: Error, reason: Broken}]}",
+                "bootstrap data for 10m: Broken",
+                true,
+            ),
+        ];
+        assert_rows(rows.map(|(status, lacks, is_stuck)| {
+            let wait = machine(status).wait.unwrap();
+            let actual = (wait.describe(now()), wait.is_stuck(now()));
+            (status, actual, (format!("has had no {lacks}"), is_stuck))
+        }));
+    }
+
+    #[test]
+    fn a_node_is_ready_unless_a_condition_denies_it() {
+        let rows = [
+            ("phase: Provisioned", false),
+            ("nodeRef: {name: a}", true),
+            (
+                "{nodeRef: {name: a}, conditions: [{type: NodeReady, status: 'True'}]}",
+                true,
+            ),
+            (
+                "{nodeRef: {name: a}, conditions: [{type: NodeHealthy, status: Unknown}]}",
+                false,
+            ),
+        ];
+        assert_rows(rows.map(|(status, expected)| (status, machine(status).is_ready, expected)));
+    }
+}

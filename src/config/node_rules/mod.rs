@@ -16,6 +16,8 @@ mod reservations;
 mod resource_maps;
 mod restrictions;
 mod taints;
+#[cfg(test)]
+mod tests;
 mod value_types;
 mod version;
 

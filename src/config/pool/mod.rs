@@ -11,6 +11,8 @@ pub mod schema;
 mod secret_keys;
 mod source;
 mod substrate;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use file::PoolFile;

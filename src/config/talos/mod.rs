@@ -10,6 +10,8 @@ mod formats;
 mod merge;
 mod patch;
 mod rules;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use patch::Patch;

@@ -2,11 +2,6 @@
 
 use crate::harness::*;
 
-#[track_caller]
-fn assert_refused(site: &Site, values: &str, words: &str) {
-    site.assert_no_writes(|| site.apply(values).failed(5, "UnusableInput").says(words));
-}
-
 #[test]
 fn a_missing_rule_is_named_rather_than_awaited() {
     let rows = [
@@ -45,61 +40,21 @@ fn a_missing_rule_is_named_rather_than_awaited() {
     });
 }
 
+/// `src/agent/gather` tests each way in which an input can be unusable.
 #[test]
-fn an_unusable_ca_is_refused() {
-    let site = STAND.site();
-    let good = Identity::authority("good");
-    let cut_short = format!("{}-----BEGIN CERTIFICATE-----\nAAAA", good.certificate);
-    let with_key = format!("{}{}", site.talos_ca.certificate, site.talos_ca.key);
-    let leaf = good.issue(&["leaf"]).certificate;
-    let expired = Identity::authority_for("old", -9..-1).certificate;
-    let not_yet_valid = Identity::authority_for("early", 1..9).certificate;
-    let rows = [
-        ("plain text", "is not a PEM certificate", "not pem"),
-        ("cut short", "is not a PEM certificate", &cut_short),
-        ("with its key", "holds a private key", &with_key),
-        ("a leaf", "which is not a CA", &leaf),
-        ("expired", "is not in date", &expired),
-        ("not yet valid", "is not in date", &not_yet_valid),
-    ];
-
-    each_row([(TALOS_CA, "tls.crt"), (KUBERNETES_CA, "ca.crt")], |(secret, key)| {
-        each_row(rows, |(_, words, pem)| {
-            site.put_secret(secret, &[(key, pem)]);
-            assert_refused(&site, "", words);
-        });
-        site.put_secret(secret, &[(key, &good.certificate)]);
-    });
-}
-
-#[test]
-fn empty_or_malformed_tokens_are_refused() {
-    let site = STAND.site();
-    let (_, bootstrap_token) = TOKENS[1];
-    let with_line_break = format!("{bootstrap_token}\n");
-    let rows = [
-        ("token", "", "token is missing or empty"),
-        ("token", "UPPER1.0123456789abcdef", "token is malformed"),
-        ("bootstrapToken", &with_line_break, "line break"),
-        ("clusterId", "", "clusterId"),
-        ("clusterSecret", "a b", "clusterSecret"),
-    ];
-
-    each_row(rows, |(bad_key, bad_value, words)| {
-        let tokens = TOKENS.map(|(key, value)| (key, if key == bad_key { bad_value } else { value }));
-        site.put_secret(TALOS_SECRETS, &tokens);
-
-        assert_refused(&site, "", words);
-    });
-}
-
-#[test]
-fn a_headless_service_is_refused() {
+fn an_unusable_input_is_refused_and_writes_nothing() {
     let site = STAND.site();
     site.put_service("headless", json!({"clusterIP": "None"}));
-    let as_apiserver = "sources: {apiserverService: headless}";
-    let as_dns = format!("sources: {{dnsService: headless, dnsNamespace: {}}}", site.namespace);
+    let with_key = format!("{}{}", site.talos_ca.certificate, site.talos_ca.key);
+    site.put_secret("bad", &[("tls.crt", &with_key), ("token", "")]);
+    let rows = [
+        ("apiserverService: headless", "is headless"),
+        ("talosCaSecret: bad", "holds a private key"),
+        ("talosSecrets: bad", "token is missing or empty"),
+    ];
 
-    assert_refused(&site, as_apiserver, "is headless");
-    assert_refused(&site, &as_dns, "is headless");
+    each_row(rows, |(source, words)| {
+        let refused = site.assert_no_writes(|| site.apply(&format!("sources: {{{source}}}")));
+        refused.failed(5, "UnusableInput").says(words);
+    });
 }

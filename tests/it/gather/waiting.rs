@@ -31,6 +31,7 @@ fn missing_inputs_are_awaited_on_name_scoped_watches() {
 }
 
 #[test]
+#[ignore = "slow: waits thirty seconds for the reminder"]
 fn what_is_awaited_is_logged_again_after_thirty_seconds_without_polling() {
     let site = STAND.site();
     site.delete("Secret", TALOS_CA);

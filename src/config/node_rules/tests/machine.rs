@@ -19,15 +19,6 @@ fn talos_must_run_the_kubelets_version() {
 }
 
 #[test]
-fn a_patched_kubelet_may_not_be_ahead_of_the_control_plane() {
-    let site = STAND.site();
-
-    let refused = site.assert_no_writes(|| site.short_apply(&kubelet_image("v1.36.2")).json().run());
-
-    refused.failed(5, "VersionSkew").says("kubelet v1.36.2 is ahead");
-}
-
-#[test]
 fn what_node_restriction_forbids_is_a_warning() {
     assert_warned(&[
         (

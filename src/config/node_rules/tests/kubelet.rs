@@ -65,10 +65,10 @@ fn a_flag_that_stops_the_kubelet_is_refused_from_a_pool_key_and_from_a_patch() {
 
 #[test]
 fn a_flag_that_depends_on_the_version_is_a_warning() {
-    let old_kubelet = "version: v1.30.4\ntalos: {version: v1.12.6}";
-    let values = extra_args("brand-new: a") + old_kubelet;
-    // The control plane is too new for such a kubelet, and `check` carries on past that.
-    STAND.site().check(&values).says("yours exits unless it has it");
+    let old_kubelet = "version: v1.30.4
+talos: {version: v1.12.6}";
+    // The control plane is too new for such a kubelet, so only the loading is looked at.
+    outcome(&(extra_args("brand-new: a") + old_kubelet)).says("yours exits unless it has it");
 
     assert_warned(&[(
         extra_args("pod-infra-container-image: a") + "version: v1.34",
@@ -119,8 +119,8 @@ fn a_field_that_talos_cannot_read_is_refused() {
         (extra_config("systemReserved: {pid: 100}"), "with numbers in quotes"),
     ]);
     let newer_talos = "osImage: {builtin: {version: v1.14.0}}\n".to_owned();
-    offline(&(newer_talos + &extra_config("brandNew: 1")), &[])
-        .exits(0)
+    outcome(&(newer_talos + &extra_config("brandNew: 1")))
+        .accepted()
         .says("is not a field that Talos 1.13 knows");
 }
 

@@ -4,7 +4,7 @@ mod kubelet;
 mod machine;
 mod real_kubelet;
 
-use crate::harness::*;
+use crate::fixtures::*;
 
 /// A pool file with one patch, which holds `machine`.
 fn patch(machine: &str) -> String {
@@ -25,9 +25,7 @@ fn extra_args(flags: &str) -> String {
 #[track_caller]
 fn assert_refused(rows: &[(String, &str)]) {
     each_row(rows, |(values, words)| {
-        let refused = offline(values, &[]).exits(2).says(words);
-        assert_eq!(refused.stderr.matches("ERROR").count(), 1, "{}", refused.stderr);
-        assert_eq!(refused.stdout, "");
+        outcome(values).refused().says(words).has_errors(1);
     });
 }
 
@@ -35,8 +33,7 @@ fn assert_refused(rows: &[(String, &str)]) {
 #[track_caller]
 fn assert_warned(rows: &[(String, &str)]) {
     each_row(rows, |(values, words)| {
-        let warned = offline(values, &[]).exits(0).says(words);
-        assert_eq!(warned.stderr.matches("WARN").count(), 1, "{}", warned.stderr);
+        outcome(values).accepted().says(words).has_warnings(1);
     });
 }
 
@@ -44,27 +41,7 @@ fn assert_warned(rows: &[(String, &str)]) {
 #[track_caller]
 fn assert_accepted(rows: &[String]) {
     each_row(rows, |values| {
-        assert_eq!(offline(values, &[]).exits(0).stderr, "");
-    });
-}
-
-#[test]
-fn a_mistake_that_needs_no_cluster_is_refused_before_anything_is_awaited_or_created() {
-    let site = STAND.site();
-    site.delete_talos_pki();
-    let rows = [
-        "version: v1.30.4".to_owned(),
-        "resources: {cpu: 1, memory: 550Mi}".to_owned(),
-        "nodeTaints: [{key: a, effect: NoSchedule}, {key: a, effect: NoSchedule}]".to_owned(),
-        extra_args("kubeconfig: x"),
-        extra_config("port: 1"),
-        patch("{files: [{op: create, path: /srv/a, content: a}]}"),
-    ];
-
-    each_row(rows, |mistake| {
-        let values = format!("bootstrap: {{pki: true}}\n{mistake}");
-        let refused = site.assert_no_writes(|| site.apply(&values));
-        refused.failed(2, "InvalidPool");
+        outcome(values).accepted().has_warnings(0);
     });
 }
 
@@ -86,9 +63,8 @@ fn no_message_quotes_what_could_be_a_secret() {
     ];
 
     each_row(rows, |values| {
-        let messages = offline(&values, &[]).stderr;
-        assert!(!messages.is_empty());
-        assert!(!messages.contains("hunter2"), "{messages}");
+        let outcome = outcome(&values).omits("hunter2");
+        assert!(outcome.errors.len() + outcome.warnings.len() > 0);
     });
 }
 

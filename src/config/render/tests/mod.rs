@@ -1,5 +1,9 @@
 //! What a pool and its inputs render to, without a server.
 
+mod chart_keys;
+mod quoting;
+mod settings;
+
 use serde_json::{Value, json};
 
 use super::{Desired, render};

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::harness::*;
+use stand::agent::run;
+use stand::programs;
+
+use crate::fixtures::*;
 
 /// The Kubernetes minor of the stand's kubelet.
 const MINOR: u64 = 34;
@@ -44,10 +47,11 @@ fn flags_in_table() -> BTreeMap<String, String> {
     let table = parse(&read(project("templates/kubelet.yaml")));
     let mut flags = BTreeMap::new();
     for (flag_type, names) in table["flags"].as_object().unwrap() {
-        for name in names.items() {
-            let removed_in = table["removedIn"][name.text()].as_u64();
+        for name in names.as_array().unwrap() {
+            let name = name.as_str().unwrap();
+            let removed_in = table["removedIn"][name].as_u64();
             if removed_in.is_none_or(|removed_in| removed_in > MINOR) {
-                flags.insert(name.text().to_owned(), flag_type.clone());
+                flags.insert(name.to_owned(), flag_type.clone());
             }
         }
     }
@@ -85,9 +89,12 @@ fn a_value_is_refused_just_when_the_real_kubelet_cannot_read_it() {
     each_row(rows, |(flag, value)| {
         // With --version the kubelet reads its flags, and ends before it does anything.
         let kubelet = run(programs::command("kubelet").args([&format!("--{flag}={value}"), "--version"]));
-        let expected_code = if kubelet.code == Some(0) { 0 } else { 2 };
 
         let values = format!("version: v1.{MINOR}\nkubelet: {{extraArgs: {{{flag}: '{value}'}}}}");
-        offline(&values, &[]).exits(expected_code);
+        if kubelet.code == Some(0) {
+            outcome(&values).accepted();
+        } else {
+            outcome(&values).refused();
+        }
     });
 }

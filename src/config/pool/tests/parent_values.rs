@@ -1,6 +1,7 @@
 //! The values of Cozystack's parent chart, which serves several pools.
 
-use crate::harness::*;
+use super::overrides;
+use crate::fixtures::*;
 
 const VALUES: &str = "{
   version: v1.34, host: '', storageClass: replicated, addons: {cilium: {}}, controlPlane: {replicas: 2},
@@ -17,12 +18,8 @@ gpus: [{name: nvidia.com/L40S}]
 kernelModules: []
 kubelet: {kubeReservedCpu: 1}";
 
-fn render(file: &str, flags: &str) -> Finished {
-    let file = scratch(file);
-    let mut command = binary();
-    command.args(["render", "-o", "json", "-f"]).arg(file.path());
-    command.arg("--objects").arg(project("tests/fixtures/objects.yaml"));
-    run(command.args(flags.split_whitespace()))
+fn render(file: &str, flags: &str) -> Outcome {
+    outcome_of_files(&[file], &overrides(flags))
 }
 
 fn resource(spec: &str) -> String {
@@ -38,10 +35,10 @@ fn each_form_gives_the_pool_that_is_named() {
         (VALUES.to_owned(), "--pool big --cluster demo"),
     ];
     each_row(rows, |(file, flags)| {
-        let finished = render(&file, flags).exits(0).omits("unknown key");
+        let outcome = render(&file, flags).accepted().omits("unknown key");
 
-        assert_eq!(finished.json()["metadata"]["name"], "kubernetes-demo-big");
-        assert_eq!(finished.json()["spec"], rendered(BIG)["spec"]);
+        assert_eq!(outcome.template["metadata"]["name"], "kubernetes-demo-big");
+        assert_eq!(outcome.template["spec"], rendered(BIG)["spec"]);
     });
 }
 
@@ -49,7 +46,7 @@ fn each_form_gives_the_pool_that_is_named() {
 fn without_groups_there_is_the_default_pool() {
     let release = "kind: HelmRelease\nmetadata: {name: kubernetes-demo}\nspec: {}".to_owned();
     each_row([resource("{}"), resource("{nodeGroups: {}}"), release], |file| {
-        assert_eq!(render(&file, "--pool md0").exits(0).json(), *DEFAULT_TEMPLATE);
+        assert_eq!(render(&file, "--pool md0").accepted().template, *DEFAULT_TEMPLATE);
     });
 }
 
@@ -68,11 +65,42 @@ fn without_a_group_that_exists_the_groups_are_listed() {
         (
             resource("{}").replace("demo", "Demo"),
             "--pool md0",
-            "ERROR cluster: \"Demo\"",
+            "cluster: \"Demo\"",
         ),
         (VALUES.to_owned(), "--pool big", "or pass --cluster"),
     ];
     each_row(rows, |(file, flags, words)| {
-        render(&file, flags).exits(2).says(words);
+        render(&file, flags).refused().says(words);
+    });
+}
+
+#[test]
+fn a_name_from_the_wrapper_is_blamed_on_no_line() {
+    let refused = render(&resource("{}").replace("demo", "Demo"), "--pool md0").refused();
+
+    assert!(refused.errors[0].starts_with("cluster: "), "{refused:?}");
+}
+
+#[test]
+fn a_stray_key_of_the_parent_leaves_a_gpu_pool_its_modules() {
+    let gpus = "gpus: [{name: nvidia.com/L40S}]";
+    assert_eq!(machine(gpus)["kernel"]["modules"][0]["name"], "nvidia");
+    let rows = [
+        (
+            "controlPlane: {replicas: 2}",
+            Some("controlPlane: unknown key, ignored"),
+        ),
+        ("addons: {cilium: {}}", Some("addons: unknown key, ignored")),
+        ("nodeGroups: {}", None),
+    ];
+
+    each_row(rows, |(stray, warning)| {
+        let outcome = outcome(&format!("{gpus}\n{stray}")).accepted();
+
+        assert_eq!(outcome.template, rendered(gpus));
+        match warning {
+            Some(words) => outcome.has_warnings(1).says(words),
+            None => outcome.has_warnings(0),
+        };
     });
 }

@@ -1,0 +1,34 @@
+//! Every way of writing the same objects gives the same render.
+
+use super::*;
+
+/// Renders the minimal pool from this objects file alone.
+fn render_from_objects(content: impl AsRef<[u8]>) -> Outcome {
+    let file = scratch(content);
+    outcome_in(&ObjectFiles::read(&[file.path().to_owned()]).unwrap(), "")
+}
+
+#[test]
+fn objects_come_as_a_list_as_documents_or_as_json() {
+    let text = fixture("objects.yaml");
+    let list = parse(&text);
+    let items = list["items"].as_array().unwrap();
+    let each_after = |separator: &str| {
+        items
+            .iter()
+            .fold(String::new(), |text, item| format!("{text}{separator}{item:#}"))
+    };
+    let mut forms = encodings(&text).to_vec();
+    forms.push(("YAML documents", each_after("\n---\n").into()));
+    forms.push(("JSON objects, one after another", each_after("\n").into()));
+    forms.push(("a JSON list", list.to_string().into()));
+    let expected = &*DEFAULT_TEMPLATE;
+
+    each_row(forms, |(_, bytes)| {
+        assert_eq!(render_from_objects(bytes).accepted().template, *expected);
+    });
+
+    render_from_objects(text.replace("name: kube-dns", "name: other"))
+        .failed(Reason::Waiting)
+        .says("Service kube-system/kube-dns does not exist");
+}
