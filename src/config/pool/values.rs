@@ -56,9 +56,8 @@ pub fn merge(sources: &[Source], cluster: Option<&str>, problems: &mut Problems)
 
 impl Values {
     fn add_file(&mut self, source: &Source, problems: &mut Problems) -> Result<(), String> {
-        // Files that were joined with `cat` have a byte order mark at the start of each part.
-        let text = source.text.as_ref()?.replace("\n\u{feff}", "\n");
-        let text = without_helm_heading(text.trim_start_matches('\u{feff}'));
+        let text = yaml::without_byte_order_marks(source.text.as_ref()?);
+        let text = without_helm_heading(&text);
         let documents = yaml::parse_nodes(&source.name, text, &mut problems.errors)
             .map_err(|why| format!("cannot be read as YAML: {why}"))?;
         self.add_documents(documents, problems)

@@ -3,6 +3,8 @@
 mod explain;
 mod node;
 mod raw;
+#[cfg(test)]
+mod tests;
 
 use explain::explain;
 pub use node::{Entries, Node, NodeValue, Place, parse_nodes};
@@ -50,6 +52,12 @@ fn parser_options(limit: SizeLimit) -> serde_saphyr::Options {
             enforce_alias_anchor_ratio: false,
         },
     }
+}
+
+/// Files that were joined with `cat` have a byte order mark at the start of each part, even of an empty one.
+pub fn without_byte_order_marks(text: &str) -> String {
+    let lines = text.split_inclusive('\n');
+    lines.map(|line| line.trim_start_matches('\u{feff}')).collect()
 }
 
 /// Parses every document that is not empty.
