@@ -70,7 +70,7 @@ fn a_template_past_the_limit_is_told_the_limit_and_the_fix() {
 fn a_small_file_cannot_make_a_template_past_the_limit() {
     let in_a_patch = |pod: &str| format!("talos: {{patches: [{{machine: {{pods: [{pod}]}}}}]}}");
     let aliased_text = format!("{{a: &a {}, b: [{}]}}", "x".repeat(10_000), "*a, ".repeat(200));
-    let indented = format!("{}[{}]{}", "{a: ".repeat(50), "x, ".repeat(20_000), "}".repeat(50));
+    let indented = format!("{}[{}]{}", "{a: ".repeat(15), "x, ".repeat(30_000), "}".repeat(15));
     let rows = [
         ("aliased text", in_a_patch(&aliased_text)),
         ("indentation", in_a_patch(&indented)),
