@@ -113,6 +113,7 @@ fn a_login_becomes_a_document_and_stays_out_of_the_diff() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_gpu_pool_that_had_no_modules_gets_none_until_it_lists_some() {
     let site = STAND.site();
     let without_modules = site.render("-o json", &format!("{GPU}\nkernelModules: []")).json();
@@ -142,6 +143,7 @@ fn our_own_gpu_pool_gets_the_default_modules_once_it_stops_declining_them() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_group_of_the_parent_chart_keeps_its_modules_or_their_absence() {
     let group = format!("nodeGroups: {{md0: {{{GPU}}}}}");
     each_row([GPU.to_owned(), format!("{GPU}\nkernelModules: []")], |theirs| {

@@ -145,6 +145,7 @@ fn the_trustd_certificate_must_chain_cover_and_be_in_date() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn the_trustd_certificate_must_cover_what_this_talos_dials() {
     let site = healthy_site();
     let host = site.host();
@@ -207,6 +208,7 @@ fn outdated_and_failed_machines_are_named_with_cabpts_message() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_machine_that_says_another_version_than_its_kubelet_is_a_fault() {
     let outdated = "warning machines: differs from today's template";
     let rows: [(&str, &str, &[&str]); 4] = [

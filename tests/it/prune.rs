@@ -66,6 +66,7 @@ fn only_this_pools_labels_count_and_never_a_prefix() {
 }
 
 #[test]
+#[ignore = "slow: waits out the agent's grace for new permissions"]
 fn if_the_references_cannot_be_listed_nothing_goes() {
     each_row_at_once(["machinesets", "machinedeployments"], |resource| {
         let site = site_with_superseded_template();

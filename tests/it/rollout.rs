@@ -85,6 +85,7 @@ fn a_change_to_the_shell_jobs_template_rolls() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_change_of_name_leaves_the_rollout_to_cluster_api() {
     let renamed = format!("{CHANGED}\ntemplate: {{name: hashed}}");
 

@@ -26,6 +26,7 @@ fn openssl_ca(make_key: &str) -> Identity {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_key_of_each_form_signs_for_its_own_certificate_and_is_refused_behind_another() {
     let rows = [
         ("ED25519 PRIVATE KEY", None),

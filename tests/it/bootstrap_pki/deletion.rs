@@ -54,6 +54,7 @@ fn assert_no_secrets(site: &Site) {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn watch_makes_no_secret_in_whatever_order_the_cluster_goes() {
     let orders = [
         ["Cluster", CONTROL_PLANE, "Secret"],

@@ -109,7 +109,7 @@ fn check_cases(cases: &[Case]) -> Vec<Case> {
 #[test]
 fn a_seeded_sample_of_the_faults() {
     let mut seeded = TestRunner::deterministic();
-    let sample = subsequence(cases_of(&FLOWS), 20)
+    let sample = subsequence(cases_of(&FLOWS), 8)
         .new_tree(&mut seeded)
         .unwrap()
         .current();

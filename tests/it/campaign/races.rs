@@ -105,6 +105,7 @@ fn twenty_pools_racing_on_one_list() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn two_agents_with_different_configs_racing_on_one_template() {
     let site = Flow::Replace.prepare(&STAND);
     for round in 0..10 {

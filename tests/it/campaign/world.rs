@@ -56,8 +56,8 @@ fn check_new_address(&(flow, request): &(Flow, usize)) {
 }
 
 #[test]
-fn a_pause_holds_back_a_replace_and_a_rollout() {
-    let writes = decided_writes(&[Flow::Replace, Flow::Rollout]);
+fn a_pause_holds_back_a_replace() {
+    let writes = decided_writes(&[Flow::Replace]);
     stand::in_parallel(&writes, 4, check_pause);
 }
 

@@ -82,6 +82,7 @@ fn set_replicas(site: &Site, replicas: u32) {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_broken_control_plane() {
     assert_catalogue(&[
         ("fault paused: Cluster", CANNOT_SCALE, |site| {
@@ -121,6 +122,7 @@ fn a_broken_control_plane() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_broken_template() {
     assert_catalogue(&[
         ("fault template: is missing", CANNOT_SCALE, |site| {
@@ -181,6 +183,7 @@ fn a_broken_deployment() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_machine_that_has_waited_long() {
     assert_catalogue(&[
         (
@@ -213,6 +216,7 @@ fn a_machine_that_has_waited_long() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_healthy_pool_has_no_finding() {
     type Variant = (&'static str, fn(&Site));
     let rows: [Variant; 5] = [

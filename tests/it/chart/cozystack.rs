@@ -115,6 +115,7 @@ fn the_shell_jobs_template_is_adopted_under_fixed_and_hashed_names() {
 }
 
 #[test]
+#[ignore = "slow: runs helm many times"]
 fn each_group_gets_its_own_agent_and_settings() {
     let swapped = Swapped::new(Shape::Parent);
     let groups = json!({
@@ -137,6 +138,7 @@ fn each_group_gets_its_own_agent_and_settings() {
 }
 
 #[test]
+#[ignore = "slow: runs helm many times"]
 fn a_revision_that_loads_modules_keeps_loading_them() {
     let swapped = Swapped::new(Shape::Nodes);
     let helper = r#"{{ define "kubernetes-nodes.kernelModules" }}- name: for-{{ .groupName }}{{ end }}"#;

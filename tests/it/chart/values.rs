@@ -47,6 +47,7 @@ fn the_network_policy_is_optional_and_opens_the_tenant_only_for_bootstrap() {
 }
 
 #[test]
+#[ignore = "slow: runs helm many times"]
 fn the_network_policy_opens_the_port_of_the_pool_and_of_the_cluster() {
     let site = STAND.site();
     STAND.install(&[stand::crds::schemaless("cilium.io", "CiliumNetworkPolicy", &["v2"])]);

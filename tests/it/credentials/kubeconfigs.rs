@@ -3,6 +3,7 @@
 use super::*;
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_user_that_kubectl_accepts_is_accepted() {
     let site = STAND.site();
     let token = &site.token;

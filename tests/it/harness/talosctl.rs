@@ -1,6 +1,7 @@
 //! Has Talos's own parser judge a machineconfig.
 
 use std::collections::HashMap;
+use std::process::Command;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use tempfile::NamedTempFile;
@@ -14,7 +15,7 @@ pub fn validate(config: &str) {
     let verdict = Arc::clone(VERDICTS.lock().unwrap().entry(config.to_owned()).or_default());
     verdict.get_or_init(|| {
         let file = scratch(config);
-        let mut talosctl = programs::command("talosctl");
+        let mut talosctl = talosctl();
         talosctl.args(["validate", "-m", "cloud", "--strict", "-c"]);
         talosctl.arg(file.path());
         run(&mut talosctl).exits(0)
@@ -27,7 +28,7 @@ pub fn talos_reads(template: &Value) -> Vec<Value> {
     let patches = patch_files(template);
     let output = scratch("");
 
-    let mut talosctl = programs::command("talosctl");
+    let mut talosctl = talosctl();
     talosctl.args(["machineconfig", "patch"]).arg(config.path());
     talosctl.arg("--output").arg(output.path());
     for patch in &patches {
@@ -38,6 +39,13 @@ pub fn talos_reads(template: &Value) -> Vec<Value> {
     let merged = read(&output);
     validate(&merged);
     serde_saphyr::from_multiple_with_options(&merged, serde_saphyr::options! { strict_booleans: true }).unwrap()
+}
+
+fn talosctl() -> Command {
+    let mut command = programs::command("talosctl");
+    // It ends too soon to need its memory back.
+    command.env("GOGC", "off");
+    command
 }
 
 /// The template's own patches, and one that changes nothing, since talosctl needs at least one.

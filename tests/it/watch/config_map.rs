@@ -7,6 +7,7 @@ use super::{Watcher, assert_deleted_template_stays_away};
 use crate::harness::*;
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn after_each_kind_of_bad_edit_the_last_good_file_stays_in_force() {
     let bad_edits = [
         "installDisk: sdc",

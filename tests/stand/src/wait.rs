@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 /// Only keeps a broken test from hanging.
 const TIMEOUT: Duration = Duration::from_secs(120);
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
 /// Polls until `probe` gives a value. Panics after two minutes, naming `what`.
 #[track_caller]
@@ -15,7 +16,9 @@ pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
             return value;
         }
         assert!(started.elapsed() < TIMEOUT, "gave up waiting for {what}");
-        std::thread::sleep(POLL_INTERVAL);
+        // Most probes cost the apiserver a request, so a long wait asks less often.
+        let pause = started.elapsed() / 4;
+        std::thread::sleep(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
     }
 }
 
