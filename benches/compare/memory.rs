@@ -40,18 +40,15 @@ pub fn in_a_growing_cluster(stand: &Stand) {
     println!("and 500 CRDs: {}", describe_peaks(&site));
 }
 
-/// Prints the peaks of a small pool and of the largest of each shape, and of refusing a larger one.
+/// Prints the peaks of a small pool and of the largest of each shape, and of refusing the largest file.
 pub fn at_the_limits(stand: &Stand) {
     println!("peak RSS in MB, at the limits of a pool's size");
     println!("a small pool: {}", describe_each_path(&new_site(stand), ""));
     for shape in &SHAPES {
         let site = new_site(stand);
         let accepted = describe_each_path(&site, &shape.largest());
-        let refuse = |settings: String| {
-            write_pool(&site, &settings);
-            peak_megabytes_exiting(&site, &agent(&site, "apply"), 2)
-        };
-        let refused = refuse(shape.too_large()).max(refuse(shape.far_too_large()));
+        write_pool(&site, &shape.largest_file());
+        let refused = peak_megabytes_exiting(&site, &agent(&site, "apply"), 2);
         println!("{}: {accepted}, refused {refused:.1}", shape.name);
     }
 }

@@ -7,8 +7,10 @@ pub struct Shape {
     pub name: &'static str,
     /// Makes the settings with this many items.
     settings: fn(usize) -> String,
-    /// How many items are accepted. One in fifty more are not.
-    most: usize,
+    /// About how many items a template can hold.
+    most_stored: usize,
+    /// About how many a pool file can.
+    most_read: usize,
 }
 
 impl fmt::Debug for Shape {
@@ -18,44 +20,42 @@ impl fmt::Debug for Shape {
 }
 
 impl Shape {
-    /// Settings that are just within the limits.
+    /// Settings that are just within all limits.
     pub fn largest(&self) -> String {
-        (self.settings)(self.most)
+        (self.settings)(self.most_stored)
     }
 
-    /// Settings that are just past them.
-    pub fn too_large(&self) -> String {
-        (self.settings)(self.most + self.most / 50)
-    }
-
-    /// Settings that fill the 4 MiB of a file, or have 50 times too many items.
-    pub fn far_too_large(&self) -> String {
-        let times = 3_500_000 / self.largest().len();
-        (self.settings)(self.most * times.clamp(2, 50))
+    /// Settings that are just within a file's limits, and so are read whole even where no template can hold them.
+    pub fn largest_file(&self) -> String {
+        (self.settings)(self.most_read)
     }
 }
 
-const fn shape(name: &'static str, settings: fn(usize) -> String, most: usize) -> Shape {
-    Shape { name, settings, most }
+const fn shape(name: &'static str, settings: fn(usize) -> String, most_stored: usize, most_read: usize) -> Shape {
+    Shape {
+        name,
+        settings,
+        most_stored,
+        most_read,
+    }
 }
 
 /// Any patch makes the agent decode and merge the whole config, so each shape has one.
-pub const SHAPES: [Shape; 15] = [
-    shape("mirrors", mirrors, 7970),
-    shape("labels", labels, 19_950),
-    shape("flags", flags, 19_950),
-    shape("taints", taints, 7470),
-    shape("patches", patches, 4980),
-    shape("labels in a patch", labels_in_a_patch, 19_950),
-    shape("labels in a string patch", labels_in_a_string_patch, 19_950),
-    shape("a list in a patch", list_in_a_patch, 39_900),
-    shape("nested maps", nested_maps, 335),
-    shape("aliases", aliases, 7970),
-    shape("a merge key", merged_labels, 11_900),
-    shape("numbers for keys", numbered_labels, 11_900),
-    shape("one scalar", one_scalar, 985_000),
-    shape("long labels", long_labels, 13_500),
-    shape("the chart's own keys", charts_own_keys, 49_900),
+pub const SHAPES: [Shape; 14] = [
+    shape("mirrors", mirrors, 10_500, 49_900),
+    shape("labels", labels, 41_000, 124_900),
+    shape("flags", flags, 54_000, 124_900),
+    shape("taints", taints, 18_000, 49_900),
+    shape("patches", patches, 18_000, 35_600),
+    shape("labels in a patch", labels_in_a_patch, 49_000, 124_900),
+    shape("labels in a string patch", labels_in_a_string_patch, 40_000, 124_900),
+    shape("a list in a patch", list_in_a_patch, 82_000, 249_000),
+    shape("nested maps", nested_maps, 335, 2400),
+    shape("aliases", aliases, 10_500, 16_000),
+    shape("a merge key", merged_labels, 41_000, 124_900),
+    shape("numbers for keys", numbered_labels, 49_000, 124_900),
+    shape("one scalar", one_scalar, 985_000, 4_000_000),
+    shape("long labels", long_labels, 13_500, 56_000),
 ];
 
 const SMALL_PATCH: &str = "talos:\n  patches: [{machine: {nodeLabels: {patched: x}}}]\n";
@@ -144,10 +144,4 @@ fn aliases(count: usize) -> String {
 fn one_scalar(count: usize) -> String {
     let content = "x".repeat(count);
     format!("talos:\n  patches:\n  - machine: {{files: [{{path: /var/a, op: create, content: {content}}}]}}\n")
-}
-
-/// These are parsed, and then ignored.
-fn charts_own_keys(count: usize) -> String {
-    let image = |number| format!("  image-{number}: example.com/image");
-    format!("{SMALL_PATCH}images:\n{}", lines(count, image))
 }

@@ -151,6 +151,17 @@ fn a_list_that_keeps_being_reset_is_given_up_unless_always() {
 }
 
 #[test]
+fn a_changed_dns_domain_is_no_reset() {
+    let site = STAND.site();
+    site.apply("").did("created");
+
+    for domain in ["a.test", "b.test", "c.test"] {
+        site.apply(&format!("network: {{dnsDomain: {domain}}}")).did("replaced");
+        assert!(site.cert_sans().contains(&format!("{}.{domain}", site.host())));
+    }
+}
+
+#[test]
 fn never_needs_no_permission() {
     let site = STAND.site();
     let never = "certSANs: never";

@@ -99,6 +99,23 @@ fn logs_are_json_on_request_and_obey_rust_log() {
 }
 
 #[test]
+fn no_log_level_hides_why_a_run_failed() {
+    each_row(["kube=debug", "off", "talos_reconcile=off", "nonsense=="], |level| {
+        let mut render = binary();
+        render.args(["render", "-f", "/nonexistent"]).env("RUST_LOG", level);
+        run(&mut render).exits(2).says("/nonexistent: cannot be read");
+    });
+}
+
+#[test]
+fn a_level_for_another_crate_leaves_ours_at_the_default() {
+    let site = STAND.site();
+    let mut apply = site.agent("apply", "");
+    apply.command.env("RUST_LOG", "kube=debug");
+    apply.run().exits(0).says("done: create").omits("DEBUG");
+}
+
+#[test]
 fn every_log_line_names_its_pool() {
     let site = STAND.site();
     let pool = format!("{}/{TEMPLATE}", site.namespace);

@@ -80,7 +80,7 @@ impl ObjectFiles {
 
     fn add_file(&mut self, path: &Path) -> Result<(), String> {
         let text = text_file::read(path, yaml::OBJECTS_FILE.bytes)?;
-        let documents = parse_json_or_yaml(&text)?;
+        let documents = parse_json_or_yaml(&yaml::without_byte_order_marks(&text))?;
         self.add_all(documents)
     }
 

@@ -5,11 +5,18 @@ use serde_json::Value;
 use super::file::PoolFile;
 use crate::config::problems::Problems;
 use crate::config::talos::{Decoder, Patch};
+use crate::support::yaml::{Node, POOL_FILE};
 use crate::support::{secrets, yaml};
 
 /// Each patch of `file` that says anything. What CABPT could not decode goes to `problems`.
 pub fn read(file: &PoolFile, problems: &mut Problems) -> Vec<Patch> {
+    if file.talos.patches.is_empty() {
+        // Spared the parsing of Talos's tables.
+        return Vec::new();
+    }
+    let cabpt = Decoder::of_cabpt(file.cabpt_talos_minor(), file.talos_version());
     let mut patches = Vec::new();
+    let mut nodes = 0;
     for (index, entry) in file.talos.patches.iter().enumerate() {
         let key = format!("talos.patches[{index}]");
         let text = match text_to_store(entry) {
@@ -21,13 +28,24 @@ pub fn read(file: &PoolFile, problems: &mut Problems) -> Vec<Patch> {
             }
         };
         // From the stored text, since that is what CABPT reads, with each scalar as it is spelt there.
-        match yaml::parse_nodes(&key, &text, &mut problems.errors) {
-            Ok(documents) => {
-                let cabpt = Decoder::of_cabpt(file.cabpt_talos_minor(), file.talos_version());
-                patches.push(Patch::load(key, text, documents, &cabpt, problems));
+        let documents = match yaml::parse_nodes(&key, &text, &mut problems.errors) {
+            Ok(documents) => documents,
+            Err(why) => {
+                problems.error(&key, format!("is not valid YAML: {why}"));
+                continue;
             }
-            Err(why) => problems.error(&key, format!("is not valid YAML: {why}")),
+        };
+        // To the file's own limit, a patch that is written as a string is one value.
+        nodes += documents.iter().map(Node::count).sum::<usize>();
+        if nodes > POOL_FILE.nodes {
+            let limit = POOL_FILE.nodes;
+            problems.error(
+                &key,
+                format!("takes the patches past the limit of {limit} keys and values; remove some"),
+            );
+            break;
         }
+        patches.push(Patch::load(key, text, documents, &cabpt, problems));
     }
     patches
 }

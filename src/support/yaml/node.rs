@@ -92,6 +92,16 @@ impl Node {
         }
     }
 
+    /// How many keys and values it is made of.
+    pub fn count(&self) -> usize {
+        let inside: usize = match &self.value {
+            NodeValue::Null | NodeValue::Scalar { .. } => 0,
+            NodeValue::List(items) => items.iter().map(Self::count).sum(),
+            NodeValue::Map(entries) => entries.values().map(|node| 1 + node.count()).sum(),
+        };
+        1 + inside
+    }
+
     /// The value as YAML reads it, without places and spellings.
     pub fn to_json(&self) -> Value {
         match &self.value {

@@ -123,6 +123,10 @@ fn the_charts_rules_are_exactly_the_agents_own_list() {
     let configs = [
         "{}",
         "wakeDeployment: false",
+        "nodeGroups: {md0: {instanceType: u1.large}, md1: {instanceType: u1.small}}",
+        "{instanceType: u1.large, nodeGroups: {md0: {instanceType: ''}}}",
+        "nodeGroups: {md0: {resources: {cpu: 2, memory: 4Gi}, rollout: onChange}}",
+        "nodeGroups: {md0: null}",
         "{wakeDeployment: 'No', template: {prune: true}}",
         "
 clusterReleaseName: own

@@ -159,7 +159,7 @@ fn read_free_form(node: &Node, key: &str, problems: &mut Problems) -> Value {
         }
         NodeValue::Map(entries) => {
             let mut map = Map::new();
-            for (name, entry) in entries.iter() {
+            for (name, entry) in entries {
                 let value = read_free_form(entry, &child_key(key, name), problems);
                 map.insert(name.clone(), value);
             }

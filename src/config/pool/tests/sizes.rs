@@ -91,3 +91,15 @@ fn only_the_first_hundred_errors_and_warnings_are_shown() {
     refused.says("further errors are not shown");
     warned.says("further warnings are not shown");
 }
+
+#[test]
+#[ignore = "slow: parses 300,000 values"]
+fn patches_that_are_strings_count_as_what_they_hold() {
+    let patch = format!("'machine: {{certSANs: [{}]}}', ", "a,".repeat(150_000));
+
+    let outcome = outcome(&format!("talos: {{patches: [{}]}}", patch.repeat(2)));
+
+    outcome
+        .refused()
+        .says("talos.patches[1]: takes the patches past the limit of 250000 keys and values");
+}
