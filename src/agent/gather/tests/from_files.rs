@@ -20,6 +20,7 @@ fn objects_come_as_a_list_as_documents_or_as_json() {
     };
     let mut forms = encodings(&text).to_vec();
     forms.push(("YAML documents", each_after("\n---\n").into()));
+    forms.push(("files joined with cat", each_after("\n\u{feff}---\n").into()));
     forms.push(("JSON objects, one after another", each_after("\n").into()));
     forms.push(("a JSON list", list.to_string().into()));
     let expected = &*DEFAULT_TEMPLATE;
