@@ -11,6 +11,11 @@ use crate::support::secrets;
 
 /// The one webhook whose refusal may lead to a delete.
 pub const CABPT_WEBHOOK: &str = "vtalosconfigtemplate.cluster.x-k8s.io";
+/// How CABPT words that refusal, and how its community fork does.
+const IMMUTABLE: [&str; 2] = [
+    "TalosConfigTemplate.Spec is immutable",
+    "TalosConfigTemplate spec.template.spec is immutable",
+];
 
 /// Why a request failed. Any text from the server has been scrubbed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -65,7 +70,7 @@ impl ApiError {
             // A body that does not fit the CRD's schema comes back as a 500.
             500 if message.contains("failed to create typed") => Self::Denied(described()),
             408 | 410 | 429 | 500.. => Self::Unavailable(format!("{} (HTTP {})", described(), status.code)),
-            _ if is_cabpts_refusal(message) => Self::Immutable,
+            _ if is_cabpts_refusal(status) => Self::Immutable,
             403 if is_about_quota(message) => Self::OverQuota(described()),
             _ if message.starts_with("admission webhook ") => Self::Denied(described()),
             401 => Self::Unauthorized,
@@ -119,9 +124,20 @@ impl ApiError {
 }
 
 /// Other webhooks, CEL rules and the apiserver also say "is immutable", about other things.
-fn is_cabpts_refusal(message: &str) -> bool {
+fn is_cabpts_refusal(status: &Status) -> bool {
     let from_cabpt = format!("admission webhook \"{CABPT_WEBHOOK}\" denied the request: ");
-    message.starts_with(&from_cabpt) && message.contains("TalosConfigTemplate.Spec is immutable")
+    let Some(words) = status.message.strip_prefix(&from_cabpt) else {
+        return false;
+    };
+    // Only the start counts, since another refusal may quote any text of ours.
+    let says_so = IMMUTABLE.iter().any(|phrase| words.starts_with(phrase));
+    // Some revisions of the fork list it among the causes of an invalid object.
+    let mut causes = status.details.iter().flat_map(|details| &details.causes);
+    says_so
+        || causes.any(|cause| {
+            let forbids_spec = cause.reason == "FieldValueForbidden" && cause.field == "spec.template.spec";
+            forbids_spec && cause.message.contains("immutable")
+        })
 }
 
 fn is_about_quota(message: &str) -> bool {

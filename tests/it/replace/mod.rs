@@ -1,5 +1,6 @@
 //! The rules around deleting a template.
 
+mod fork;
 mod interruptions;
 mod mutation;
 mod protocol;

@@ -44,6 +44,8 @@ pub enum Verdict {
     Allow,
     /// Refuses the write, with this status and message.
     Deny(u16, String),
+    /// Refuses the write, with this whole `Status`.
+    DenyWith(Value),
     /// Allows the write, with this JSON patch. Only for [`MUTATOR`].
     Mutate(Value),
     /// Makes the apiserver's call of the webhook fail.
@@ -147,6 +149,7 @@ fn answer(request: &Request<Bytes>, scripts: &ScriptsByNamespace) -> Option<Repl
         Verdict::Usual => response["status"] = usual_refusal(&review).into(),
         Verdict::Allow => {}
         Verdict::Deny(code, message) => response["status"] = json!({"code": code, "message": message}),
+        Verdict::DenyWith(status) => response["status"] = status,
         Verdict::Mutate(patch) => {
             response["patchType"] = "JSONPatch".into();
             response["patch"] = pki::encode(&patch.to_string()).into();
