@@ -6,6 +6,7 @@ use kube::Config;
 use kube::config::{Cluster, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use secrecy::ExposeSecret;
 
+use super::proxy_variables::proxy_for;
 use super::transport::Transport;
 use crate::support::failure::{Failure, Reason};
 
@@ -39,6 +40,7 @@ fn default_paths() -> Vec<PathBuf> {
 
 fn pod_config() -> Result<Config, kube::config::InClusterError> {
     let mut config = Config::incluster()?;
+    config.proxy_url = proxy_for(&config.cluster_url);
     let namespace = std::env::var("POD_NAMESPACE").unwrap_or_default();
     if !namespace.is_empty() {
         config.default_namespace = namespace;
@@ -70,11 +72,24 @@ pub async fn select(mut kubeconfig: Kubeconfig, context: Option<&str>) -> Result
         context: context.filter(|name| !name.is_empty()).map(str::to_owned),
         ..KubeConfigOptions::default()
     };
+    let has_own_proxy = own_proxy(&kubeconfig, options.context.as_ref()).is_some_and(|url| !url.is_empty());
     let mut config = Config::from_custom_kubeconfig(kubeconfig, &options).await?;
+    if !has_own_proxy {
+        config.proxy_url = proxy_for(&config.cluster_url);
+    }
     if config.default_namespace.is_empty() {
         "default".clone_into(&mut config.default_namespace);
     }
     Ok(config)
+}
+
+/// The `proxy-url` of a context's cluster. It wins over the environment, `NO_PROXY` included.
+fn own_proxy<'a>(kubeconfig: &'a Kubeconfig, context: Option<&String>) -> Option<&'a String> {
+    let context_name = context.or(kubeconfig.current_context.as_ref())?;
+    let context = kubeconfig.contexts.iter().find(|named| named.name == *context_name)?;
+    let cluster_name = &context.context.as_ref()?.cluster;
+    let cluster = kubeconfig.clusters.iter().find(|named| named.name == *cluster_name)?;
+    cluster.cluster.as_ref()?.proxy_url.as_ref()
 }
 
 /// Rewrites what kubectl accepts and kube does not.

@@ -6,6 +6,7 @@ mod decision;
 mod error;
 mod follow;
 mod json_patch;
+mod proxy_variables;
 mod request;
 mod retry;
 mod snapshot;
@@ -121,12 +122,12 @@ impl Api {
         self.transport.last_date().unwrap_or_else(Timestamp::now)
     }
 
-    /// The version that last served this kind, or else the first that will be tried.
+    /// The version that last served this kind, else another of its provider's, else the first that will be tried.
     pub fn version(&self, kind: &'static Kind) -> String {
-        match self.versions.borrow().get(kind) {
-            Some(served) => served.clone(),
-            None => kind.versions[0].to_owned(),
-        }
+        let versions = self.versions.borrow();
+        let mut siblings = versions.iter().filter(|(other, _)| other.provider == kind.provider);
+        let served = versions.get(kind).or(siblings.next().map(|(_, version)| version));
+        served.map_or(kind.versions[0], String::as_str).to_owned()
     }
 
     /// Reads one object. A missing object is `None`, and a missing CRD an error.

@@ -181,3 +181,41 @@ fn each_kind_of_proxy_url_carries_the_requests() {
         }
     });
 }
+
+#[test]
+fn the_proxy_variables_mean_what_they_mean_to_kubectl() {
+    let site = STAND.site();
+    // Only the relay knows where this name leads.
+    let by_name = "https://apiserver.invalid";
+    let rows = [
+        (site.admin.url.as_str(), "HTTPS_PROXY", "", false),
+        (by_name, "HTTPS_PROXY", "other.invalid,", true),
+        (by_name, "proxy-url", "*", true),
+    ];
+    each_row(rows, |(server, setting, exceptions, is_proxied)| {
+        let relay = Relay::start(Front::HttpProxy, &site.admin.url, &STAND.server.ca);
+        let mut kubeconfig = STAND.server.kubeconfig(server, &site.token, &site.namespace);
+        let cluster = &mut kubeconfig["clusters"][0]["cluster"];
+        cluster["tls-server-name"] = "127.0.0.1".into();
+        let mut preview = site.dry_run("").json();
+        let mut kubectl = programs::command("kubectl");
+        kubectl.args(["get", "--raw", "/version"]).env_clear();
+        let file = site.folder.join("proxied");
+
+        for command in [&mut preview.command, &mut kubectl] {
+            command.env("KUBECONFIG", &file).env("NO_PROXY", exceptions);
+            if setting == "proxy-url" {
+                cluster["proxy-url"] = relay.url.clone().into();
+            } else {
+                command.env(setting, relay.url.trim_start_matches("http://"));
+            }
+        }
+        std::fs::write(&file, kubeconfig.to_string()).unwrap();
+
+        preview.run().did("created");
+        let by_agent = relay.connections();
+        run(&mut kubectl).exits(0);
+        let by_kubectl = relay.connections() - by_agent;
+        assert_eq!((by_agent > 0, by_kubectl > 0), (is_proxied, is_proxied));
+    });
+}
