@@ -45,7 +45,7 @@ expect unchanged pod
 echo 'installDisk: /dev/sdb' >>"$work/pool.yaml"
 expect replaced pod
 expect /dev/sdb kubectl get talosconfigtemplate kubernetes-demo-image -o 'jsonpath={.spec.template.spec.data}'
-echo 'version: v1.36.0' >>"$work/pool.yaml"
+echo 'version: v1.31' >>"$work/pool.yaml"
 pod 2>/dev/null || echo "exit $?" >"$work/status"
 expect 'exit 5' cat "$work/status"
-expect 'VersionSkew: kubelet v1.36.0' cat "$work/termination-log"
+expect 'VersionSkew: kubelet v1.31' cat "$work/termination-log"

@@ -42,7 +42,7 @@ pub fn pool(values: &str) -> Pool {
 
 /// A whole parent cluster, without a template or a deployment.
 pub fn objects(pool: &Pool) -> Objects {
-    CLUSTER.select(&pool.targets())
+    CLUSTER.objects_of(pool)
 }
 
 /// The inputs in `objects`, which must all be there.
@@ -81,7 +81,7 @@ impl Outcome {
         let pool = pool.map_err(|invalid| invalid.failure())?;
         self.warnings.extend(pool.warnings.iter().map(ToString::to_string));
 
-        let objects = cluster.select(&pool.targets());
+        let objects = cluster.objects_of(&pool);
         // The real time, since tests make CAs that are in date today.
         let (inputs, warnings) = Survey::of(&pool, &objects, Timestamp::now()).into_inputs()?;
         self.warnings.extend(warnings.iter().map(ToString::to_string));

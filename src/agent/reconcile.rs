@@ -5,7 +5,7 @@ use tracing::Instrument;
 
 use crate::agent::bootstrap::{pki, tenant};
 use crate::agent::execute::{Action, Change, Wake, Writer, deployment, mutation, prune, rollout, template};
-use crate::agent::gather::{self, IfMissing, Live, Objects, Survey};
+use crate::agent::gather::{self, IfMissing, Live, Objects, Survey, cluster};
 use crate::agent::plan::{self, diff};
 use crate::agent::report::{Report, event};
 use crate::client::{Api, Stop};
@@ -84,7 +84,6 @@ impl Reconciler<'_> {
                 Ok(()) => return Ok(()),
                 Err(stop) => stop.wait(api).await?,
             }
-            tracing::debug!("reading again");
             is_first = false;
             if api.dry_run {
                 // Nothing was stored, so the same changes will be rehearsed again.
@@ -99,7 +98,7 @@ impl Reconciler<'_> {
         let writer = &mut self.writer;
 
         writer.decision.renew();
-        self.objects = Objects::read(writer.api, &pool.targets()).await;
+        self.objects = cluster::read_with_owner(writer.api, &pool.names.cluster, &pool.targets()).await;
         mutation::recall(writer, &mut self.objects);
 
         // Before any wait for the control plane, whose Pods mount these Secrets.
@@ -129,7 +128,9 @@ impl Reconciler<'_> {
                 Ok(inputs)
             }
             Err(failure) => {
-                let targets = self.pool.targets();
+                let owner = cluster::reachable_owner(&self.pool.names.cluster, &self.objects);
+                let mut targets = self.pool.targets();
+                targets.extend(&owner);
                 let find_errors = |objects: &Objects| survey(objects).errors;
                 let until_passed = gather::until_usable(self.writer.api, &targets, &mut self.objects, find_errors);
                 Err(gather::wait_out(failure, self.if_missing, until_passed).await)
@@ -213,8 +214,6 @@ impl Reconciler<'_> {
         if self.writer.memory.wake != Wake::NotNeeded && actions.any(|action| action == Action::Created) {
             deployment::warn_not_woken(&mut self.writer, Advice::new("the run ended first", "let it finish"));
         }
-        // Cluster API serves the same versions of all its kinds.
-        let cluster_api_version = api.version(&kinds::CLUSTER);
         Run {
             report: Report {
                 template: Some(names.template.clone()),
@@ -223,7 +222,10 @@ impl Reconciler<'_> {
                 failure,
                 template_diff: self.template_diff,
                 origin: None,
-                roll_command: plan::rollout::command(&names.machine_deployment, &cluster_api_version),
+                roll_command: plan::rollout::command(
+                    &names.machine_deployment,
+                    &api.version(&kinds::MACHINE_DEPLOYMENT),
+                ),
             },
             objects: self.objects,
             rendered: self.rendered,

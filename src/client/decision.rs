@@ -38,6 +38,7 @@ impl Stop {
 
     /// Has the run read again after `pause`.
     pub fn read_again_after(pause: Duration, why: &str) -> Self {
+        tracing::debug!("reading again, since {why}");
         let problem = format!("the time ran out when {why}");
         let cause = Reason::Unavailable.because(problem, "run again, or raise --timeout");
         Self::ReadAgain { pause, cause }

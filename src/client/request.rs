@@ -82,8 +82,11 @@ impl Api {
         for version in versions {
             let request = build(&Endpoint::new(target, version)).map_err(|error| unsendable(verb, target, &error))?;
             let outcome = self.send(verb, target, &request).await;
-            if !matches!(outcome, Err(ApiError::NotServed(_))) {
+            // A refusal comes before the version is looked at, and so says nothing of it.
+            if matches!(outcome, Ok(_) | Err(ApiError::NotFound(_))) {
                 self.versions.borrow_mut().insert(target.kind, version.clone());
+            }
+            if !matches!(outcome, Err(ApiError::NotServed(_))) {
                 return outcome;
             }
         }

@@ -30,6 +30,8 @@ pub struct Inputs {
     pub size: Option<NodeSize>,
     /// By registry host.
     pub logins: BTreeMap<String, Login>,
+    /// The name of the Cluster API Cluster.
+    pub cluster_name: String,
     pub control_plane: Object,
     pub inherited: Inherited,
 }

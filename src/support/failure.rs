@@ -1,5 +1,6 @@
 //! What went wrong, how to fix it, and which exit code says so.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use serde::Serialize;
@@ -56,16 +57,12 @@ impl Reason {
         }
     }
 
-    /// Whether somebody else is expected to end this state.
-    pub fn is_worth_waiting(self) -> bool {
-        matches!(self, Self::Waiting | Self::Paused)
-    }
-
     /// A failure for this reason.
     pub fn because(self, problem: impl Into<String>, fix: impl Into<String>) -> Failure {
         Failure {
             reason: self,
             advice: Advice::new(problem, fix),
+            is_worth_waiting: matches!(self, Self::Waiting | Self::Paused),
         }
     }
 }
@@ -104,6 +101,8 @@ impl fmt::Display for Advice {
 pub struct Failure {
     pub reason: Reason,
     pub advice: Advice,
+    /// Somebody else is expected to end this state.
+    pub is_worth_waiting: bool,
 }
 
 impl Failure {
@@ -112,6 +111,13 @@ impl Failure {
         self.advice.problem = format!("{context}: {}", self.advice.problem);
         self
     }
+}
+
+/// The first of those with the highest exit code.
+pub fn gravest(failures: &[Failure]) -> Option<&Failure> {
+    failures
+        .iter()
+        .min_by_key(|failure| Reverse(failure.reason.exit_code()))
 }
 
 /// Words several failures, one to a line.

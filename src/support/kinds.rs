@@ -37,7 +37,8 @@ const fn cluster_api(name: &'static str, plural: &'static str) -> Kind {
         group: "cluster.x-k8s.io",
         name,
         plural,
-        versions: &["v1beta1", "v1beta2"],
+        // Read as v1beta1 from Cluster API 1.11 on, an object's annotations change with its status.
+        versions: &["v1beta2", "v1beta1"],
         provider: "Cluster API",
     }
 }

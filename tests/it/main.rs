@@ -26,6 +26,7 @@ mod patches;
 mod pool_errors;
 mod pool_forms;
 mod prune;
+mod references;
 mod released;
 mod render;
 mod replace;

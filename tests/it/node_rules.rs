@@ -27,7 +27,7 @@ fn a_patched_kubelet_may_not_be_ahead_of_the_control_plane() {
     let site = STAND.site();
     let values = "talos: {patches: [{machine: {kubelet: {image: 'r.example.com/kubelet:v1.36.2'}}}]}";
 
-    let refused = site.assert_no_writes(|| site.short_apply(values).json().run());
+    let refused = site.assert_no_writes(|| site.dry_run(values).json().run());
 
     refused.failed(5, "VersionSkew").says("kubelet v1.36.2 is ahead");
 }

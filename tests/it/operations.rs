@@ -21,14 +21,34 @@ fn scaling_from_zero_finds_the_template_in_place() {
 }
 
 #[test]
+fn a_control_plane_whose_release_lands_a_moment_later_is_awaited() {
+    let site = STAND.site();
+    site.apply("").did("created");
+
+    let mut agent = site.start_apply("version: v1.36.0");
+    agent.await_log("waiting: kubelet v1.36.0 is ahead");
+    site.set_status(CONTROL_PLANE, RELEASE, json!({"version": "v1.35.6"}));
+    site.patch(CONTROL_PLANE, RELEASE, json!({"spec": {"version": "v1.36.0"}}));
+    agent.await_log("is still upgrading");
+    site.set_status(CONTROL_PLANE, RELEASE, json!({"version": "v1.36.0"}));
+
+    agent.finish().did("replaced");
+}
+
+#[test]
 fn a_kubernetes_upgrade_goes_control_plane_first() {
     let site = STAND.site();
     let set_control_plane = |version: &str| site.patch(CONTROL_PLANE, RELEASE, json!({"spec": {"version": version}}));
     set_control_plane("1.34.9");
     site.apply("version: v1.31").did("created");
 
-    let too_early = site.assert_no_writes(|| site.apply("version: v1.35"));
-    too_early.failed(5, "VersionSkew").says("ahead of");
+    let too_early = site.assert_no_writes(|| site.agent("apply --timeout 2s", "version: v1.35").json().run());
+    too_early
+        .failed(5, "VersionSkew")
+        .says("timed out waiting")
+        .says("ahead of");
+    let far_ahead = site.apply("version: v1.36.0").failed(5, "VersionSkew");
+    far_ahead.omits("waiting");
 
     set_control_plane("v1.35.0");
     let left_behind = site.apply("version: v1.31").failed(5, "VersionSkew");

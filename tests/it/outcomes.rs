@@ -2,7 +2,8 @@
 
 use crate::harness::*;
 
-const AHEAD_OF_THE_CONTROL_PLANE: &str = "version: v1.36.0";
+/// By two minors, since one is awaited.
+const AHEAD_OF_THE_CONTROL_PLANE: &str = "{version: v1.37.0, talos: {version: v1.14.0}}";
 
 #[test]
 fn changes_and_failures_are_events_and_nothing_else_is() {
@@ -57,6 +58,6 @@ fn the_termination_log_holds_the_reason() {
     apply.run().exits(5);
 
     let log = read(path);
-    let reason = "VersionSkew: kubelet v1.36.0 is ahead of KamajiControlPlane";
+    let reason = "VersionSkew: kubelet v1.37.0 is ahead of KamajiControlPlane";
     assert!(log.starts_with(reason), "{log}");
 }

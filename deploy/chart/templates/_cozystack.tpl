@@ -49,7 +49,6 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 {{- $_ := set $config "clusterReleaseName" $release -}}
 {{- $_ := set $config "version" ($machine.version | default .root.Values.version) -}}
 {{- $_ := set $config "template" (dict "name" $template) -}}
-{{- $_ := set $config "certSANs" "always" -}}
 {{- $_ := set $config "_cluster" (.root.Values._cluster | default dict) -}}
 {{- if hasPrefix "Proxmox" (dig "infrastructureRef" "kind" "" $machine) -}}
   {{- $_ := set $config "substrate" "proxmox" -}}

@@ -49,6 +49,7 @@ has the cluster's name. Its settings come from _talosReconcile, which no tenant 
   (include "talos-reconcile.rule" (dict "resource" "configmaps" "names" (list $objects.configMap) "verbs" $get))
   (include "talos-reconcile.rule" (dict "resource" "secrets" "names" (list $objects.adminKubeconfig) "verbs" $get))
   (include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "clusters" "names" (list $objects.cluster) "verbs" $get))
+  (include "talos-reconcile.rule" (dict "group" "controlplane.cluster.x-k8s.io" "resource" "kamajicontrolplanes" "names" (list $objects.controlPlane) "verbs" $get))
   (include "talos-reconcile.rule" (dict "resource" "events" "verbs" (list "create")))
 -}}
 {{- $account := dict "kind" "ServiceAccount" "name" $name "namespace" .Release.Namespace -}}

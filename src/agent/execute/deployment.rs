@@ -12,7 +12,6 @@ use crate::agent::plan::upgrade::KubeletChange;
 use crate::agent::plan::{rollout, wake};
 use crate::client::{Api, ApiError, Stop};
 use crate::support::failure::{Advice, Failure};
-use crate::support::kinds;
 use crate::support::object::Object;
 
 /// A signal does not cut this short, because the next run will have nothing to create and so will not wake.
@@ -91,8 +90,7 @@ pub async fn warn_of_old_kubelets(writer: &mut Writer<'_>, change: &KubeletChang
         Ok(_) => return,
         Err(_) => format!("if {too_early}, {consequence}"),
     };
-    // Cluster API serves the same versions of all its kinds.
-    let command = rollout::command(target, &writer.api.version(&kinds::CLUSTER));
+    let command = rollout::command(target, &writer.api.version(target.kind));
     let fix = format!("set `rollout: onChange` for the future, and roll the pool now: {command}");
     writer.warn(Advice::new(problem, fix));
 }

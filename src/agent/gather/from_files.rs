@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Objects;
+use super::{Objects, cluster};
+use crate::config::pool::Pool;
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::{self, Kind, Target};
 use crate::support::object::{Fields, Object};
@@ -58,8 +59,17 @@ impl ObjectFiles {
         kinds::TEMPLATE.versions[0]
     }
 
-    /// What reading `targets` from a cluster would give. A later file wins over an earlier one, as with `-f`.
-    pub fn select(&self, targets: &[&Target]) -> Objects {
+    /// What reading the pool's objects from a cluster would give.
+    pub fn objects_of(&self, pool: &Pool) -> Objects {
+        let mut objects = self.select(&pool.targets());
+        if let Some(owner) = cluster::other_owner(&pool.names.cluster, &objects) {
+            objects.extend(self.select(&[&owner]));
+        }
+        objects
+    }
+
+    /// A later file wins over an earlier one, as with `-f`.
+    fn select(&self, targets: &[&Target]) -> Objects {
         let mut objects = Objects::default();
         for target in targets {
             let namesakes = self.named(target.kind, &target.name);

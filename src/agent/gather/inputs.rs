@@ -9,8 +9,7 @@ use super::credentials;
 use super::inherited;
 use super::network::{apiserver_address, nameservers, network};
 use super::port::{DEFAULT_PORT, apiserver_port};
-use super::{FROM_KAMAJI, Objects, cluster_dns, pauses, skew, unusable};
-use crate::client::ApiError;
+use super::{FROM_KAMAJI, Objects, cluster, cluster_dns, pauses, skew, unusable};
 use crate::config::inputs::{Authority, Inputs, Login, Network, Tokens};
 use crate::config::pool::reservations::{NodeSize, Reservations};
 use crate::config::pool::{Pool, SecretKey};
@@ -77,11 +76,11 @@ impl Survey {
     }
 }
 
-/// What no waiting can fix comes first. Gaps with the same exit code are named together.
+/// What no waiting can fix comes first. Errors with the same exit code are named together.
 fn one_failure(errors: &[Failure]) -> Failure {
-    let lasting = errors.iter().find(|error| !error.reason.is_worth_waiting());
+    let lasting = errors.iter().find(|error| !error.is_worth_waiting);
     let first = lasting
-        .or(errors.first())
+        .or(failure::gravest(errors))
         .expect("inputs are absent only through an error");
     let exit_code = first.reason.exit_code();
     let alike: Vec<&Failure> = errors
@@ -92,7 +91,10 @@ fn one_failure(errors: &[Failure]) -> Failure {
     if alike.len() == 1 || exit_code == Reason::Unavailable.exit_code() {
         return first.clone();
     }
-    first.reason.because(failure::lines(alike), "")
+    Failure {
+        advice: Advice::new(failure::lines(alike), ""),
+        ..first.clone()
+    }
 }
 
 /// Fills in a [`Survey`]. Each method returns its input, or notes why there is none.
@@ -125,9 +127,9 @@ impl Surveyor<'_> {
         if let (Some(nameservers), Some(network)) = (&nameservers, &network) {
             self.survey.warnings.extend(network.nameserver_warnings(nameservers));
         }
-        if let Err(error @ ApiError::NotServed(_)) = self.objects.optional(&names.cluster) {
-            self.survey.warnings.push(Failure::from(error).advice);
-        }
+        self.survey
+            .warnings
+            .extend(cluster::warning(&names.cluster, self.objects));
         Some(Inputs {
             address: address?,
             port: port?,
@@ -139,6 +141,7 @@ impl Surveyor<'_> {
             tokens: tokens?,
             size,
             logins,
+            cluster_name: cluster::target(&names.cluster, self.objects).name,
             control_plane: control_plane?,
             inherited: inherited::from_template(&self.pool.file, self.objects.present(&names.template)),
         })

@@ -2,6 +2,7 @@
 //!
 //! Nothing here writes.
 
+pub mod cluster;
 mod cluster_dns;
 mod credentials;
 mod from_files;

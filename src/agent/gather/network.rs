@@ -4,8 +4,7 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use super::{FROM_KAMAJI, Objects, unusable};
-use crate::client::ApiError;
+use super::{FROM_KAMAJI, Objects, cluster, unusable};
 use crate::config::inputs::Network;
 use crate::config::pool::Pool;
 use crate::config::scalars::{self, Subnet};
@@ -38,13 +37,13 @@ pub struct DefaultSubnets {
 /// Fails if the Cluster could not be read, or if a value that is taken from it is malformed.
 pub fn network(pool: &Pool, objects: &Objects) -> Result<Network, Failure> {
     let own = &pool.file.network;
-    let target = &pool.names.cluster;
+    let target = &cluster::target(&pool.names.cluster, objects);
 
     let mut defaults = COZYSTACK_SUBNETS;
     let mut pod_blocks = Vec::new();
     let mut service_blocks = Vec::new();
     let mut declared_domain = None;
-    if let Some(cluster) = cluster(pool, objects)? {
+    if let Some(cluster) = cluster::object(&pool.names.cluster, objects)? {
         defaults = KAMAJI_SUBNETS;
         pod_blocks = declared_subnets(cluster, "pods");
         service_blocks = declared_subnets(cluster, "services");
@@ -68,15 +67,6 @@ pub fn network(pool: &Pool, objects: &Objects) -> Result<Network, Failure> {
 /// The Cluster's own `pods` or `services` blocks.
 pub fn declared_subnets<'a>(cluster: &'a Object, part: &str) -> Vec<&'a str> {
     cluster.texts(&format!("/spec/clusterNetwork/{part}/cidrBlocks"))
-}
-
-/// The Cluster, or `None` if there is none. Fails if it could not be read, since a guess might be wrong.
-pub fn cluster<'a>(pool: &Pool, objects: &'a Objects) -> Result<Option<&'a Object>, Failure> {
-    match objects.optional(&pool.names.cluster) {
-        Ok(cluster) => Ok(cluster),
-        Err(ApiError::NotServed(_)) => Ok(None),
-        Err(error) => Err(error.into()),
-    }
 }
 
 fn choose_subnets<'a>(

@@ -32,6 +32,16 @@ impl Objects {
         self.reads.insert(target.clone(), Ok(object));
     }
 
+    /// Adds the results of further reads.
+    pub fn extend(&mut self, later: Self) {
+        self.reads.extend(later.reads);
+    }
+
+    /// Whether there was a read of this object, however it ended.
+    pub fn was_asked_for(&self, target: &Target) -> bool {
+        self.reads.contains_key(target)
+    }
+
     /// The object, or `None` if it is missing or was not asked for. Fails if its read did.
     pub fn optional(&self, target: &Target) -> Result<Option<&Object>, ApiError> {
         match self.reads.get(target) {

@@ -1,16 +1,17 @@
 //! The states in which nothing may be written.
 
-use super::Objects;
+use super::{Objects, cluster};
 use crate::config::pool::file::Rollout;
 use crate::config::pool::{Names, Pool};
 use crate::support::failure::{Failure, Reason};
-use crate::support::kinds::Target;
+use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
 
 /// Each reason for which the agent must not write just now.
 pub fn pauses(pool: &Pool, objects: &Objects) -> Vec<Failure> {
     let names = &pool.names;
-    let mut targets = vec![&names.cluster, &names.control_plane, &names.template];
+    let cluster = cluster::target(&names.cluster, objects);
+    let mut targets = vec![&cluster, &names.control_plane, &names.template];
     // A change that could not be recorded on the deployment would never be rolled out.
     if pool.file.rollout == Rollout::OnChange {
         targets.push(&names.machine_deployment);
@@ -54,7 +55,7 @@ fn pause_of(names: &Names, target: &Target, object: &Object) -> Option<Failure> 
             "paused",
             "remove its cluster.x-k8s.io/paused annotation when that work is done",
         )
-    } else if *target == names.cluster && *object.at("/spec/paused") == true {
+    } else if *target.kind == kinds::CLUSTER && *object.at("/spec/paused") == true {
         paused("paused", "set spec.paused to false when that work is done")
     } else if *target == names.control_plane && object.is_terminating() {
         paused("being deleted", "remove the pool, or recreate the control plane")

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::network::cluster;
-use super::{Objects, unusable};
+use super::{Objects, cluster, unusable};
 use crate::config::pool::Pool;
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
@@ -22,7 +21,7 @@ pub fn apiserver_port(pool: &Pool, objects: &Objects) -> Result<u16, Failure> {
         return Ok(port);
     }
     let service = service(pool, objects);
-    let Some(cluster) = cluster(pool, objects)? else {
+    let Some(cluster) = cluster::object(&pool.names.cluster, objects)? else {
         return match service {
             Some((target, service)) => parse_port(target, named_port(service)),
             None => Ok(DEFAULT_PORT),
@@ -30,13 +29,14 @@ pub fn apiserver_port(pool: &Pool, objects: &Objects) -> Result<u16, Failure> {
     };
 
     let declared = cluster.at("/spec/clusterNetwork/apiServerPort");
-    let port = parse_port(&pool.names.cluster, declared)?;
+    let declarer = cluster::target(&pool.names.cluster, objects);
+    let port = parse_port(&declarer, declared)?;
     // A Service of the user's own may map the ports, and Kamaji's follows a change only after a moment.
     if let Some((target, service)) = service
         && port != DEFAULT_PORT
         && lacks_port(service, port)
     {
-        let problem = format!("{target} has no port {port}, which {} declares", pool.names.cluster);
+        let problem = format!("{target} has no port {port}, which {declarer} declares");
         let fix = "wait for Kamaji to add it, or set network.apiserverPort to the port that workers dial";
         return Err(Reason::Waiting.because(problem, fix));
     }

@@ -20,7 +20,11 @@ pub fn check(pool: &Pool, server: &Version) -> Result<(), Failure> {
     if kubelet.minor > server.minor {
         let problem = format!("kubelet {kubelet} is ahead of {target} at {server}");
         let fix = format!("upgrade the control plane first, or lower {setting}");
-        return Err(Reason::VersionSkew.because(problem, fix));
+        return Err(Failure {
+            // One commit may raise both, and the control plane's release land a moment later.
+            is_worth_waiting: kubelet.minor == server.minor + 1,
+            ..Reason::VersionSkew.because(problem, fix)
+        });
     }
     if server.minor - kubelet.minor > KUBELET_LAG {
         let problem = format!("kubelet {kubelet} is more than three minors behind {target} at {server}");

@@ -28,7 +28,7 @@ pub async fn wait_out(
     if_missing: IfMissing,
     until_passed: impl Future<Output = Result<(), Failure>>,
 ) -> Stop {
-    if if_missing == IfMissing::Fail || !failure.reason.is_worth_waiting() {
+    if if_missing == IfMissing::Fail || !failure.is_worth_waiting {
         return Stop::Failed(failure);
     }
     match until_passed.await {
@@ -77,7 +77,7 @@ pub async fn until_usable(
 }
 
 fn is_worth_waiting(errors: &[Failure]) -> bool {
-    !errors.is_empty() && errors.iter().all(|error| error.reason.is_worth_waiting())
+    !errors.is_empty() && errors.iter().all(|error| error.is_worth_waiting)
 }
 
 fn has_pause(errors: &[Failure]) -> bool {
@@ -90,6 +90,6 @@ fn log_awaited(errors: &[Failure]) {
 }
 
 fn timed_out(awaited: &[Failure]) -> Failure {
-    let reason = awaited.first().map_or(Reason::Waiting, |error| error.reason);
+    let reason = failure::gravest(awaited).map_or(Reason::Waiting, |error| error.reason);
     reason.because(format!("timed out waiting: {}", failure::lines(awaited)), "")
 }

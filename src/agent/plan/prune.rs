@@ -5,17 +5,13 @@
 use kube::ResourceExt;
 
 use super::metadata::first_created;
-use super::template::other_owner;
-use crate::config::render::Desired;
+use super::template::refuse_if_foreign;
+use crate::config::render::{Desired, POOL_LABEL};
 use crate::support::object::{Fields, Object};
 
-/// Selects by the pool's labels, and never by a prefix of the name.
+/// Selects by the pool's label, and never by a prefix of the name. Another cluster's pool may have the same.
 pub fn selector(desired: &Desired) -> String {
-    let mut terms = Vec::new();
-    for (key, value) in &desired.labels {
-        terms.push(format!("{key}={value}"));
-    }
-    terms.join(",")
+    format!("{POOL_LABEL}={}", desired.labels[POOL_LABEL])
 }
 
 /// `labelled` is all that [`selector`] finds, and `referenced` what any deployment or set refers to.
@@ -30,8 +26,9 @@ pub fn superseded<'a>(desired: &Desired, labelled: &'a [Object], referenced: &[S
         let is_in_use = name == desired.target.name || referenced.contains(&name);
         // A younger template is the next release's, whose deployment is about to refer to it.
         let is_younger = ours.is_some_and(|ours| first_created(template) > first_created(ours));
-        let is_out_of_our_hands =
-            template.has_paused_annotation() || template.is_terminating() || other_owner(desired, template).is_some();
+        let is_out_of_our_hands = template.has_paused_annotation()
+            || template.is_terminating()
+            || refuse_if_foreign(desired, template).is_some();
         if !is_in_use && !is_younger && !is_out_of_our_hands {
             superseded.push(template);
         }

@@ -11,6 +11,9 @@ use crate::support::failure::{Failure, Reason};
 use crate::support::object::{Fields, Object};
 use crate::support::yaml::is_blank;
 
+/// Marks what Cluster API has made from a `ClusterClass`.
+const TOPOLOGY_LABEL: &str = "topology.cluster.x-k8s.io/owned";
+
 /// What the template needs.
 pub enum TemplateStep<'a> {
     /// Nothing.
@@ -51,9 +54,8 @@ pub(super) fn plan<'a>(
     let Some(live) = live else {
         return Ok(TemplateStep::Create(Metadata::ours(desired).body(&desired.spec)));
     };
-    if let Some(whose) = other_owner(desired, live) {
-        let problem = format!("{} {whose}", desired.target);
-        return Err(Reason::ForeignTemplate.because(problem, "rename this pool, or give it its own template.name"));
+    if let Some(refusal) = refuse_if_foreign(desired, live) {
+        return Err(refusal);
     }
     if live.is_terminating() {
         return Ok(TemplateStep::CreateAfterDelete(live));
@@ -74,20 +76,29 @@ pub(super) fn plan<'a>(
 /// Says whose template this is, if it is not this pool's.
 ///
 /// Two pools can derive one name: cluster `a` with pool `b-c`, and cluster `a-b` with pool `c`.
-pub(super) fn other_owner(desired: &Desired, template: &Object) -> Option<String> {
-    for owner in template.owner_references() {
-        let is_ours = owner.kind == desired.owner.kind && owner.name == desired.owner.name;
-        if is_controller(owner) && !is_ours {
-            return Some(format!("is controlled by {} {}", owner.kind, owner.name));
-        }
+pub(super) fn refuse_if_foreign(desired: &Desired, template: &Object) -> Option<Failure> {
+    let refuse =
+        |whose: &str, fix: &str| Some(Reason::ForeignTemplate.because(format!("{} {whose}", desired.target), fix));
+    if template.label(TOPOLOGY_LABEL).is_some() {
+        let fix = "leave it to that, or give this pool a MachineDeployment and a template.name of its own";
+        return refuse("belongs to a ClusterClass, whose controller makes and names it", fix);
+    }
+    let rename = "rename this pool, or give it its own template.name";
+    let controller = template.owner_references().iter().find(|owner| is_controller(owner));
+    if let Some(owner) = controller.filter(|owner| owner.kind != desired.owner.kind || owner.name != desired.owner.name)
+    {
+        return refuse(&format!("is controlled by {} {}", owner.kind, owner.name), rename);
     }
     // Without our pool label, no agent wrote it, and its cluster label proves nothing.
     template.label(POOL_LABEL)?;
-    for key in [CLUSTER_LABEL, POOL_LABEL] {
-        if let Some(value) = template.label(key)
-            && value != desired.labels[key]
-        {
-            return Some(format!("is labelled {key}={value}, so it is another pool's"));
+    // Under our own control plane, another cluster label is a name that an agent once guessed.
+    let telling_labels: &[&str] = match controller {
+        Some(_) => &[POOL_LABEL],
+        None => &[CLUSTER_LABEL, POOL_LABEL],
+    };
+    for &key in telling_labels {
+        if let Some(value) = template.label(key).filter(|value| *value != desired.labels[key]) {
+            return refuse(&format!("is labelled {key}={value}, so it is another pool's"), rename);
         }
     }
     None

@@ -105,6 +105,8 @@ fn the_template_gets_the_least_that_makes_it_right() {
     let commented = format!("# a comment\n{}", template("").pointer(data).unwrap().as_str().unwrap());
     let other_pool = json!({"talos-reconcile/pool": "md1"});
     let other_cluster = json!({"cluster.x-k8s.io/cluster-name": "other"});
+    let guessed = json!({"cluster.x-k8s.io/cluster-name": "other", "talos-reconcile/pool": "md0"});
+    let of_class = json!({"topology.cluster.x-k8s.io/owned": ""});
     let refused = "refuse: ForeignTemplate";
     let rows = [
         ("missing", MISSING, "create"),
@@ -150,6 +152,17 @@ fn the_template_gets_the_least_that_makes_it_right() {
         (
             "other controller",
             template_with("/metadata/ownerReferences/0/name", json!("other")),
+            refused,
+        ),
+        ("a ClusterClass's", template_with("/metadata/labels", of_class), refused),
+        (
+            "our guess at the Cluster's name",
+            template_with("/metadata/labels", guessed.clone()),
+            "adopt by apply",
+        ),
+        (
+            "another cluster's, without an owner",
+            template_with("/metadata", json!({"labels": guessed})),
             refused,
         ),
         ("other pool", template_with("/metadata/labels", other_pool), refused),

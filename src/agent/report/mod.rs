@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::agent::execute::{Action, Change, Outcome, TemplateChange};
 use crate::agent::plan::diff;
-use crate::support::failure::Failure;
+use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
 use crate::support::secrets::{printable, scrub};
 
@@ -78,7 +78,7 @@ impl Report {
     pub fn is_waiting(&self) -> bool {
         self.failure
             .as_ref()
-            .is_some_and(|failure| failure.reason.is_worth_waiting())
+            .is_some_and(|failure| matches!(failure.reason, Reason::Waiting | Reason::Paused))
     }
 
     /// One capitalised word, as the reason of an Event.

@@ -4,7 +4,7 @@ use futures::future::join_all;
 use kube::ResourceExt;
 
 use super::{Depth, Findings, Subject};
-use crate::agent::gather::Objects;
+use crate::agent::gather::{Objects, cluster};
 use crate::agent::permissions::{self, Rule, User};
 use crate::client::{Api, ApiError, CABPT_WEBHOOK};
 use crate::config::pool::Pool;
@@ -110,10 +110,11 @@ async fn denied_part(api: &Api, rule: &Rule, user: Option<&User>) -> Result<Rule
 /// Reports the version at which each provider's kind was read.
 pub fn crds(api: &Api, subject: &Subject, objects: &Objects, found: &mut Findings) {
     let names = &subject.pool.names;
+    let cluster = cluster::target(&names.cluster, objects);
     let mut targets = vec![
         &names.template,
         &names.control_plane,
-        &names.cluster,
+        &cluster,
         &names.machine_deployment,
     ];
     targets.extend(&names.instance_type);

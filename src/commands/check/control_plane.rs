@@ -44,7 +44,7 @@ pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut
 
 /// Whether the pool's Cluster has a `KamajiControlPlane`, or should have.
 pub fn is_kamajis(pool: &Pool, objects: &Objects) -> bool {
-    let cluster = objects.present(&pool.names.cluster);
+    let cluster = objects.present(&gather::cluster::target(&pool.names.cluster, objects));
     match cluster.and_then(|cluster| cluster.text("/spec/controlPlaneRef/kind")) {
         Some(kind) => kind == kinds::CONTROL_PLANE.name,
         None => objects.present(&pool.names.control_plane).is_some(),

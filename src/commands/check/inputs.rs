@@ -24,7 +24,7 @@ pub fn pool_file(subject: &Subject, found: &mut Findings) {
 
 /// Reports what keeps the agent from writing. A paused Cluster also keeps Cluster API from making Machines.
 pub fn pauses(pool: &Pool, objects: &Objects, found: &mut Findings) {
-    let cluster = &pool.names.cluster;
+    let cluster = &gather::cluster::target(&pool.names.cluster, objects);
     let is_cluster_paused = objects.present(cluster).is_some_and(Fields::is_paused);
     found.about_step_if(is_cluster_paused, "paused");
 
@@ -62,7 +62,7 @@ pub fn survey(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut 
 
 /// Compares the subnets that workers get with those that the control plane has from the Cluster.
 pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
-    let target = &pool.names.cluster;
+    let target = &gather::cluster::target(&pool.names.cluster, objects);
     let (Ok(cluster), Ok(network)) = (objects.optional(target), gather::network(pool, objects)) else {
         return;
     };

@@ -20,7 +20,7 @@ pub use machines::Counts;
 pub use template::TemplateState;
 use tracing::Instrument;
 
-use crate::agent::gather::Objects;
+use crate::agent::gather::{Objects, cluster};
 use crate::agent::permissions;
 use crate::client::{Api, ApiError};
 use crate::config::pool::Pool;
@@ -91,7 +91,7 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
     let targets = permissions::read_by_check(pool, is_full);
     let targets: Vec<&Target> = targets.iter().collect();
     let (objects, access, listed) = tokio::join!(
-        Objects::read(api, &targets),
+        cluster::read_with_owner(api, &names.cluster, &targets),
         access::Answers::read(api, subject, depth),
         machines::Listed::read(api, names),
     );

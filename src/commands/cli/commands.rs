@@ -6,7 +6,7 @@ use tracing::Instrument;
 use super::args::{Output, PermissionsArgs, RenderArgs, Rendering, WatchArgs};
 use super::output;
 use super::session::{INTERACTIVE_TIMEOUT, Session};
-use crate::agent::gather::{IfMissing, ObjectFiles, Objects, Survey};
+use crate::agent::gather::{IfMissing, ObjectFiles, Objects, Survey, cluster};
 use crate::agent::permissions::{self, Rule};
 use crate::commands::watch::Watch;
 use crate::config;
@@ -20,7 +20,9 @@ pub async fn render(args: &RenderArgs) -> Result<(), Failure> {
     if args.objects.is_empty() {
         let (pool, api) = session.pool_and_reader().await?;
         let span = logging::pool_span(&pool.names.machine_deployment);
-        let objects = Objects::read(&api, &pool.targets()).instrument(span).await;
+        let objects = cluster::read_with_owner(&api, &pool.names.cluster, &pool.targets())
+            .instrument(span)
+            .await;
         return print_rendered(args, &pool, &objects, &api.version(&kinds::TEMPLATE));
     }
     let files = ObjectFiles::read(&args.objects)?;
@@ -31,7 +33,7 @@ pub async fn render(args: &RenderArgs) -> Result<(), Failure> {
     };
     let pool = config::load(&session.sources, &args.common.overrides(), &namespace_of);
     let pool = pool.map_err(|invalid| invalid.failure())?;
-    print_rendered(args, &pool, &files.select(&pool.targets()), files.template_version())
+    print_rendered(args, &pool, &files.objects_of(&pool), files.template_version())
 }
 
 fn print_rendered(args: &RenderArgs, pool: &Pool, objects: &Objects, template_version: &str) -> Result<(), Failure> {

@@ -29,7 +29,7 @@ pub async fn release_volumes(args: &ReleaseVolumesArgs) -> u8 {
             reason: report.headline(),
             message: lines.join("\n"),
         };
-        event::record_on(api, &names.cluster, None, note).await;
+        event::record_on(api, &names.cluster.by_name, None, note).await;
     }
 
     if args.output == Output::Json {
@@ -58,13 +58,13 @@ async fn start(args: &ReleaseVolumesArgs) -> Result<(Api, ClusterNames), Failure
     });
     let names = names.map_err(|invalid| invalid.failure())?;
 
-    let name = &names.cluster.name;
+    let name = &names.cluster.by_name.name;
     let is_confirmed = match &args.confirm {
         Some(confirmed) => confirmed == name,
         None => args.dry_run,
     };
     if !is_confirmed {
-        let problem = format!("this destroys the data of {}", names.cluster);
+        let problem = format!("this destroys the data of {}", names.cluster.by_name);
         return Err(Reason::BadUsage.because(problem, format!("pass --confirm {name}, or preview it with --dry-run")));
     }
     Ok((api?, names))

@@ -36,7 +36,6 @@ pub fn pool_file(mut values: Value, deployment: &Object) -> Value {
         }
     }
 
-    values["certSANs"] = "always".into();
     if let Some(version) = deployment.text("/spec/template/spec/version") {
         values["version"] = version.into();
     }

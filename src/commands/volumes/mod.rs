@@ -1,5 +1,6 @@
 //! `release-volumes`: has a tenant's CSI driver delete its disks, while that driver still runs.
 
+mod control_plane;
 mod survey;
 
 use std::time::Duration;
@@ -9,7 +10,7 @@ use survey::Volume;
 
 use crate::agent::bootstrap::tenant::in_tenant;
 use crate::agent::bootstrap::tenant_access;
-use crate::agent::gather::Objects;
+use crate::agent::gather::{Objects, cluster};
 use crate::client::{Api, Decision, Stop};
 use crate::config::pool::ClusterNames;
 use crate::support::failure::{Failure, Reason};
@@ -29,6 +30,8 @@ pub struct VolumeReport {
     pub failure: Option<Failure>,
     /// The cluster is being moved, so not even an Event may be written.
     pub is_paused: bool,
+    /// Why there was no tenant to ask.
+    no_tenant: Option<String>,
 }
 
 /// What lasts from one round of deletes to the next.
@@ -63,26 +66,61 @@ impl Releaser<'_> {
         Ok(())
     }
 
-    /// A move deletes the cluster here while its tenant lives on elsewhere, and a pause is its only sign.
-    async fn connect_unless_paused(&mut self) -> Result<Api, Failure> {
+    /// Fails during a pause. A move deletes the cluster here while its tenant lives on, and a pause is its only sign.
+    async fn read_unless_paused(&mut self) -> Result<Objects, Failure> {
         let names = self.names;
-        let objects = Objects::read(self.api, &[&names.cluster, &names.admin_kubeconfig.secret]).await;
-        if objects.optional(&names.cluster)?.is_some_and(Fields::is_paused) {
+        let mut objects = Objects::read(self.api, &[&names.cluster.by_name, &names.admin_kubeconfig.secret]).await;
+        // An older Role lacks the control plane for good, so a refusal is not retried.
+        let api = self.api.with_deadline(self.api.deadline.without_rbac_grace());
+        objects.extend(cluster::read_with_owner(&api, &names.cluster, &[&names.control_plane]).await);
+
+        let target = cluster::target(&names.cluster, &objects);
+        if objects.optional(&target)?.is_some_and(Fields::is_paused) {
             self.report.is_paused = true;
-            let problem = format!("{} is paused, which is how a move looks", names.cluster);
+            let problem = format!("{target} is paused, which is how a move looks");
             return Err(Reason::Paused.because(problem, "resume it, if its data is really to be destroyed"));
         }
-        if let Some(tenant) = &self.tenant {
-            return Ok(tenant.clone());
+        Ok(objects)
+    }
+
+    /// `None` if there is no tenant to ask.
+    async fn connect(&mut self, objects: &Objects) -> Result<Option<Api>, Stop> {
+        if self.tenant.is_some() {
+            return Ok(self.tenant.clone());
         }
-        let tenant = tenant_access::connect(self.api, &names.admin_kubeconfig, &objects).await?;
-        Ok(self.tenant.insert(tenant).clone())
+        if let Some(warning) = cluster::warning(&self.names.cluster, objects) {
+            tracing::warn!("{warning}");
+        }
+        let cluster = cluster::object(&self.names.cluster, objects)?;
+        self.report.no_tenant = control_plane::why_no_tenant(self.names, cluster, objects);
+        if self.report.no_tenant.is_some() {
+            return Ok(None);
+        }
+        match tenant_access::connect(self.api, &self.names.admin_kubeconfig, objects).await {
+            Ok(tenant) => Ok(Some(self.tenant.insert(tenant).clone())),
+            Err(missing) if missing.is_worth_waiting && !self.api.dry_run => Err(self.poll(missing)),
+            Err(failure) => Err(failure.into()),
+        }
+    }
+
+    /// Looks again in a moment, or fails with `cause`. A round that the deadline cut short would blame the server.
+    fn poll(&self, cause: Failure) -> Stop {
+        if self.api.deadline.time_left() < 2 * POLL_INTERVAL {
+            return Stop::Failed(cause);
+        }
+        Stop::ReadAgain {
+            pause: POLL_INTERVAL,
+            cause,
+        }
     }
 
     /// Lists everything and deletes what is left. Stops, to read again, unless nothing was.
     async fn round(&mut self) -> Result<(), Stop> {
         self.decision.renew();
-        let tenant = self.connect_unless_paused().await?;
+        let objects = self.read_unless_paused().await?;
+        let Some(tenant) = self.connect(&objects).await? else {
+            return Ok(());
+        };
         let volumes = survey::volumes(&tenant, self.driver).await.map_err(in_tenant)?;
         let volumes = self.report.volumes.insert(volumes);
         let to_delete = survey::to_delete(&tenant, self.driver, volumes)
@@ -104,15 +142,7 @@ impl Releaser<'_> {
         }
 
         let fix = "check that the driver's controller runs, and what holds each volume, then run again";
-        let cause = Reason::Waiting.because("timed out waiting for the volumes to go", fix);
-        // A round that the deadline cut short would blame the tenant for not answering.
-        if self.api.deadline.time_left() < 2 * POLL_INTERVAL {
-            return Err(Stop::Failed(cause));
-        }
-        Err(Stop::ReadAgain {
-            pause: POLL_INTERVAL,
-            cause,
-        })
+        Err(self.poll(Reason::Waiting.because("timed out waiting for the volumes to go", fix)))
     }
 }
 
@@ -129,6 +159,7 @@ impl VolumeReport {
     pub fn headline(&self) -> String {
         match &self.failure {
             Some(failure) => format!("{:?}", failure.reason),
+            None if self.no_tenant.is_some() => "NoTenant".to_owned(),
             None => "VolumesReleased".to_owned(),
         }
     }
@@ -138,6 +169,7 @@ impl VolumeReport {
         let outcome = match (&self.failure, &self.volumes) {
             (Some(failure), Some(_)) => failure.to_string(),
             (Some(failure), None) => format!("{failure} (the volumes could not be listed, so any may be left)"),
+            (None, _) if let Some(why) = &self.no_tenant => format!("there is no tenant to ask, because {why}"),
             (None, _) if is_dry_run => "nothing was deleted (dry run)".to_owned(),
             (None, _) => "every volume is released".to_owned(),
         };

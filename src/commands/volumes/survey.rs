@@ -10,6 +10,9 @@ use crate::client::{Api, ApiError};
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
 
+/// The Proxmox driver documents this, but from v0.18 deletes the disk all the same. So its claim must stay.
+const LIFECYCLE_ANNOTATION: &str = "csi.proxmox.sinextra.dev/lifecycle";
+
 /// One `PersistentVolume`, with all that an operator needs to find its disk later.
 #[derive(Clone, PartialEq, Eq, Serialize)]
 pub struct Volume {
@@ -19,7 +22,7 @@ pub struct Volume {
     claim: Option<String>,
     #[serde(skip)]
     claim_uid: Option<String>,
-    /// Its reclaim policy keeps the disk, so it is left alone.
+    /// Its reclaim policy or an annotation asks to keep the disk, so it is left alone.
     #[serde(skip)]
     pub is_retained: bool,
 }
@@ -114,12 +117,13 @@ impl Volume {
     fn of(volume: &Object) -> Self {
         let claim_namespace = volume.text("/spec/claimRef/namespace").unwrap_or_default();
         let claim_name = volume.text("/spec/claimRef/name");
+        let is_deleted_with_claim = volume.text("/spec/persistentVolumeReclaimPolicy") == Some("Delete");
         Self {
             name: volume.name_any(),
             handle: volume.text("/spec/csi/volumeHandle").unwrap_or_default().to_owned(),
             claim: claim_name.map(|name| format!("{claim_namespace}/{name}")),
             claim_uid: volume.text("/spec/claimRef/uid").map(str::to_owned),
-            is_retained: volume.text("/spec/persistentVolumeReclaimPolicy") != Some("Delete"),
+            is_retained: !is_deleted_with_claim || volume.annotation(LIFECYCLE_ANNOTATION) == Some("keep"),
         }
     }
 }

@@ -61,10 +61,12 @@ struct State {
     unreported: Outcome,
 }
 
-/// Why `watch` stops serving one version of the pool file.
+/// Why `watch` starts its watches afresh, or stops.
 enum Ending {
     Edited(Vec<Source>),
     BackTo(Box<Pool>),
+    /// The control plane has got an owner that must be watched too, or has lost it.
+    OtherCluster,
     Signalled,
 }
 
@@ -75,6 +77,8 @@ struct LastPass {
     failure: Option<Failure>,
     warnings: Vec<Advice>,
     was_paused: bool,
+    /// The Cluster, if it is not among the objects that the pool names.
+    owner: Option<Target>,
 }
 
 impl State {
@@ -108,6 +112,7 @@ impl Watch<'_> {
                     }
                 }
                 Ending::BackTo(last_good) => pool = *last_good,
+                Ending::OtherCluster => continue,
                 Ending::Signalled => return Ok(()),
             }
             // The last good pool stays in force until the present file is edited again.
@@ -120,7 +125,9 @@ impl Watch<'_> {
     /// Serves one version of the pool file.
     async fn follow(&self, pool: &Pool, state: &mut State) -> Ending {
         tracing::info!("watching for {}", pool.names.template);
-        let targets = pool.targets();
+        let owner = state.last_pass.owner.clone();
+        let mut targets = pool.targets();
+        targets.extend(&owner);
         let mut updates = self.api.follow_all(&targets);
         let mut file_checks = interval(FILE_CHECK_INTERVAL);
         file_checks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -147,6 +154,9 @@ impl Watch<'_> {
                     }
                     if let Some(last_good) = state.take_back_bad_edit() {
                         return Ending::BackTo(Box::new(last_good));
+                    }
+                    if state.last_pass.owner != owner {
+                        return Ending::OtherCluster;
                     }
                     next_pass = state.pacing.next_unprompted();
                 }
@@ -207,6 +217,7 @@ impl Watch<'_> {
         state.last_pass = LastPass {
             seen: Seen::of(&run.objects),
             was_paused: gather::is_paused(pool, &run.objects),
+            owner: gather::cluster::reachable_owner(&pool.names.cluster, &run.objects),
             failure: run.report.failure,
             warnings: run.report.outcome.warnings,
         };

@@ -16,7 +16,7 @@ mod tests;
 mod values;
 
 use file::PoolFile;
-pub use names::{AdminKubeconfig, ClusterNames, Names, Overrides};
+pub use names::{AdminKubeconfig, ClusterLookup, ClusterNames, Names, Overrides};
 pub use secret_keys::SecretKey;
 pub use source::Source;
 pub use values::HELM_RELEASE_PREFIX;

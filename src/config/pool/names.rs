@@ -30,9 +30,18 @@ pub struct ClusterNames {
     /// As the pool file's `cluster` gives it.
     name: String,
     release: String,
-    pub cluster: Target,
+    pub cluster: ClusterLookup,
     pub control_plane: Target,
     pub admin_kubeconfig: AdminKubeconfig,
+}
+
+/// How the Cluster is found. `agent/gather/cluster.rs` does that.
+#[derive(Debug)]
+pub struct ClusterLookup {
+    /// The control plane whose owner it is. `None` if the pool file names the Cluster itself.
+    pub owner_of: Option<Target>,
+    /// What counts where no owner does.
+    pub by_name: Target,
 }
 
 /// Where the kubeconfig is that reaches the tenant cluster.
@@ -63,9 +72,13 @@ impl ClusterNames {
             namespace: &namespace,
             release: &release,
         };
+        let control_plane = kinds::CONTROL_PLANE.named(&namespace, &control_plane);
         Some(Self {
-            cluster: parent.object(&kinds::CLUSTER, sources.cluster.as_ref(), ""),
-            control_plane: kinds::CONTROL_PLANE.named(&namespace, &control_plane),
+            cluster: ClusterLookup {
+                owner_of: sources.cluster.is_none().then(|| control_plane.clone()),
+                by_name: parent.object(&kinds::CLUSTER, sources.cluster.as_ref(), ""),
+            },
+            control_plane,
             admin_kubeconfig: AdminKubeconfig {
                 secret: parent.secret(sources.admin_kubeconfig_secret.as_ref(), "-admin-kubeconfig"),
                 key: name_or(sources.admin_kubeconfig_key.as_ref(), DEFAULT_ADMIN_KUBECONFIG_KEY),
@@ -87,7 +100,7 @@ pub struct Names {
     pub namespace: String,
     pub template: Target,
     pub control_plane: Target,
-    pub cluster: Target,
+    pub cluster: ClusterLookup,
     pub machine_deployment: Target,
     /// The Service in front of the tenant's apiserver.
     pub service: Target,
@@ -128,7 +141,7 @@ impl Names {
         check_name("pool", &pool, scalars::label, problems)?;
 
         let sources = &file.sources;
-        let namespace = shared.cluster.namespace.clone();
+        let namespace = shared.control_plane.namespace.clone();
         let parent = Parent {
             namespace: &namespace,
             release: &shared.release,
@@ -199,7 +212,7 @@ impl Names {
         let mut targets = IndexSet::from([
             &self.template,
             &self.control_plane,
-            &self.cluster,
+            &self.cluster.by_name,
             &self.talos_ca,
             &self.kubernetes_ca,
             &self.talos_secrets,

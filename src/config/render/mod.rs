@@ -103,7 +103,7 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
     Ok(Desired {
         target: names.template.clone(),
         labels: BTreeMap::from([
-            (CLUSTER_LABEL.to_owned(), names.cluster.name.clone()),
+            (CLUSTER_LABEL.to_owned(), inputs.cluster_name.clone()),
             (POOL_LABEL.to_owned(), names.pool.clone()),
         ]),
         annotations: annotations(inputs),

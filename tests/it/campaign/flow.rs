@@ -107,7 +107,7 @@ impl Flow {
         let log = run.agent.finish().exits(0).stderr;
         let mut calls = run.proxy.calls();
         calls.retain(|call| self.covers(call));
-        (!log.contains("deciding again") && !log.contains("retrying")).then_some(calls)
+        (!log.contains("too long ago") && !log.contains("retrying")).then_some(calls)
     }
 
     /// Starts `apply`, and has `disturb` decide the fate of one of [`Flow::requests`], given the process ID.

@@ -11,8 +11,10 @@ fn each_input_is_read_once_by_name_and_all_at_the_same_time() {
     // No answer comes until eight reads are under way. The first read may open the connection alone.
     let eight_reads = Barrier::new(8);
     let is_first = once();
-    let rule = move |_: &Call, _| {
-        if !is_first() {
+    // This stand's Cluster API is too old for the version that is asked for first.
+    let is_repeat = |call: &Call| call.path.starts_with("/apis/cluster.x-k8s.io/v1beta1/");
+    let rule = move |call: &Call, _| {
+        if !is_first() && !is_repeat(call) {
             eight_reads.wait();
         }
         Fault::None
@@ -22,7 +24,7 @@ fn each_input_is_read_once_by_name_and_all_at_the_same_time() {
 
     finished.did("unchanged").omits("retrying");
     let calls = proxy.calls();
-    assert_eq!(calls.len(), 9, "{calls:#?}");
+    assert_eq!(calls.len(), 10, "{calls:#?}");
     for call in calls {
         let names_one_object = call.path.matches('/').count() >= 5;
         assert_eq!(call.method, "GET", "{call:?}");

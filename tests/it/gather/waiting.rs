@@ -90,7 +90,7 @@ fn nothing_is_written_while_paused() {
         pause.set(&site, true);
         let mut waiting = site.assert_no_writes_or_events(|| {
             site.short_apply(CHANGED).json().run().failed(4, "Paused");
-            site.apply("version: v1.36.0").failed(5, "VersionSkew");
+            site.apply("version: v1.31").failed(5, "VersionSkew");
             let mut agent = site.start_apply(CHANGED);
             agent.await_log("is paused");
             agent

@@ -1,5 +1,6 @@
 //! `release-volumes`.
 
+mod no_tenant;
 pub mod tenant;
 
 use tenant::*;
@@ -227,4 +228,23 @@ fn a_list_that_fails_is_never_taken_for_an_empty_one() {
         assert!(last_event(&tenant.site).contains(words));
         assert_untouched(&tenant);
     });
+}
+
+#[test]
+#[ignore = "slow: starts an apiserver with controllers"]
+fn a_volume_that_is_marked_to_be_kept_keeps_its_claim() {
+    let tenant = tenant_with_one_claim();
+    tenant.put_claim("kept", &tenant.name, "Delete");
+    let keep = json!({"metadata": {"annotations": {"csi.proxmox.sinextra.dev/lifecycle": "keep"}}});
+    let path = format!("/api/v1/persistentvolumes/{}-kept", tenant.name);
+    server().admin.patch(&path, &keep);
+
+    let released = tenant.with_driver(|| release(&tenant, CONFIRM)).exits(0);
+
+    released.says(&format!("retained: {}-kept", tenant.name));
+    assert_eq!(tenant.volumes(), ["kept"]);
+    assert_eq!(
+        tenant.get(CLAIM, "kept").unwrap()["metadata"]["deletionTimestamp"],
+        Value::Null
+    );
 }

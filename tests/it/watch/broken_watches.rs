@@ -53,7 +53,7 @@ fn a_change_that_comes_with_a_new_crd_version_is_not_missed() {
     let upgraded = Arc::new(OnceLock::new());
     let upgraded_for_rule = Arc::clone(&upgraded);
     let proxy = Proxy::start(&stand.server, move |call| {
-        let is_old_version = call.path.contains("/v1beta1/") && call.path.contains("/clusters");
+        let is_old_version = call.path.contains("/v1beta2/") && call.path.contains("/clusters");
         if is_old_version && call.path.contains("watch=true") {
             upgraded_for_rule.wait();
         }

@@ -2,11 +2,11 @@
 
 use kube::ResourceExt;
 
-use crate::agent::gather::{self, IfMissing, Objects};
+use crate::agent::gather::{self, IfMissing, Objects, cluster};
 use crate::client::{Api, Stop};
 use crate::config::pool::{Names, Pool};
 use crate::support::failure::{Failure, Reason};
-use crate::support::kinds;
+use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
 
 /// Stops if a Secret is missing, unless the pool is paused or its control plane exists and is not on its way out.
@@ -28,7 +28,8 @@ pub async fn require_cluster(
     }
 
     // They were read together with the Secrets, and so perhaps a moment before everything was deleted.
-    let parents = [&names.cluster, &names.control_plane];
+    let cluster = cluster::target(&names.cluster, objects);
+    let parents = [&cluster, &names.control_plane];
     for target in parents {
         if objects.present(target).is_some() {
             objects.set(target, api.get(target).await?);
@@ -52,11 +53,12 @@ fn lacks_a_secret(names: &Names, objects: &Objects) -> bool {
 }
 
 fn require_lasting_cluster(names: &Names, objects: &Objects) -> Result<(), Failure> {
+    let cluster = cluster::target(&names.cluster, objects);
     let state = match objects.optional(&names.control_plane)? {
-        _ if is_cluster_terminating(names, objects) => format!("{} is being deleted", names.cluster),
+        _ if is_cluster_terminating(names, objects) => format!("{cluster} is being deleted"),
         None => format!("{} does not exist", names.control_plane),
-        Some(control_plane) if has_lost_its_cluster(names, objects, control_plane) => {
-            format!("{} has been deleted", names.cluster)
+        Some(control_plane) if has_lost_its_cluster(&cluster, objects, control_plane) => {
+            format!("{cluster} has been deleted")
         }
         Some(_) => return Ok(()),
     };
@@ -65,15 +67,16 @@ fn require_lasting_cluster(names: &Names, objects: &Objects) -> Result<(), Failu
 }
 
 fn is_cluster_terminating(names: &Names, objects: &Objects) -> bool {
-    objects.present(&names.cluster).is_some_and(Fields::is_terminating)
+    let cluster = cluster::target(&names.cluster, objects);
+    objects.present(&cluster).is_some_and(Fields::is_terminating)
 }
 
 /// Whether the Cluster that owns the control plane is gone, so that the garbage collector will take that next.
-fn has_lost_its_cluster(names: &Names, objects: &Objects, control_plane: &Object) -> bool {
-    let Ok(cluster) = objects.optional(&names.cluster) else {
+fn has_lost_its_cluster(target: &Target, objects: &Objects, control_plane: &Object) -> bool {
+    let Ok(cluster) = objects.optional(target) else {
         return false;
     };
     let mut owners = control_plane.owner_references().iter();
-    let is_owned = owners.any(|owner| owner.kind == kinds::CLUSTER.name && owner.name == names.cluster.name);
+    let is_owned = owners.any(|owner| owner.kind == kinds::CLUSTER.name && owner.name == target.name);
     is_owned && cluster.is_none()
 }

@@ -53,13 +53,14 @@ async fn create_missing(writer: &mut Writer<'_>, pool: &Pool, objects: &mut Obje
     refuse_other_layout(pool, objects)?;
 
     if objects.optional(&names.talos_secrets)?.is_none() {
-        let body = secret_body(names, "Opaque", issue::tokens());
+        let body = secret_body(names, objects, "Opaque", issue::tokens());
         store(writer, objects, &names.talos_secrets, body).await?;
     }
     if objects.optional(&names.talos_ca)?.is_none() {
         let data = issue::authority(&names.release, Timestamp::now());
         let data = data.map_err(|error| cannot_issue(&names.talos_ca, &error))?;
-        store(writer, objects, &names.talos_ca, secret_body(names, TLS, data)).await?;
+        let body = secret_body(names, objects, TLS, data);
+        store(writer, objects, &names.talos_ca, body).await?;
     }
     Ok(())
 }
@@ -122,12 +123,12 @@ fn cannot_issue(target: &Target, error: &rcgen::Error) -> Failure {
 }
 
 /// It has no owner, since a recreated control plane needs the same CA.
-fn secret_body(names: &Names, secret_type: &str, data: SecretData) -> Value {
+fn secret_body(names: &Names, objects: &Objects, secret_type: &str, data: SecretData) -> Value {
     let mut body = json!({
         "metadata": {
             "labels": {
                 MANAGED_BY_LABEL: MANAGER,
-                CLUSTER_LABEL: names.cluster.name,
+                CLUSTER_LABEL: gather::cluster::target(&names.cluster, objects).name,
                 // Without an owner, only this makes `clusterctl move` take it along.
                 "clusterctl.cluster.x-k8s.io/move": "",
             },

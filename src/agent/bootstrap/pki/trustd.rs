@@ -33,7 +33,8 @@ pub async fn ensure(writer: &mut Writer<'_>, pool: &Pool, objects: &mut Objects)
     if may_be_running {
         writer.warn(restart_advice("certificate", &names.trustd));
     }
-    store(writer, objects, &names.trustd, secret_body(names, TLS, data)).await
+    let body = secret_body(names, objects, TLS, data);
+    store(writer, objects, &names.trustd, body).await
 }
 
 /// The sidecar reads its certificate, the CA and the token once, when it starts.
