@@ -30,7 +30,7 @@ rules:
   # What every worker needs.
   - in: [v1alpha1]
     needs: [machine.type, machine.ca.crt or machine.acceptedCAs, cluster.controlPlane.endpoint]
-    fix: do not delete it
+    fix: give it, and do not delete it
   - in: [v1alpha1]
     when: {persist: [false]}
     needs: [persist]
@@ -39,7 +39,7 @@ rules:
   - in: [v1alpha1]
     choices: {machine.type: [worker, join]}
     problem: would not make a worker
-    fix: remove it
+    fix: "write `type: worker`"
 
   # What only a control plane may have.
   - in: [v1alpha1]

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use ipnet::IpNet;
 use jiff::Timestamp;
 use secrecy::SecretString;
 
 use crate::config::pool::file::RegistryForm;
 use crate::config::pool::reservations::NodeSize;
-use crate::support::certificate::Certificate;
+use crate::support::certificate::{self, Certificate};
 use crate::support::failure::Advice;
 use crate::support::object::Object;
 
@@ -19,6 +20,7 @@ pub struct Inputs {
     pub address: IpAddr,
     /// The apiserver's port at that address.
     pub port: u16,
+    /// Empty if the pool's own config has no use for any.
     pub nameservers: Vec<IpAddr>,
     /// Where the control plane says that Pods find DNS. Empty if it does not say.
     pub cluster_dns: Vec<IpAddr>,
@@ -47,6 +49,18 @@ pub struct Authority {
     pub expires: Timestamp,
     /// Of a certificate that has ended or soon will, and of a bundle where none belongs.
     pub warnings: Vec<Advice>,
+}
+
+impl Authority {
+    /// Whether a config's bundle holds the certificate that signs, which during a rotation is not all of the Secret's.
+    pub fn signer_is_in(&self, base64_bundle: &str) -> bool {
+        let unwrapped: String = base64_bundle.split_whitespace().collect();
+        let pem = BASE64_STANDARD.decode(unwrapped).unwrap_or_default();
+        let bundle = certificate::parse_bundle(&pem).unwrap_or_default();
+        bundle
+            .iter()
+            .any(|certificate| certificate.der == self.certificates[0].der)
+    }
 }
 
 /// What a worker needs to join the cluster.

@@ -24,6 +24,6 @@ pub fn load(
     default_namespace: &dyn Fn(&str) -> String,
 ) -> Result<Pool, InvalidPool> {
     let mut draft = pool::read(sources, flags, default_namespace)?;
-    render::judge_without_inputs(&draft.file, &draft.patches, &mut draft.problems);
+    render::judge_without_inputs(&mut draft);
     draft.into_pool()
 }

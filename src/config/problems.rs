@@ -6,13 +6,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::support::failure::Advice;
-use crate::support::yaml::Place;
+use crate::support::yaml::{Node, NodeValue, Place};
 
 /// What stands between a key and the next step of its path.
 const SEPARATORS: [char; 2] = ['.', '['];
 
 /// How many errors are shown, and how many warnings. More would help nobody.
 const MOST_SHOWN: usize = 100;
+
+/// A longer key takes the place of its parent, since it would be repeated in the key of everything under it.
+const LONGEST_PLACED_KEY: usize = 200;
 
 /// Where each key stands. Clones share it.
 pub type Places = Rc<HashMap<String, Place>>;
@@ -44,6 +47,29 @@ impl Problems {
     pub fn set_place(&mut self, key: &str, place: &Place) {
         if place.is_in_a_file() {
             Rc::make_mut(&mut self.places).insert(key.to_owned(), place.clone());
+        }
+    }
+
+    /// Notes where each key and item inside `node` stands, which is the value of `key`.
+    pub fn set_places_under(&mut self, key: &str, node: &Node) {
+        let mut set = |key: String, child: &Node| {
+            if key.len() <= LONGEST_PLACED_KEY {
+                self.set_place(&key, &child.place);
+                self.set_places_under(&key, child);
+            }
+        };
+        match &node.value {
+            NodeValue::Map(entries) => {
+                for (name, child) in entries {
+                    set(format!("{key}.{name}"), child);
+                }
+            }
+            NodeValue::List(items) => {
+                for (index, child) in items.iter().enumerate() {
+                    set(format!("{key}[{index}]"), child);
+                }
+            }
+            NodeValue::Null | NodeValue::Scalar { .. } => {}
         }
     }
 

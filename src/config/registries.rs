@@ -13,13 +13,9 @@ pub fn is_document(document: &Value) -> bool {
     matches!(document["kind"].as_str(), Some(MIRROR | TLS | AUTH))
 }
 
-/// A rendered `config` without its registries, and then those as documents.
-pub fn to_documents(mut config: Value) -> Vec<Value> {
-    let machine = config["machine"].as_object_mut();
-    let registries = machine.and_then(|machine| machine.shift_remove("registries"));
-    let registries = registries.unwrap_or_default();
-
-    let mut documents = vec![config];
+/// The documents that say the same as this `machine.registries`.
+pub fn to_documents(registries: &Value) -> Vec<Value> {
+    let mut documents = Vec::new();
     for (host, mirror) in entries(&registries["mirrors"]) {
         let mut endpoints = Vec::new();
         for url in mirror["endpoints"].as_array().into_iter().flatten() {

@@ -22,6 +22,7 @@ mod kamaji_example;
 mod node_rules;
 mod operations;
 mod outcomes;
+mod own_config;
 mod patches;
 mod pool_errors;
 mod pool_forms;

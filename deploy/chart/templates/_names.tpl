@@ -47,7 +47,9 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- $sources := $config.sources | default dict -}}
 {{- $network := $config.network | default dict -}}
 {{- $onKubevirt := ne (toString $config.substrate) "proxmox" -}}
-{{- $instanceType := ternary "u1.medium" $config.instanceType (kindIs "invalid" $config.instanceType) -}}
+{{- $ownConfig := $config.machineConfig | default "" | toString -}}
+{{- $needsDns := or (empty $ownConfig) (contains "${COREDNS_IP}" $ownConfig) -}}
+{{- $instanceType := ternary (ternary "u1.medium" "" (empty $ownConfig)) $config.instanceType (kindIs "invalid" $config.instanceType) -}}
 {{- $logins := list -}}
 {{- range ($config.talos | default dict).registryConfig | default dict -}}
 {{- $logins = append $logins (. | default dict).authSecretName -}}
@@ -64,7 +66,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
   "service" ($sources.apiserverService | default $release)
   "apiserver" (ternary ($sources.apiserverService | default $release) "" (empty $network.apiserverAddress))
   "apiserverPort" ($network.apiserverPort | default 0 | int)
-  "dns" (ternary ($sources.dnsService | default "kube-dns") "" (and $onKubevirt (empty (compact ($network.nameservers | default list)))))
+  "dns" (ternary ($sources.dnsService | default "kube-dns") "" (and $onKubevirt $needsDns (empty (compact ($network.nameservers | default list)))))
   "dnsNamespace" ($sources.dnsNamespace | default "kube-system")
   "instanceType" (ternary $instanceType "" (and $onKubevirt (empty ($config.resources | default dict).cpu)))
   "talosCa" ($sources.talosCaSecret | default (printf "%s-talos-ca" $release))

@@ -186,7 +186,9 @@ impl Surveyor<'_> {
 
     fn nameservers(&mut self) -> Option<Vec<IpAddr>> {
         let servers = self.or_error(nameservers(self.pool, self.objects))?;
-        self.note_good(format!("workers resolve through {}", join(&servers)));
+        if !servers.is_empty() {
+            self.note_good(format!("workers resolve through {}", join(&servers)));
+        }
         Some(servers)
     }
 
@@ -216,7 +218,9 @@ impl Surveyor<'_> {
 
     fn size(&mut self) -> Option<NodeSize> {
         let Some(size) = self.or_error(node_size(self.pool, self.objects))? else {
-            self.note_good("the node's size is unknown, so the smallest reservations apply".to_owned());
+            if self.pool.machine_config.is_none() {
+                self.note_good("the node's size is unknown, so the smallest reservations apply".to_owned());
+            }
             return None;
         };
         let NodeSize { cpu, memory } = &size;
@@ -262,7 +266,7 @@ impl Surveyor<'_> {
         let upgrade = skew::unfinished_upgrade(self.pool, control_plane);
         self.survey.warnings.extend(upgrade.map(|wait| wait.advice));
         if self.or_error(skew::check(self.pool, &server)).is_some() {
-            let kubelet = self.pool.kubelet_version();
+            let (kubelet, _) = self.pool.kubelet();
             self.note_good(format!("kubelet {kubelet} may join a control plane at {server}"));
         }
     }
@@ -285,7 +289,8 @@ fn node_size(pool: &Pool, objects: &Objects) -> Result<Option<NodeSize>, Failure
         memory: quantity_at(target, instance_type, "/spec/memory/guest")?,
     };
     let problems = Reservations::new(&pool.file.kubelet, Some(&size)).fit_problems(&size);
-    if !problems.is_empty() {
+    // Those of a pool's own config are judged with the rest of it.
+    if !problems.is_empty() && pool.machine_config.is_none() {
         let problem = format!("kubelet: on {}, {}", target.name, problems.join("; "));
         return Err(Reason::InvalidPool.because(problem, ""));
     }

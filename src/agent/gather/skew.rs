@@ -11,12 +11,7 @@ const KUBELET_LAG: u32 = 3;
 /// Fails if the kubelet does not fit the version that the control plane is meant to run.
 pub fn check(pool: &Pool, server: &Version) -> Result<(), Failure> {
     let target = &pool.names.control_plane;
-    let kubelet = pool.kubelet_version();
-    let setting = if kubelet == *pool.file.kubelet_version() {
-        "`version`"
-    } else {
-        "the kubelet's image in talos.patches"
-    };
+    let (kubelet, setting) = pool.kubelet();
     if kubelet.minor > server.minor {
         let problem = format!("kubelet {kubelet} is ahead of {target} at {server}");
         let fix = format!("upgrade the control plane first, or lower {setting}");
@@ -37,7 +32,7 @@ pub fn check(pool: &Pool, server: &Version) -> Result<(), Failure> {
 pub fn unfinished_upgrade(pool: &Pool, control_plane: &Object) -> Option<Failure> {
     let wanted = Version::release_of(control_plane.text("/spec/version")?)?;
     let running = Version::release_of(control_plane.text("/status/version")?)?;
-    let kubelet = pool.kubelet_version();
+    let (kubelet, _) = pool.kubelet();
     if kubelet.minor <= running.minor || kubelet.minor > wanted.minor {
         return None;
     }

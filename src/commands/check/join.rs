@@ -2,7 +2,6 @@
 
 use std::net::IpAddr;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use secrecy::ExposeSecret;
 use serde_json::Value;
@@ -12,7 +11,6 @@ use super::{Findings, Subject};
 use crate::agent::gather::{self, Objects, read_stored_spec};
 use crate::config::parsed_spec::TEMPLATE_SPEC;
 use crate::config::pool::SecretKey;
-use crate::support::certificate;
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
@@ -97,7 +95,6 @@ pub fn compare(
     comparison
 }
 
-/// Whether the stored bundle holds the certificate that signs, which during a rotation is not all of the Secret's.
 fn trusts(
     ca: &Value,
     objects: &Objects,
@@ -106,12 +103,7 @@ fn trusts(
     now: Timestamp,
 ) -> Result<bool, Failure> {
     let authority = gather::authority(target, objects.required(target, "")?, key, now)?;
-    let signer = &authority.certificates[0];
-    let stored = ca["crt"].as_str().unwrap_or_default();
-    let unwrapped: String = stored.split_whitespace().collect();
-    let pem = BASE64_STANDARD.decode(unwrapped).unwrap_or_default();
-    let bundle = certificate::parse_bundle(&pem).unwrap_or_default();
-    Ok(bundle.iter().any(|certificate| certificate.der == signer.der))
+    Ok(authority.signer_is_in(ca["crt"].as_str().unwrap_or_default()))
 }
 
 fn has_address(subject: &Subject, objects: &Objects, config: &Value) -> Result<bool, Failure> {

@@ -9,7 +9,6 @@ use crate::config::talos::{Merged, Patch};
 pub struct NodeConfig<'a> {
     pub(super) merged: &'a Merged<'a>,
     pub(super) file: &'a PoolFile,
-    pub(super) patches: &'a [Patch],
 }
 
 /// One entry of `machine.kubelet.extraArgs`.
@@ -24,9 +23,9 @@ pub(super) struct Flag<'a> {
 }
 
 impl<'a> NodeConfig<'a> {
-    /// `merged` is what `file` renders to, with `patches` merged onto it.
-    pub fn new(merged: &'a Merged<'a>, file: &'a PoolFile, patches: &'a [Patch]) -> Self {
-        Self { merged, file, patches }
+    /// `merged` is what `file` renders to, with its patches merged onto it.
+    pub fn new(merged: &'a Merged<'a>, file: &'a PoolFile) -> Self {
+        Self { merged, file }
     }
 
     /// The value at `path` in the main document, or null.
@@ -34,13 +33,13 @@ impl<'a> NodeConfig<'a> {
         value_at(self.merged.main(), path)
     }
 
-    /// The documents of one kind, which only patches add.
+    /// The documents of one kind, which the built-in config does not have.
     pub(super) fn documents_of_kind(&self, kind: &str) -> Vec<&'a Value> {
         let documents = self.merged.documents().iter();
         documents.filter(|document| document["kind"] == kind).collect()
     }
 
-    /// The key of the value at `path` in the main document, if a patch gave it.
+    /// The key of the value at `path` in the main document, if a patch or the pool's own config gave it.
     pub(super) fn patch_key(&self, path: &[&str]) -> Option<String> {
         let source = self.merged.patch_that_sets(self.merged.main(), path)?;
         Some(format!("{}.{}", source.key, path.join(".")))
@@ -54,7 +53,7 @@ impl<'a> NodeConfig<'a> {
     /// For each patch that adds to the list at `path` in the main document: that list's key, and how many it adds.
     pub(super) fn additions_to(&self, path: &[&str]) -> Vec<(String, usize)> {
         let mut additions = Vec::new();
-        for patch in self.patches {
+        for patch in self.merged.patches {
             let count = own_items(patch, self.merged.main(), path).len();
             if count > 0 {
                 additions.push((format!("{}.{}", patch.key, path.join(".")), count));
@@ -65,7 +64,7 @@ impl<'a> NodeConfig<'a> {
 
     /// The key of the last item in the list at `path` in `document` that a patch gave and `is_it` accepts.
     pub(super) fn item_key(&self, document: &Value, path: &[&str], is_it: impl Fn(&Value) -> bool) -> Option<String> {
-        self.patches.iter().rev().find_map(|patch| {
+        self.merged.sources().rev().find_map(|patch| {
             let index = own_items(patch, document, path).iter().rposition(&is_it)?;
             Some(format!("{}.{}[{index}]", patch.key_of(document), path.join(".")))
         })

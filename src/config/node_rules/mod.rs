@@ -8,6 +8,7 @@ mod config;
 mod fields;
 mod files;
 mod flags;
+mod identity;
 mod kubelet_table;
 mod labels;
 mod mirrors;
@@ -43,6 +44,9 @@ pub fn check_without_inputs(config: &NodeConfig<'_>, problems: &mut Problems) {
 
 /// The rules that need something from the cluster.
 pub fn check_with_inputs(config: &NodeConfig<'_>, inputs: &Inputs, problems: &mut Problems) {
+    if config.file.machine_config.is_some() {
+        identity::check(config, inputs, problems);
+    }
     nameservers::check(config, inputs, problems);
     let is_sized_by_instance_type = config.file.size().is_none();
     if is_sized_by_instance_type && let Some(size) = &inputs.size {

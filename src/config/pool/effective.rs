@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::file::{ImageSource, Mirror, PoolFile, Tls};
 use super::reservations::NodeSize;
-use crate::config::scalars::{Address, Device, Domain};
+use crate::config::scalars::{Address, Device, Domain, Repository, Schematic};
 use crate::config::version::{TABLES, Version};
 
 const DEFAULT_INSTALL_DISK: &str = "/dev/vda";
@@ -24,13 +24,14 @@ impl PoolFile {
         }
     }
 
-    /// The kubelet's image, with its tag.
-    pub fn kubelet_image(&self) -> String {
+    /// The kubelet's image, with the version of the image that is `present` in a config, else the pool's.
+    pub fn kubelet_image(&self, present: Option<&str>) -> String {
         let repository: &str = match &self.kubelet.image_repository {
             Some(own) => own.as_ref(),
             None => &TABLES.defaults.kubelet_repository,
         };
-        let version = self.kubelet_version();
+        let version = present.and_then(Version::of_image);
+        let version = version.as_ref().unwrap_or(self.kubelet_version());
         format!("{repository}:{version}")
     }
 
@@ -67,29 +68,28 @@ impl PoolFile {
 
     /// Whether NVIDIA's modules are loaded for want of a list of the pool's own.
     pub fn has_default_modules(&self) -> bool {
-        self.kernel_modules.is_none() && self.gpus.iter().any(|gpu| gpu.name.starts_with("nvidia.com/"))
+        let has_own_list = self.kernel_modules.is_some() || self.machine_config.is_some();
+        !has_own_list && self.gpus.iter().any(|gpu| gpu.name.starts_with("nvidia.com/"))
     }
 
-    /// The Image Factory schematic: that of `osImage`, else `talos.schematicID`, else the default.
-    pub fn schematic(&self) -> &str {
-        if let Some(image) = self.image_source()
-            && let Some(id) = &image.schematic_id
-        {
-            return id.as_ref();
-        }
-        match &self.talos.schematic_id {
-            Some(id) => id.as_ref(),
-            None => &TABLES.defaults.schematic,
-        }
+    /// Whether any key gives a part of the installer's image. `talos.version` alone only says who judges a config.
+    pub fn chooses_installer(&self) -> bool {
+        let image = self.image_source();
+        let has_os_image = image.is_some_and(|image| image.version.is_some() || image.schematic_id.is_some());
+        has_os_image || self.talos.schematic_id.is_some() || self.talos.installer_repository.is_some()
     }
 
-    /// The Talos installer's image, with its tag.
-    pub fn installer_image(&self) -> String {
-        let repository: &str = match &self.talos.installer_repository {
-            Some(own) => own.as_ref(),
-            None => &TABLES.defaults.installer_repository,
-        };
-        let schematic = self.schematic();
+    /// The Talos installer's image. Each part is the pool's, else that of the image `present` in a config, else ours.
+    pub fn installer_image(&self, present: Option<&str>) -> String {
+        let defaults = &TABLES.defaults;
+        let present = present.and_then(repository_and_schematic);
+        let (repository, schematic) = present.unwrap_or((&defaults.installer_repository, &defaults.schematic));
+
+        let own_repository = self.talos.installer_repository.as_ref();
+        let of_os_image = self.image_source().and_then(|image| image.schematic_id.as_ref());
+        let own_schematic = of_os_image.or(self.talos.schematic_id.as_ref());
+        let repository = own_repository.map_or(repository, Repository::as_ref);
+        let schematic = own_schematic.map_or(schematic, Schematic::as_ref);
         let version = self.talos_version();
         format!("{repository}/{schematic}:{version}")
     }
@@ -115,6 +115,12 @@ impl PoolFile {
             Some(list) => list.addresses,
             None => &[],
         }
+    }
+
+    /// Whether the config has any use for a nameserver that the agent supplies.
+    pub(super) fn needs_nameserver(&self) -> bool {
+        let own = self.machine_config.as_ref();
+        own.is_none_or(|text| text.contains("${COREDNS_IP}"))
     }
 
     /// The key that gives the mirrors in force, and those mirrors by registry host.
@@ -167,4 +173,12 @@ impl PoolFile {
     pub fn has_proxy(&self) -> bool {
         self.proxy.http.is_some() || self.proxy.https.is_some()
     }
+}
+
+/// The first two parts of `<repository>/<schematic>:<version>`, if `image` is an Image Factory's.
+fn repository_and_schematic(image: &str) -> Option<(&str, &str)> {
+    let (repository, last_step) = image.rsplit_once('/')?;
+    let (schematic, _version) = last_step.split_once(':')?;
+    let is_schematic = schematic.chars().all(|letter| letter.is_ascii_hexdigit());
+    is_schematic.then_some((repository, schematic))
 }

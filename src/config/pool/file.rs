@@ -36,6 +36,8 @@ pub struct PoolFile {
     pub namespace: Option<Label>,
     /// The kubelet's Kubernetes version: a minor, or a full version.
     pub version: Option<KubeletVersion>,
+    /// A machineconfig of your own, as text with placeholders. It takes the place of the built-in one.
+    pub machine_config: Option<String>,
     pub talos: Talos,
     /// Overrides the Talos version and schematic.
     pub os_image: OsImage,
@@ -44,7 +46,7 @@ pub struct PoolFile {
     pub platform: Platform,
     /// The node's size. Wins over `instanceType`.
     pub resources: Resources,
-    /// The instance type that sizes the node, or "" for none. Default: u1.medium.
+    /// The instance type that sizes the node, or "" for none. Default: u1.medium, or none with `machineConfig`.
     #[schemars(extend("x-keep-empty" = true))]
     pub instance_type: Option<String>,
     pub kubelet: Kubelet,

@@ -3,6 +3,7 @@
 mod choices;
 mod effective;
 pub mod file;
+pub mod machine_config;
 mod names;
 mod patches;
 pub mod reservations;
@@ -16,6 +17,7 @@ mod tests;
 mod values;
 
 use file::PoolFile;
+use machine_config::MachineConfig;
 pub use names::{AdminKubeconfig, ClusterLookup, ClusterNames, Names, Overrides};
 pub use secret_keys::SecretKey;
 pub use source::Source;
@@ -34,6 +36,8 @@ pub struct Pool {
     /// All of its files, merged.
     pub file: PoolFile,
     pub names: Names,
+    /// Its own config, if it does not use the built-in one.
+    pub machine_config: Option<MachineConfig>,
     /// Its Talos patches, in the order in which CABPT merges them.
     pub patches: Vec<Patch>,
     /// What is allowed, but probably not meant.
@@ -71,6 +75,7 @@ impl From<Problems> for InvalidPool {
 /// A pool as it was read, with the mistakes that have been found so far.
 pub struct Draft {
     pub file: PoolFile,
+    pub machine_config: Option<MachineConfig>,
     pub patches: Vec<Patch>,
     pub problems: Problems,
     names: Option<Names>,
@@ -100,9 +105,11 @@ pub fn read(
     file.has_gpus_of_node_group = values.has_gpus_of_node_group;
     let names = Names::resolve(&file, &values, &flags, default_namespace, &mut problems);
     rules::check(&file, &mut problems);
+    let machine_config = machine_config::read(&file, &mut problems);
     let patches = patches::read(&file, &mut problems);
     Ok(Draft {
         file,
+        machine_config,
         patches,
         problems,
         names,
@@ -137,6 +144,7 @@ impl Draft {
             Some(names) if self.problems.errors.is_empty() => Ok(Pool {
                 file: self.file,
                 names,
+                machine_config: self.machine_config,
                 patches: self.patches,
                 places: self.problems.places(),
                 warnings: self.problems.warnings,
@@ -156,9 +164,21 @@ impl Pool {
         Problems::at(self.places.clone())
     }
 
-    /// The version of the kubelet that workers run: that of the last patch that names an image, else the file's.
-    pub fn kubelet_version(&self) -> Version {
-        kubelet_version(&self.file, &self.patches)
+    /// The version of the kubelet that workers run, and the setting that gives it.
+    pub fn kubelet(&self) -> (Version, &'static str) {
+        let mut documents = self.patches.iter().flat_map(Patch::documents).rev();
+        let patched_image = documents.find_map(|document| document["machine"]["kubelet"]["image"].as_str());
+        if let Some(version) = patched_image.and_then(Version::of_image) {
+            return (version, "the kubelet's image in talos.patches");
+        }
+        let own_image = self
+            .machine_config
+            .as_ref()
+            .and_then(|own| own.kubelet_image.as_deref());
+        if let Some(version) = own_image.and_then(Version::of_image) {
+            return (version, "the kubelet's image in machineConfig");
+        }
+        (self.file.kubelet_version().clone(), "`version`")
     }
 
     /// Everything that a reconcile reads by name, each once.
@@ -178,12 +198,4 @@ impl Pool {
         let file = Source::from_config_map(self.config_map()?, config_map?)?;
         (self.expected_file.as_ref() != Some(&file)).then_some(file)
     }
-}
-
-/// As [`Pool::kubelet_version`], while the pool is still being checked.
-pub fn kubelet_version(file: &PoolFile, patches: &[Patch]) -> Version {
-    let mut documents = patches.iter().flat_map(Patch::documents).rev();
-    let patched_image = documents.find_map(|document| document["machine"]["kubelet"]["image"].as_str());
-    let of_image = patched_image.and_then(Version::of_image);
-    of_image.unwrap_or_else(|| file.kubelet_version().clone())
 }

@@ -312,7 +312,8 @@ fn given_namespace(file: &PoolFile, values: &Values, flags: &Overrides) -> Optio
 }
 
 fn dns_service(file: &PoolFile) -> Option<Target> {
-    if file.substrate_facts().nameservers.is_some() || !file.network.nameservers.is_empty() {
+    let is_listed = file.substrate_facts().nameservers.is_some() || !file.network.nameservers.is_empty();
+    if is_listed || !file.needs_nameserver() {
         return None;
     }
     let namespace = name_or(file.sources.dns_namespace.as_ref(), DEFAULT_DNS_NAMESPACE);
@@ -321,7 +322,8 @@ fn dns_service(file: &PoolFile) -> Option<Target> {
 }
 
 fn instance_type(file: &PoolFile) -> Option<Target> {
-    let name = file.instance_type.as_deref().unwrap_or(DEFAULT_INSTANCE_TYPE);
+    let default = file.machine_config.is_none().then_some(DEFAULT_INSTANCE_TYPE);
+    let name = file.instance_type.as_deref().or(default)?;
     if !file.substrate_facts().has_instance_types || file.has_resources() || name.is_empty() {
         return None;
     }

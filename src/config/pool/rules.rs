@@ -39,7 +39,7 @@ fn check_nameservers(file: &PoolFile, problems: &mut Problems) {
     if problems.any_rejected(&[required.key, "network.nameservers"]) {
         return;
     }
-    if file.listed_nameservers().is_empty() {
+    if file.listed_nameservers().is_empty() && file.needs_nameserver() {
         let name = substrate.name;
         let message = format!("is required on {name}; list nameservers that the workers can reach");
         problems.error(required.key, message);
@@ -48,6 +48,10 @@ fn check_nameservers(file: &PoolFile, problems: &mut Problems) {
 
 fn check_eviction(file: &PoolFile, problems: &mut Problems) {
     if problems.any_rejected(&["kubelet.evictionHardMemory", "kubelet.evictionSoftMemory"]) {
+        return;
+    }
+    let has_both = file.kubelet.eviction_hard_memory.is_some() && file.kubelet.eviction_soft_memory.is_some();
+    if file.machine_config.is_some() && !has_both {
         return;
     }
     // The thresholds do not depend on the node's size.
@@ -65,6 +69,8 @@ fn check_size(file: &PoolFile, problems: &mut Problems) {
     let declines_instance_type = file.instance_type.as_deref() == Some("");
     if file.has_resources() {
         problems.error("resources", "needs both cpu and memory, or neither");
+    } else if file.machine_config.is_some() {
+        // Only the built-in reservations depend on the size.
     } else if !substrate.has_instance_types {
         let name = substrate.name;
         let message = format!("is required on {name}, which has no instance types; set cpu and memory");

@@ -1,70 +1,44 @@
-//! Sets the pool's values on the parsed tree of `templates/worker.yaml`. Nothing is spliced into text.
+//! Sets the pool's values on a parsed config: `templates/worker.yaml`, or the pool's own. Nothing is spliced into text.
 //!
 //! Keys are printed in the order in which they are set, so moving a step changes the rendered bytes.
 
 mod cluster_dns;
+mod config;
+mod registry_keys;
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
+pub use config::Config;
 use indexmap::IndexSet;
 use secrecy::ExposeSecret;
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::config::inputs::{Inherited, Inputs};
 use crate::config::pool::Pool;
-use crate::config::pool::file::{KernelModule, PoolFile, Taint, Tls};
+use crate::config::pool::file::{KernelModule, PoolFile, Taint};
 use crate::config::pool::reservations::{NodeSize, Reservations};
-use crate::config::quantity::Quantity;
 use crate::support::yaml;
 
-static BASE: LazyLock<Value> = LazyLock::new(|| yaml::embedded(include_str!("../../../templates/worker.yaml")));
-
-/// The workers' machineconfig, before CABPT merges the pool's patches into it.
-pub fn build(pool: &Pool, inputs: &Inputs) -> Value {
+/// Makes `config` the workers' machineconfig, before CABPT merges the pool's patches into it.
+pub fn build(config: &mut Config, pool: &Pool, inputs: &Inputs) {
     let file = &pool.file;
-    let mut config = BASE.clone();
-    set_cluster(&mut config["cluster"], pool, inputs);
-
-    let machine = &mut config["machine"];
-    set(machine, &["token"], inputs.tokens.machine.expose_secret());
-    set(machine, &["ca", "crt"], &inputs.talos_ca.base64);
-    set_network(machine, pool, inputs);
-    set_kubelet(&mut machine["kubelet"], file, inputs.size.as_ref());
-    set(
-        machine,
-        &["kubelet", "clusterDNS"],
-        cluster_dns::addresses(pool, inputs),
-    );
-    set_operating_system(machine, file, inputs.inherited);
-    set_registries(machine, file, inputs);
-    set_proxy(machine, pool, inputs);
-    config
+    set_cluster(config, pool, inputs);
+    config.set_default("machine.token", inputs.tokens.machine.expose_secret());
+    config.set_default("machine.ca.crt", &inputs.talos_ca.base64);
+    set_network(config, pool, inputs);
+    set_kubelet(config, file, inputs.size.as_ref());
+    config.set_default("machine.kubelet.clusterDNS", cluster_dns::addresses(pool, inputs));
+    set_operating_system(config, file, inputs.inherited);
+    registry_keys::set(config, file, &inputs.logins, inputs.inherited.registries);
+    set_proxy(config, pool, inputs);
 }
 
-/// The part of [`build`]'s config that `node_rules` can judge before any cluster is read. It is never stored.
-pub fn build_without_inputs(file: &PoolFile) -> Value {
-    let mut config = BASE.clone();
-    let machine = &mut config["machine"];
-    set_kubelet(&mut machine["kubelet"], file, file.size().as_ref());
-    set_operating_system(machine, file, Inherited::default());
-    let (_key, mirrors) = file.mirrors();
-    set(machine, &["registries", "mirrors"], mirrors);
-    config
-}
-
-/// Leaves out what is null or empty, so that a key which a pool does not use changes nothing.
-fn set(tree: &mut Value, path: &[&str], value: impl Serialize) {
-    let value = json!(value);
-    if value.is_null() || value == json!([]) || value == json!({}) {
-        return;
-    }
-    let mut node = tree;
-    for key in path {
-        node = &mut node[key];
-    }
-    *node = value;
+/// The part of [`build`] that `node_rules` can judge before any cluster is read. The result is never stored.
+pub fn build_without_inputs(config: &mut Config, file: &PoolFile) {
+    let inherited = Inherited::default();
+    set_kubelet(config, file, file.size().as_ref());
+    set_operating_system(config, file, inherited);
+    registry_keys::set(config, file, &BTreeMap::new(), inherited.registries);
 }
 
 fn text(item: Option<&impl ToString>) -> Option<String> {
@@ -75,30 +49,54 @@ fn texts<T: ToString>(items: impl IntoIterator<Item = T>) -> Vec<String> {
     items.into_iter().map(|item| item.to_string()).collect()
 }
 
-fn set_cluster(cluster: &mut Value, pool: &Pool, inputs: &Inputs) {
+fn set_cluster(config: &mut Config, pool: &Pool, inputs: &Inputs) {
+    let own = &pool.file.network;
     let tokens = &inputs.tokens;
     let network = &inputs.network;
-    let host = pool.names.host();
-    let port = inputs.port;
-    let endpoint = format!("https://{host}:{port}");
-    set(cluster, &["clusterName"], &pool.names.release);
-    set(cluster, &["controlPlane", "endpoint"], endpoint);
-    set(cluster, &["id"], tokens.cluster_id.expose_secret());
-    set(cluster, &["secret"], tokens.cluster_secret.expose_secret());
-    set(cluster, &["token"], tokens.bootstrap.expose_secret());
-    set(cluster, &["ca", "crt"], &inputs.kubernetes_ca.base64);
-    set(cluster, &["network", "dnsDomain"], &network.dns_domain);
-    set(cluster, &["network", "podSubnets"], texts(&network.pod_subnets));
-    set(cluster, &["network", "serviceSubnets"], texts(&network.service_subnets));
+    let endpoint = endpoint(config, pool, inputs.port);
+    let pods = texts(&network.pod_subnets);
+    let services = texts(&network.service_subnets);
+    config.set_default("cluster.clusterName", &pool.names.release);
+    config.choose("cluster.controlPlane.endpoint", endpoint, own.apiserver_port.is_some());
+    config.set_default("cluster.id", tokens.cluster_id.expose_secret());
+    config.set_default("cluster.secret", tokens.cluster_secret.expose_secret());
+    config.set_default("cluster.token", tokens.bootstrap.expose_secret());
+    config.set_default("cluster.ca.crt", &inputs.kubernetes_ca.base64);
+    config.choose(
+        "cluster.network.dnsDomain",
+        &network.dns_domain,
+        own.dns_domain.is_some(),
+    );
+    config.choose("cluster.network.podSubnets", pods, !own.pod_subnets.is_empty());
+    config.choose(
+        "cluster.network.serviceSubnets",
+        services,
+        !own.service_subnets.is_empty(),
+    );
 }
 
-fn set_network(machine: &mut Value, pool: &Pool, inputs: &Inputs) {
-    let search_domains = search_domains(&pool.file);
+/// A config that has an endpoint keeps its host.
+fn endpoint(config: &Config, pool: &Pool, port: u16) -> String {
+    let present = config.text("cluster.controlPlane.endpoint");
+    let url = present.and_then(|text| url::Url::parse(text).ok());
+    let host = url.and_then(|url| url.host_str().map(str::to_owned));
+    let host = host.unwrap_or_else(|| pool.names.host());
+    format!("https://{host}:{port}")
+}
+
+fn set_network(config: &mut Config, pool: &Pool, inputs: &Inputs) {
+    let file = &pool.file;
+    let lists_nameservers = !file.listed_nameservers().is_empty();
+    let lists_domains = file.network.search_domains.is_some();
     let aliases = pool.names.host_aliases(&inputs.network.dns_domain);
     let host_entries = json!([{"ip": inputs.address, "aliases": aliases}]);
-    set(machine, &["network", "nameservers"], &inputs.nameservers);
-    set(machine, &["network", "searchDomains"], texts(search_domains));
-    set(machine, &["network", "extraHostEntries"], host_entries);
+    config.choose("machine.network.nameservers", &inputs.nameservers, lists_nameservers);
+    config.choose(
+        "machine.network.searchDomains",
+        texts(search_domains(file)),
+        lists_domains,
+    );
+    config.set_default("machine.network.extraHostEntries", host_entries);
 }
 
 fn search_domains(file: &PoolFile) -> IndexSet<String> {
@@ -113,28 +111,22 @@ fn search_domains(file: &PoolFile) -> IndexSet<String> {
     domains
 }
 
-fn set_kubelet(kubelet: &mut Value, file: &PoolFile, size: Option<&NodeSize>) {
-    set(kubelet, &["image"], file.kubelet_image());
-    set(kubelet, &["extraArgs"], kubelet_flags(file));
-
-    let config = &mut kubelet["extraConfig"];
-    let reserved = Reservations::new(&file.kubelet, size);
-    let for_system = cpu_and_memory(&reserved.system_cpu, &reserved.system_memory);
-    let for_kubernetes = cpu_and_memory(&reserved.kube_cpu, &reserved.kube_memory);
-    set(config, &["systemReserved"], for_system);
-    set(config, &["kubeReserved"], for_kubernetes);
-    set(config, &["evictionHard", "memory.available"], reserved.hard.to_string());
-    set(config, &["evictionSoft", "memory.available"], reserved.soft.to_string());
-
-    // Under NodeRestriction a worker cannot apply `machine.nodeTaints`, but it can register with them.
-    let taints: Vec<Value> = file.node_taints.iter().map(taint_entry).collect();
-    set(config, &["registerWithTaints"], taints);
+fn set_kubelet(config: &mut Config, file: &PoolFile, size: Option<&NodeSize>) {
+    let present = config.text("machine.kubelet.image");
+    let is_chosen = file.kubelet.image_repository.is_some() || (present.is_none() && file.version.is_some());
+    let image = file.kubelet_image(present);
+    config.choose("machine.kubelet.image", image, is_chosen);
+    config.add_entries("machine.kubelet.extraArgs", kubelet_flags(file));
+    set_reservations(config, file, size);
+    add_taints(config, &file.node_taints);
 }
 
-/// The pool's own flags win over the substrate's.
+/// The pool's own flags win over the substrate's, which are for the built-in config.
 fn kubelet_flags(file: &PoolFile) -> BTreeMap<&str, &str> {
     let mut flags = BTreeMap::new();
-    if let Some(provider) = file.substrate_facts().cloud_provider {
+    if let Some(provider) = file.substrate_facts().cloud_provider
+        && file.machine_config.is_none()
+    {
         flags.insert("cloud-provider", provider);
     }
     for (flag, value) in &file.kubelet.extra_args {
@@ -143,24 +135,80 @@ fn kubelet_flags(file: &PoolFile) -> BTreeMap<&str, &str> {
     flags
 }
 
-fn cpu_and_memory(cpu: &Quantity, memory: &Quantity) -> Value {
-    json!({"cpu": cpu.to_string(), "memory": memory.to_string()})
+fn set_reservations(config: &mut Config, file: &PoolFile, size: Option<&NodeSize>) {
+    let own = &file.kubelet;
+    let reserved = Reservations::new(own, size);
+    let mut choose = |map: &str, name: &str, value: &dyn ToString, is_chosen: bool| {
+        if is_chosen || file.machine_config.is_none() {
+            let path = format!("machine.kubelet.extraConfig.{map}");
+            config.add_entries(&path, json!({name: value.to_string()}));
+        }
+    };
+    choose(
+        "systemReserved",
+        "cpu",
+        &reserved.system_cpu,
+        own.system_reserved_cpu.is_some(),
+    );
+    choose(
+        "systemReserved",
+        "memory",
+        &reserved.system_memory,
+        own.system_reserved_memory.is_some(),
+    );
+    choose(
+        "kubeReserved",
+        "cpu",
+        &reserved.kube_cpu,
+        own.kube_reserved_cpu.is_some(),
+    );
+    choose(
+        "kubeReserved",
+        "memory",
+        &reserved.kube_memory,
+        own.kube_reserved_memory.is_some(),
+    );
+    choose(
+        "evictionHard",
+        "memory.available",
+        &reserved.hard,
+        own.eviction_hard_memory.is_some(),
+    );
+    choose(
+        "evictionSoft",
+        "memory.available",
+        &reserved.soft,
+        own.eviction_soft_memory.is_some(),
+    );
+}
+
+/// Under `NodeRestriction` a worker cannot apply `machine.nodeTaints`, but it can register with them.
+fn add_taints(config: &mut Config, taints: &[Taint]) {
+    let path = "machine.kubelet.extraConfig.registerWithTaints";
+    let added: Vec<Value> = taints.iter().map(taint_entry).collect();
+    let mut all = config.at(path).as_array().cloned().unwrap_or_default();
+    let is_same = |one: &Value, other: &Value| one["key"] == other["key"] && one["effect"] == other["effect"];
+    all.retain(|present| !added.iter().any(|taint| is_same(taint, present)));
+    all.extend(added);
+    config.set(path, all);
 }
 
 fn taint_entry(taint: &Taint) -> Value {
     let mut entry = json!({"key": taint.key.to_string(), "effect": taint.effect});
-    set(&mut entry, &["value"], text(taint.value.as_ref()));
+    config::set(&mut entry, &["value"], text(taint.value.as_ref()));
     entry
 }
 
-fn set_operating_system(machine: &mut Value, file: &PoolFile, inherited: Inherited) {
-    set(machine, &["install", "disk"], file.install_disk());
-    set(machine, &["install", "image"], file.installer_image());
-    set(machine, &["nodeLabels"], node_labels(file));
-    set(machine, &["kernel", "modules"], kernel_modules(file, inherited));
-    set(machine, &["sysctls"], &file.sysctls);
-    set(machine, &["time", "servers"], texts(&file.time.servers));
-    set(machine, &["time", "bootTimeout"], text(file.time.boot_timeout.as_ref()));
+fn set_operating_system(config: &mut Config, file: &PoolFile, inherited: Inherited) {
+    let installer = file.installer_image(config.text("machine.install.image"));
+    let modules = kernel_modules(file, inherited);
+    config.choose("machine.install.disk", file.install_disk(), file.install_disk.is_some());
+    config.choose("machine.install.image", installer, file.chooses_installer());
+    config.add_entries("machine.nodeLabels", node_labels(file));
+    config.choose("machine.kernel.modules", modules, file.kernel_modules.is_some());
+    config.add_entries("machine.sysctls", &file.sysctls);
+    config.set("machine.time.servers", texts(&file.time.servers));
+    config.set("machine.time.bootTimeout", text(file.time.boot_timeout.as_ref()));
 }
 
 /// The pool's own labels win over `gpu=on`.
@@ -187,37 +235,18 @@ fn kernel_modules(file: &PoolFile, inherited: Inherited) -> Vec<Value> {
 
 fn kernel_module_entry(module: &KernelModule) -> Value {
     let mut entry = json!({"name": module.name.to_string()});
-    set(&mut entry, &["parameters"], &module.parameters);
+    config::set(&mut entry, &["parameters"], &module.parameters);
     entry
 }
 
-fn set_registries(machine: &mut Value, file: &PoolFile, inputs: &Inputs) {
-    let (_key, mirrors) = file.mirrors();
-    set(machine, &["registries", "mirrors"], mirrors);
-    for (host, tls) in file.registry_tls() {
-        set(machine, &["registries", "config", host, "tls"], tls_entry(tls));
-    }
-    for (host, login) in &inputs.logins {
-        let auth = json!({"username": login.username, "password": login.password.expose_secret()});
-        set(machine, &["registries", "config", host, "auth"], auth);
-    }
-}
-
-fn tls_entry(tls: &Tls) -> Value {
-    let mut entry = json!({});
-    set(&mut entry, &["ca"], text(tls.ca.as_ref()));
-    set(&mut entry, &["insecureSkipVerify"], tls.insecure_skip_verify);
-    entry
-}
-
-fn set_proxy(machine: &mut Value, pool: &Pool, inputs: &Inputs) {
+fn set_proxy(config: &mut Config, pool: &Pool, inputs: &Inputs) {
     if !pool.file.has_proxy() {
         return;
     }
     let proxy = &pool.file.proxy;
-    set(machine, &["env", "http_proxy"], text(proxy.http.as_ref()));
-    set(machine, &["env", "https_proxy"], text(proxy.https.as_ref()));
-    set(machine, &["env", "no_proxy"], no_proxy(pool, inputs));
+    config.set("machine.env.http_proxy", text(proxy.http.as_ref()));
+    config.set("machine.env.https_proxy", text(proxy.https.as_ref()));
+    config.set("machine.env.no_proxy", no_proxy(pool, inputs));
 }
 
 /// The pool's own exceptions, then the node itself, the apiserver and the tenant's subnets.

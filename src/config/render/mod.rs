@@ -1,6 +1,7 @@
 //! A pure function from a pool and its inputs to the template that should exist.
 
 mod machineconfig;
+mod placeholders;
 #[cfg(test)]
 mod tests;
 
@@ -8,15 +9,16 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use machineconfig::Config;
 use serde_json::{Value, json};
 
 use crate::config::inputs::{Inputs, Network};
 use crate::config::node_rules::{self, NodeConfig};
 use crate::config::parsed_spec::ParsedSpec;
-use crate::config::pool::Pool;
-use crate::config::pool::file::{CertSans, PoolFile, RegistryForm, Rollout};
+use crate::config::pool::file::{CertSans, PoolFile, Rollout};
+use crate::config::pool::machine_config::{Filled, STAND_INS};
+use crate::config::pool::{Draft, Pool};
 use crate::config::problems::Problems;
-use crate::config::registries;
 use crate::config::talos::{Merged, Patch};
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::kinds::{self, Target};
@@ -87,7 +89,7 @@ impl NeededSans {
 /// Fails if no node could be made from the config and its patches, or if the template is too large to store.
 pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
     let names = &pool.names;
-    let config = documents(pool, inputs);
+    let (config, own) = documents(pool, inputs);
     let mut spec = json!({
         "generateType": "none",
         "talosVersion": pool.file.talos_version().to_string(),
@@ -98,7 +100,7 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
     }
     refuse_oversized(&spec)?;
     let parsed_spec = ParsedSpec::new(&spec);
-    let (_, warnings) = judge(pool, inputs, config)?;
+    let (_, warnings) = judge(pool, inputs, config, &own)?;
 
     Ok(Desired {
         target: names.template.clone(),
@@ -118,13 +120,12 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
     })
 }
 
-/// The documents of the template's `data`.
-fn documents(pool: &Pool, inputs: &Inputs) -> Vec<Value> {
-    let config = machineconfig::build(pool, inputs);
-    match inputs.inherited.registries {
-        RegistryForm::Inline => vec![config],
-        RegistryForm::Documents => registries::to_documents(config),
-    }
+/// The documents of the template's `data`, and what the pool's own config gave of them.
+fn documents(pool: &Pool, inputs: &Inputs) -> (Vec<Value>, Vec<Patch>) {
+    let own = placeholders::filled_config(pool, inputs);
+    let mut config = Config::new(own.documents);
+    machineconfig::build(&mut config, pool, inputs);
+    (config.documents, own.sources)
 }
 
 fn annotations(inputs: &Inputs) -> BTreeMap<String, String> {
@@ -137,49 +138,59 @@ fn annotations(inputs: &Inputs) -> BTreeMap<String, String> {
 
 /// The documents that a node will get, once CABPT has merged the patches. Fails as [`render`] does.
 pub fn merged_documents(pool: &Pool, inputs: &Inputs) -> Result<Vec<Value>, Failure> {
-    let config = documents(pool, inputs);
-    let (merged, _) = judge(pool, inputs, config)?;
-    Ok(merged.into_documents())
+    let (config, own) = documents(pool, inputs);
+    let (merged, _) = judge(pool, inputs, config, &own)?;
+    Ok(merged)
 }
 
 /// Merges the patches onto what the file alone renders to, and has those of our rules that need no cluster judge that.
 ///
 /// So such a mistake is refused when the pool is loaded, before anything is awaited or created.
-pub fn judge_without_inputs(file: &PoolFile, patches: &[Patch], problems: &mut Problems) {
-    let config = vec![machineconfig::build_without_inputs(file)];
+pub fn judge_without_inputs(draft: &mut Draft) {
+    let file = &draft.file;
     // Talos would miss the tokens and the rest, so its verdict is left to `judge`.
     let mut ignored = Problems::default();
-    let merged = Merged::new(
-        config,
-        patches,
-        file.cabpt_talos_minor(),
-        file.talos_version(),
-        &mut ignored,
-    );
-    node_rules::check_without_inputs(&NodeConfig::new(&merged, file, patches), problems);
+    let own = match &draft.machine_config {
+        Some(own) => own.fill(&STAND_INS, file, &mut ignored),
+        None => Filled::default(),
+    };
+    let mut config = Config::new(own.documents);
+    machineconfig::build_without_inputs(&mut config, file);
+    let merged = merge(file, config.documents, &own.sources, &draft.patches, &mut ignored);
+    node_rules::check_without_inputs(&NodeConfig::new(&merged, file), &mut draft.problems);
+}
+
+fn merge<'a>(
+    file: &PoolFile,
+    config: Vec<Value>,
+    own: &'a [Patch],
+    patches: &'a [Patch],
+    problems: &mut Problems,
+) -> Merged<'a> {
+    let cabpt = file.cabpt_talos_minor();
+    Merged::new(config, own, patches, cabpt, file.talos_version(), problems)
 }
 
 /// Merges the patches, and has first Talos's rules and then the rest of ours judge the result.
 ///
-/// Returns it with its warnings.
-fn judge<'a>(pool: &'a Pool, inputs: &Inputs, config: Vec<Value>) -> Result<(Merged<'a>, Vec<Advice>), Failure> {
+/// Returns its documents and its warnings.
+fn judge(
+    pool: &Pool,
+    inputs: &Inputs,
+    config: Vec<Value>,
+    own: &[Patch],
+) -> Result<(Vec<Value>, Vec<Advice>), Failure> {
     let file = &pool.file;
     let mut problems = pool.new_problems();
-    let merged = Merged::new(
-        config,
-        &pool.patches,
-        file.cabpt_talos_minor(),
-        file.talos_version(),
-        &mut problems,
-    );
+    let merged = merge(file, config, own, &pool.patches, &mut problems);
     if problems.errors.is_empty() {
-        let config = NodeConfig::new(&merged, file, &pool.patches);
+        let config = NodeConfig::new(&merged, file);
         node_rules::check_with_inputs(&config, inputs, &mut problems);
     }
     if !problems.errors.is_empty() {
         return Err(Reason::InvalidPool.because(problems.errors.join("\n"), ""));
     }
-    Ok((merged, problems.warnings))
+    Ok((merged.into_documents(), problems.warnings))
 }
 
 fn owner_reference(target: &Target, control_plane: &Object) -> OwnerReference {

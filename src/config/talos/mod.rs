@@ -28,33 +28,48 @@ const MAIN_KIND: &str = "v1alpha1";
 /// The config that a node gets.
 pub struct Merged<'a> {
     documents: Vec<Value>,
-    patches: &'a [Patch],
+    /// The documents of the pool's own config, one in each. Empty for the built-in config.
+    own: &'a [Patch],
+    pub patches: &'a [Patch],
 }
 
 impl<'a> Merged<'a> {
     /// Merges `patches` onto the documents of the rendered `config`, and has a node of the `talos` release judge the result.
     ///
     /// Whatever CABPT or the node would refuse goes to `problems`, and the result then means little.
-    pub fn new(config: Vec<Value>, patches: &'a [Patch], cabpt: u32, talos: &Version, problems: &mut Problems) -> Self {
-        // The rendered config alone is valid, and CABPT passes it on as it is.
-        if patches.is_empty() {
-            return Self {
-                documents: config,
-                patches,
-            };
+    pub fn new(
+        config: Vec<Value>,
+        own: &'a [Patch],
+        patches: &'a [Patch],
+        cabpt: u32,
+        talos: &Version,
+        problems: &mut Problems,
+    ) -> Self {
+        let mut merged = Self {
+            documents: config,
+            own,
+            patches,
+        };
+        // The built-in config alone is valid.
+        if merged.sources().next().is_none() {
+            return merged;
         }
         let cabpt = Decoder::of_cabpt(cabpt, talos);
+        let warnings_before = problems.warnings.len();
         let mut documents = Vec::new();
-        for document in config {
-            documents.extend(decode::document(&cabpt, &Node::of(document), "the config", problems));
+        for document in std::mem::take(&mut merged.documents) {
+            let key = merged.key_of(&document, &Path::default());
+            documents.extend(decode::document(&cabpt, &Node::of(document), &key, problems));
         }
+        // Loading the pool's own config has already given these.
+        problems.warnings.truncate(warnings_before);
         for patch in patches {
             patch.apply(cabpt.table, &mut documents, problems);
         }
         for document in &mut documents {
             encode::drop_empty_fields(cabpt.table, document);
         }
-        let merged = Self { documents, patches };
+        merged.documents = documents;
         if problems.errors.is_empty() {
             merged.judge_as_node(&cabpt, &Decoder::of_node(talos), problems);
         }
@@ -93,9 +108,15 @@ impl<'a> Merged<'a> {
         self.documents.first().unwrap_or(&Value::Null)
     }
 
-    /// The last patch that sets anything at `path` in `document`, and so the one to blame for that value.
+    /// The pool's own config and its patches, in the order in which they count.
+    pub fn sources(&self) -> impl DoubleEndedIterator<Item = &'a Patch> {
+        self.own.iter().chain(self.patches)
+    }
+
+    /// The one to blame for the value at `path` in `document`: the last patch that sets it, else the pool's own config.
     pub fn patch_that_sets(&self, document: &Value, path: &[&str]) -> Option<&'a Patch> {
-        self.patches.iter().rfind(|patch| patch.sets(document, path))
+        let patch = self.patches.iter().rfind(|patch| patch.sets(document, path));
+        patch.or_else(|| self.own.iter().find(|own| own.still_holds(document, path)))
     }
 
     /// The key of the patch that came nearest to `path`, since a missing value is no patch's.

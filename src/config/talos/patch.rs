@@ -1,4 +1,4 @@
-//! One entry of `talos.patches`, as CABPT loads and applies it.
+//! One entry of `talos.patches`, as CABPT loads and applies it. A document of `machineConfig` is loaded as one too.
 
 use serde_json::{Value, json};
 
@@ -89,15 +89,22 @@ impl Patch {
     /// Whether it sets or deletes anything at `path` in `document`.
     pub(super) fn sets(&self, document: &Value, path: &[&str]) -> bool {
         self.steps.iter().any(|step| match step {
-            Step::Merge(own) => {
-                let found = path.iter().try_fold(own, |value, key| value.get(key));
-                is_same_document(own, document) && found.is_some()
-            }
+            Step::Merge(own) => is_same_document(own, document) && value_at(own, path).is_some(),
             Step::Delete {
                 document: own,
                 deletion,
             } => is_same_document(own, document) && deletion.keys.iter().take(path.len()).eq(path),
         })
+    }
+
+    /// Whether it sets anything at `path` in `document`, other than a single value that a pool key has changed since.
+    pub(super) fn still_holds(&self, document: &Value, path: &[&str]) -> bool {
+        let own = self.documents().find(|own| is_same_document(own, document));
+        match own.and_then(|own| value_at(own, path)) {
+            Some(Value::Object(_) | Value::Array(_)) => true,
+            Some(single) => value_at(document, path) == Some(single),
+            None => false,
+        }
     }
 
     /// The pool file's key for this patch, with the kind of `document` unless that is the main one.
@@ -120,6 +127,10 @@ impl Patch {
             }
         }
     }
+}
+
+fn value_at<'a>(document: &'a Value, path: &[&str]) -> Option<&'a Value> {
+    path.iter().try_fold(document, |value, key| value.get(key))
 }
 
 /// Talos skips such a document, which is what deletions leave of one.

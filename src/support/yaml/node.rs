@@ -39,7 +39,7 @@ impl fmt::Display for Place {
 }
 
 /// A value, and where it stood.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Node {
     /// That of the key, where there is one.
     pub place: Place,
@@ -47,7 +47,7 @@ pub struct Node {
 }
 
 /// What a [`Node`] holds.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum NodeValue {
     Null,
     Scalar {
@@ -116,6 +116,21 @@ impl Node {
                 .map(|(key, node)| (key.clone(), node.to_json()))
                 .collect(),
         }
+    }
+
+    /// A copy in which each key and each string has gone through `change`.
+    pub fn with_texts(&self, change: &mut dyn FnMut(&str) -> String) -> Self {
+        let value = match &self.value {
+            NodeValue::Scalar { text, literal: None } => NodeValue::string(&change(text)),
+            NodeValue::List(items) => NodeValue::List(items.iter().map(|item| item.with_texts(change)).collect()),
+            NodeValue::Map(entries) => {
+                let entries = entries.iter().map(|(key, node)| (change(key), node.with_texts(change)));
+                NodeValue::Map(entries.collect())
+            }
+            other => other.clone(),
+        };
+        let place = self.place.clone();
+        Self { place, value }
     }
 
     /// The value under `key`, if this is a map that has it.

@@ -1,6 +1,7 @@
 //! What a pool and its inputs render to, without a server.
 
 mod chart_keys;
+mod own_config;
 mod quoting;
 mod settings;
 

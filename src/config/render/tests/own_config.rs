@@ -1,0 +1,281 @@
+//! A pool that brings its own machineconfig.
+
+use serde_json::{Value, json};
+
+use crate::config::pool::machine_config::STAND_INS;
+use crate::fixtures::{self, Outcome, data_of, each_row, fixture, outcome, parse, talos_reads};
+use crate::support::failure::Reason;
+use crate::support::yaml;
+
+const SCHEMATIC: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+
+/// The fixture's config, with `more` under `machine` on its line 10.
+fn own(more: &str) -> String {
+    fixture("own-config.yaml").replace("# MORE", more)
+}
+
+fn with(config: &str, keys: &str) -> Outcome {
+    outcome(&format!("{}\n---\n{keys}", json!({"machineConfig": config})))
+}
+
+fn machine(config: &str, keys: &str) -> Value {
+    documents(&with(config, keys).accepted())[0]["machine"].take()
+}
+
+fn documents(outcome: &Outcome) -> Vec<Value> {
+    yaml::parse_documents(data_of(&outcome.template)).unwrap()
+}
+
+#[test]
+fn it_is_stored_with_the_clusters_values_and_none_of_our_defaults() {
+    let built_in = outcome("").config();
+    let defaults = "{gpus: [], substrate: kubevirt, version: v1.34, talos: {version: v1.13.6}}";
+
+    let config = with(&own(""), defaults).accepted().has_warnings(0).config();
+
+    let host = "kubernetes-demo.tenant-demo.svc";
+    let expected = json!({
+        "version": "v1alpha1",
+        "machine": {
+            "type": "worker",
+            "token": "mach1n.e0token0forstand",
+            "ca": built_in["machine"]["ca"],
+            "kubelet": {"image": "registry.example.com/kubelet:v1.34.2"},
+            "network": {"extraHostEntries": [{"ip": "10.96.0.34", "aliases": [host]}]},
+        },
+        "cluster": {
+            "id": "StandClusterIdentifier0123456789",
+            "secret": "StandClusterSharedSecret01234567",
+            "token": "b00tst.rap0token0stand0",
+            "ca": built_in["cluster"]["ca"],
+            "controlPlane": {"endpoint": format!("https://{host}:6443")},
+        },
+    });
+    assert_eq!(config, expected);
+}
+
+#[test]
+fn only_a_known_name_in_braces_is_filled_in_and_only_once() {
+    let rows = [
+        ("${COREDNS_IP}", "10.96.0.10"),
+        ("a${NS}b${NS}", "atenant-demobtenant-demo"),
+        ("$${NS}", "${NS}"),
+        ("$$${NS}", "$tenant-demo"),
+        ("$$$$", "$$"),
+        ("$NS $(id) ${ ${NS:-a} $", "$NS $(id) ${ ${NS:-a} $"),
+        (r#""\x24{TALOS_TOKEN}""#, "${TALOS_TOKEN}"),
+        ("a # ${NOBODY}", "a"),
+        ("1.10", "1.10"),
+        ("0755", "0755"),
+        ("True", "True"),
+    ];
+    each_row(rows, |(typed, expected)| {
+        let outcome = with(&own(&format!("env:\n    A: {typed}")), "");
+        assert_eq!(outcome.config()["machine"]["env"]["A"], expected);
+    });
+}
+
+#[test]
+fn each_name_gets_a_value_of_the_clusters() {
+    each_row(STAND_INS, |(name, stand_in)| {
+        let config = with(&own(&format!("env: {{A: ${{{name}}}}}")), "").config();
+        let value = config["machine"]["env"]["A"].as_str().unwrap();
+        assert!(!value.is_empty() && value != stand_in);
+    });
+}
+
+#[test]
+fn no_value_changes_the_structure_or_is_expanded_again() {
+    let hostile = "a\n  type: controlplane\n${TALOS_TOKEN} $$ \"' #";
+    let pool = fixtures::pool(&json!({"machineConfig": own("")}).to_string());
+    let mut inputs = fixtures::inputs(&pool, &fixtures::objects(&pool));
+    inputs.tokens.cluster_id = hostile.into();
+
+    let desired = super::render(&pool, &inputs).unwrap();
+
+    assert_eq!(parse(desired.spec["data"].as_str().unwrap())["cluster"]["id"], hostile);
+}
+
+#[test]
+fn a_mistake_is_refused_with_its_own_line() {
+    let second = |document: &str| format!("{}---\napiVersion: v1alpha1\n{document}", own(""));
+    let mirror = "kind: RegistryMirrorConfig\nname: a.io\n";
+    let rows = [
+        (own("env: {A: ${SVCIP}}"), "machineConfig:10: ${SVCIP} is unknown"),
+        (own("env:\n    A: |\n      a\n      ${B}"), "machineConfig:13: ${B} is"),
+        (own("env: {A: ${B}}"), "${SVC_IP}, ${COREDNS_IP}, ${TALOS_TOKEN}"),
+        (
+            own("sysctl: {}"),
+            "machineConfig:10: machineConfig.machine.sysctl: unknown key",
+        ),
+        (own("env: [a"), "machineConfig: is not valid YAML"),
+        (own("type: worker"), "machineConfig:10: type: duplicate key"),
+        (
+            own("nodeLabels: {a b: c}"),
+            "machineConfig:10: machineConfig.machine.nodeLabels.a b",
+        ),
+        (
+            own("files: [{op: create, path: /etc/a, content: a}]"),
+            "machineConfig:10: machineConfig.machine.files[0]: creates a file outside /var",
+        ),
+        (
+            own("").replace("type: worker", "type: controlplane"),
+            "machineConfig:3: machineConfig.machine.type: would not make a worker",
+        ),
+        (
+            own("").replace("v1.34.2", "v1.20.2"),
+            "machineConfig:7: machineConfig.machine.kubelet.image: Talos v1.13.6 runs",
+        ),
+        (
+            own("").replace("  network:", "    extraArgs: {no-such-flag: a}\n  network:"),
+            "machineConfig:8: machineConfig.machine.kubelet.extraArgs.no-such-flag",
+        ),
+        (
+            second(&format!("{mirror}endpoint: []")),
+            "machineConfig:21: machineConfig[1].endpoint: unknown",
+        ),
+        (second("kind: NoSuchConfig"), "machineConfig:18: machineConfig[1]"),
+        (
+            format!("{0}---\n{0}", own("")),
+            "same kind and name as an earlier document",
+        ),
+        ("cluster: {}".to_owned(), "has no document with `machine`"),
+        ("worker.yaml".to_owned(), "has no document with `machine`"),
+    ];
+    each_row(rows, |(config, words)| {
+        with(&config, "").refused().says(words);
+    });
+}
+
+#[test]
+fn a_token_or_ca_that_is_not_the_clusters_is_refused_and_not_quoted() {
+    let rows = [
+        ("${TALOS_TOKEN}", "other1.0123456789abcdef", "machineConfig:4: "),
+        ("${TALOS_CA_B64}", "${K8S_CA_B64}", "machineConfig:5: "),
+        ("${BOOTSTRAP_TOKEN}", "other1.0123456789abcdef", "machineConfig:14: "),
+        ("${BOOTSTRAP_TOKEN}", "", "machineConfig:14: "),
+        ("${K8S_CA_B64}", "${TALOS_CA_B64}", "machineConfig:15: "),
+    ];
+    each_row(rows, |(placeholder, instead, place)| {
+        with(&own("").replace(placeholder, instead), "")
+            .refused()
+            .says(place)
+            .says(&format!("no worker could join; write {placeholder}"))
+            .omits("other1");
+    });
+}
+
+#[test]
+fn the_pools_own_keys_go_on_top() {
+    let config = own(&format!(
+        "nodeLabels: {{a: own, b: own}}\n  \
+         install: {{disk: /dev/sda, image: 'own.example.com/installer/{}:v1.13.6'}}\n  \
+         kernel: {{modules: [{{name: own}}]}}",
+        "f".repeat(64)
+    ))
+    .replace(
+        "  network:",
+        "    extraConfig: {registerWithTaints: [{key: a, effect: NoSchedule}, {key: b, effect: NoSchedule}]}\n  network:",
+    );
+    let taint = |key: &str| json!({"key": key, "effect": "NoSchedule"});
+    let rows = [
+        ("nodeLabels: {b: pool}", "/nodeLabels", json!({"a": "own", "b": "pool"})),
+        ("gpus: [{name: nvidia.com/A}]", "/nodeLabels/gpu", json!("on")),
+        (
+            "gpus: [{name: nvidia.com/A}]",
+            "/kernel/modules",
+            json!([{"name": "own"}]),
+        ),
+        ("kernelModules: []", "/kernel/modules", json!([])),
+        ("installDisk: /dev/vdb", "/install/disk", json!("/dev/vdb")),
+        (
+            "network: {nameservers: [192.0.2.53]}",
+            "/network/nameservers",
+            json!(["192.0.2.53"]),
+        ),
+        (
+            "kubelet: {imageRepository: a.io/k}",
+            "/kubelet/image",
+            json!("a.io/k:v1.34.2"),
+        ),
+        (
+            "kubelet: {kubeReservedCpu: 1}",
+            "/kubelet/extraConfig/kubeReserved",
+            json!({"cpu": "1"}),
+        ),
+        (
+            "resources: {cpu: 8, memory: 32Gi}",
+            "/kubelet/extraConfig/kubeReserved",
+            Value::Null,
+        ),
+        (
+            "nodeTaints: [{key: a, effect: NoSchedule}, {key: c, effect: NoSchedule}]",
+            "/kubelet/extraConfig/registerWithTaints",
+            json!([taint("b"), taint("a"), taint("c")]),
+        ),
+        (
+            &format!("talos: {{schematicID: {SCHEMATIC}}}"),
+            "/install/image",
+            json!(format!("own.example.com/installer/{SCHEMATIC}:v1.13.6")),
+        ),
+    ];
+    each_row(rows, |(keys, pointer, expected)| {
+        let machine = with(&config, keys).config()["machine"].take();
+        assert_eq!(*machine.pointer(pointer).unwrap_or(&Value::Null), expected);
+    });
+}
+
+#[test]
+fn patches_come_last_and_each_value_is_blamed_on_who_gave_it() {
+    let config = own("nodeLabels: {k8s.io/a: own, k8s.io/b: own, k8s.io/c: own}");
+    let keys = "{nodeLabels: {k8s.io/b: pool, k8s.io/c: pool}, talos: {patches: [{machine: {nodeLabels: {k8s.io/c: patch}}}]}}";
+
+    let outcome = with(&config, keys)
+        .says(": machineConfig.machine.nodeLabels.k8s.io/a: ")
+        .says(": nodeLabels.k8s.io/b: ")
+        .says(": talos.patches[0].machine.nodeLabels.k8s.io/c: ");
+
+    let labels = json!({"k8s.io/a": "own", "k8s.io/b": "pool", "k8s.io/c": "patch"});
+    assert_eq!(talos_reads(&outcome.template)[0]["machine"]["nodeLabels"], labels);
+}
+
+#[test]
+fn the_pools_registries_take_the_form_of_the_configs_own() {
+    let keys = "talos: {registryMirrors: {a.io: {endpoints: ['https://pool']}}}";
+    let document = |name: &str, url: &str| json!({"apiVersion": "v1alpha1", "kind": "RegistryMirrorConfig", "name": name, "endpoints": [{"url": url}]});
+    let before_main = [document("a.io", "https://own"), document("b.io", "https://own")];
+    let as_documents = format!("{}---\n{}", yaml::to_documents(&before_main), own(""));
+    let inline = own("registries: {mirrors: {b.io: {endpoints: ['https://own']}}}");
+
+    let stored = documents(&with(&as_documents, keys).accepted());
+
+    assert_eq!(
+        stored[1..],
+        [document("a.io", "https://pool"), document("b.io", "https://own")]
+    );
+    assert_eq!(
+        machine(&inline, keys)["registries"]["mirrors"],
+        json!({"a.io": {"endpoints": ["https://pool"]}, "b.io": {"endpoints": ["https://own"]}})
+    );
+}
+
+#[test]
+fn the_kubelets_version_is_that_of_its_image() {
+    let without_image = own("").replace("image: registry.example.com/kubelet:v1.34.2", "");
+
+    with(&own("").replace("v1.34.2", "v1.36.0"), "version: v1.35")
+        .failed(Reason::VersionSkew)
+        .says("lower the kubelet's image in machineConfig");
+    with(&own(""), "version: v1.35").says("version: has no effect");
+    with(&without_image, "").says("names no version of the kubelet");
+    let image = machine(&without_image, "version: v1.34.1")["kubelet"]["image"].take();
+    assert!(image.as_str().unwrap().ends_with(":v1.34.1"));
+}
+
+#[test]
+fn it_reads_alike_however_it_was_saved() {
+    let clean = with(&own(""), "").template;
+    let windows = format!("\u{feff}---\r\n{}---\r\n", own("").replace('\n', "\r\n"));
+
+    assert_eq!(with(&windows, "").template, clean);
+}
