@@ -21,10 +21,12 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 {{- $file := ternary "/nodegroup.yaml" "/cluster.yaml" $servesOnePool -}}
 {{- range include (print .Template.BasePath $file) . | splitList "\n---" -}}
   {{- $deployment := fromYaml . -}}
-  {{- if eq (toString $deployment.kind) "MachineDeployment" -}}
+  {{- $isDeployment := eq (toString $deployment.kind) "MachineDeployment" -}}
+  {{- if and $isDeployment (eq (dig "spec" "template" "spec" "bootstrap" "configRef" "kind" "" $deployment) "TalosConfigTemplate") -}}
     {{- $pool := trimPrefix (print $deployment.spec.clusterName "-") $deployment.metadata.name -}}
     {{- $group := get $groups $pool | default dict -}}
-    {{- $context := dict "root" $ "pool" $pool "group" $group "deployment" $deployment -}}
+    {{- $spec := include "talos-reconcile.chartsSpec" (dict "root" $ "group" $group) | fromJson -}}
+    {{- $context := dict "root" $ "pool" $pool "group" $group "deployment" $deployment "spec" $spec -}}
     {{- $values := include "talos-reconcile.cozystackValues" $context | fromJson -}}
     {{- /* The agent's objects are named after the release, so pools that share one need names of their own. */ -}}
     {{- $release := dict
@@ -38,7 +40,20 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 {{- end -}}
 {{- end }}
 
-{{- /* This chart's values for one pool, as JSON. Takes "root", "pool", "group" and "deployment". */}}
+{{- /* The spec that the parent's own heredoc would apply, as JSON. Empty in a revision that has no helper for it. */}}
+{{- define "talos-reconcile.chartsSpec" -}}
+{{- $group := include "kubernetes-nodes.group" .root | fromYaml | default .group -}}
+{{- $heredoc := include "kubernetes.talosConfigTemplateSpec" (dict "root" .root "group" $group) -}}
+{{- /* Undoes the escapes as a shell would, in one pass, except that the agent spells a dollar sign $$. */ -}}
+{{- $text := regexReplaceAll "\\\\([\\\\`])|\\\\([$])" $heredoc "${1}${2}${2}" -}}
+{{- $spec := dig "spec" "template" "spec" dict (fromYaml $text) -}}
+{{- if and $heredoc (not $spec.data) -}}
+  {{- fail "kubernetes.talosConfigTemplateSpec gives no YAML with spec.template.spec.data: check the values under talos" -}}
+{{- end -}}
+{{- toJson $spec -}}
+{{- end }}
+
+{{- /* This chart's values for one pool, as JSON. Takes "root", "pool", "group", "deployment" and "spec". */}}
 {{- define "talos-reconcile.cozystackValues" -}}
 {{- $machine := .deployment.spec.template.spec -}}
 {{- $release := .deployment.spec.clusterName -}}
@@ -50,6 +65,15 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 {{- $_ := set $config "version" ($machine.version | default .root.Values.version) -}}
 {{- $_ := set $config "template" (dict "name" $template) -}}
 {{- $_ := set $config "_cluster" (.root.Values._cluster | default dict) -}}
+{{- with .spec.data -}}
+  {{- $_ := set $config "machineConfig" . -}}
+  {{- $_ := set $config.talos "version" $.spec.talosVersion -}}
+  {{- /* Such a chart has chosen between the platform's registries and the tenant's. */ -}}
+  {{- if contains "\nkind: Registry" . -}}
+    {{- $_ := unset $config "_cluster" -}}
+    {{- $_ := unset $config.talos "registryMirrors" -}}
+  {{- end -}}
+{{- end -}}
 {{- if hasPrefix "Proxmox" (dig "infrastructureRef" "kind" "" $machine) -}}
   {{- $_ := set $config "substrate" "proxmox" -}}
 {{- end -}}
@@ -66,12 +90,30 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 {{- toJson (set $values "pool" .pool) -}}
 {{- end }}
 
-{{- /* The pool keys that a tenant may set, as JSON. None of them names an object. Takes "root", "pool" and "group". */}}
+{{- /* The pool keys that a tenant may set, as JSON. Takes "root", "pool", "group" and "spec". */}}
 {{- define "talos-reconcile.tenantSettings" -}}
-{{- $config := pick .group "osImage" "gpus" "kernelModules" "kubelet" "proxmox" "nodeLabels" "nodeTaints" "sysctls" "time" "proxy" "installDisk" -}}
-
+{{- $keys := (index .root.Subcharts "talos-reconcile").Files.Get "tenant-keys.yaml" | fromYaml -}}
 {{- $theirTalos := .root.Values.talos | default dict -}}
-{{- $talos := pick $theirTalos "version" "schematicID" "installerRepository" "registryMirrors" "registryForm" "patches" -}}
+{{- $theirs := dict "group" .group "kubelet" (.group.kubelet | default dict) "talos" $theirTalos -}}
+{{- $passed := dict "group" dict "kubelet" dict "talos" dict -}}
+{{- range $list := ternary (list $keys.always $keys.forBuiltInConfig) (list $keys.always) (empty .spec) -}}
+  {{- range $place, $names := $list -}}
+    {{- range $name := $names -}}
+      {{- if hasKey (get $theirs $place) $name -}}
+        {{- $_ := set (get $passed $place) $name (index $theirs $place $name) -}}
+      {{- end -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- /* The parent writes these into its YAML bare, where a space or a quote could start something else. */ -}}
+{{- range $name := $keys.forBuiltInConfig.talos -}}
+  {{- if and $.spec (regexMatch "[^!-~]|[\"']" (get $theirTalos $name | toString)) -}}
+    {{- fail (printf "talos.%s holds a space, a quote or a character that no image's name has: remove that" $name) -}}
+  {{- end -}}
+{{- end -}}
+
+{{- $config := set $passed.group "kubelet" $passed.kubelet -}}
+{{- $talos := $passed.talos -}}
 {{- with .group.schematicID -}}
   {{- $_ := set $talos "schematicID" . -}}
 {{- end -}}
@@ -91,7 +133,7 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 {{- $_ := set $config "resources" (dict "cpu" ($resources.cpu | default $size.cpu) "memory" ($resources.memory | default $size.memory)) -}}
 {{- $_ := set $config "instanceType" "" -}}
 
-{{- if kindIs "invalid" $config.kernelModules -}}
+{{- if and (not .spec) (kindIs "invalid" $config.kernelModules) -}}
   {{- $context := merge (dict "group" .group "groupName" .pool) (pick .root "Values" "Release" "Chart") -}}
   {{- $modules := include "kubernetes-nodes.kernelModules" $context | fromYamlArray -}}
   {{- $modules = $modules | default (include "kubernetes.kernelModules" $context | fromYamlArray) -}}
@@ -100,6 +142,8 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 {{- toJson $config -}}
 {{- end }}
 
-{{- /* A parent's own definitions win over these, so a revision that has none loads no modules. */}}
+{{- /* A parent's own definitions win over these, which stand for a revision that has none. */}}
+{{- define "kubernetes.talosConfigTemplateSpec" }}{{ end }}
+{{- define "kubernetes-nodes.group" }}{{ end }}
 {{- define "kubernetes.kernelModules" }}[]{{ end }}
 {{- define "kubernetes-nodes.kernelModules" }}[]{{ end }}

@@ -1,66 +1,166 @@
 //! Reads a Cozystack release's values as the chart's helper, `talos-reconcile.cozystack`, would pass them on.
+//!
+//! `tests/it/chart/preview.rs` holds the two to the same verdict.
 
-use serde_json::Value;
+use std::sync::LazyLock;
 
-use super::helm;
+use kube::ResourceExt;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::helm::{self, Release};
+use crate::client::Api;
+use crate::config::parsed_spec::TEMPLATE_SPEC;
+use crate::config::{registries, scalars};
 use crate::support::object::{Fields, Object};
+use crate::support::{kinds, yaml};
 
-/// A tenant can set these in Cozystack's values, but the helper passes none of them on.
-const PLATFORMS_KEYS: [&str; 9] = [
-    "bootstrap",
-    "certSANs",
-    "namespace",
-    "network",
-    "pool",
-    "rollout",
-    "sources",
-    "template",
-    "wakeDeployment",
+static TENANT_KEYS: LazyLock<TenantKeys> =
+    LazyLock::new(|| yaml::embedded(include_str!("../../../deploy/chart/tenant-keys.yaml")));
+
+/// Where the chart's config has what the cluster supplies.
+const SUPPLIED: [(&str, &str); 7] = [
+    ("/machine/network/extraHostEntries/0/ip", "${SVC_IP}"),
+    ("/machine/token", "${TALOS_TOKEN}"),
+    ("/machine/ca/crt", "${TALOS_CA_B64}"),
+    ("/cluster/token", "${BOOTSTRAP_TOKEN}"),
+    ("/cluster/ca/crt", "${K8S_CA_B64}"),
+    ("/cluster/id", "${CLUSTER_ID}"),
+    ("/cluster/secret", "${CLUSTER_SECRET}"),
 ];
+/// The same for the nameserver, which only a worker inside the management cluster is given.
+const NAMESERVER: (&str, &str) = ("/machine/network/nameservers/0", "${COREDNS_IP}");
 
-/// Whether these are the values of a pool's own chart, for the Cluster of this name.
-pub fn are_for_cluster(values: &Value, cluster: &str) -> bool {
-    let default_name = values["cluster"].as_str().map(|name| format!("kubernetes-{name}"));
-    values["clusterReleaseName"] == cluster || default_name.as_deref() == Some(cluster)
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TenantKeys {
+    always: Keys,
+    for_built_in_config: Keys,
+}
+
+#[derive(Deserialize)]
+struct Keys {
+    group: Vec<String>,
+    kubelet: Vec<String>,
+    talos: Vec<String>,
 }
 
 /// The pool file that the agent of `deployment` would get after the swap.
-pub fn pool_file(mut values: Value, deployment: &Object) -> Value {
-    drop_platforms_keys(&mut values);
-    for group in values_under(&mut values, "/nodeGroups") {
-        drop_platforms_keys(group);
+///
+/// `None` unless the values are those of a chart like Cozystack's, for this very deployment.
+pub async fn pool_file(api: &Api, release: &Release, deployment: &Object) -> Option<Value> {
+    let values = &release.values;
+    let cluster = deployment.text("/spec/clusterName")?;
+    let name = deployment.name_any();
+    let pool = name.strip_prefix(cluster)?.strip_prefix('-')?;
+    let group = group_of(release, cluster, pool)?;
+    let template = deployment.talos_template()?;
+    let machine = deployment.at("/spec/template/spec");
+
+    let mut file = json!({
+        "cluster": cluster.strip_prefix("kubernetes-").unwrap_or(cluster),
+        "clusterReleaseName": cluster,
+        "version": machine.get("version").unwrap_or(&values["version"]),
+        "_cluster": values["_cluster"],
+    });
+    let infrastructure = machine["infrastructureRef"]["kind"].as_str().unwrap_or_default();
+    if infrastructure.starts_with("Proxmox") {
+        file["substrate"] = "proxmox".into();
     }
-    for registry in values_under(&mut values, "/talos/registryConfig") {
-        if let Some(registry) = registry.as_object_mut() {
-            registry.shift_remove("authSecretName");
+    copy_keys(&TENANT_KEYS.always, &group, values, &mut file);
+    set_size(api, &group, &mut file).await;
+
+    let mut hashed_template = None;
+    if template == name {
+        file["rollout"] = "onChange".into();
+    } else {
+        // The run reads it again, and reports what went wrong.
+        let target = kinds::TEMPLATE.named(&deployment.namespace()?, template);
+        hashed_template = api.get(&target).await.ok().flatten();
+    }
+    match hashed_template {
+        Some(template) => take_charts_config(&template, &mut file),
+        None => copy_keys(&TENANT_KEYS.for_built_in_config, &group, values, &mut file),
+    }
+
+    if group["schematicID"].as_str().is_some_and(|id| !id.is_empty()) {
+        file["talos"]["schematicID"] = group["schematicID"].clone();
+    }
+    for (host, registry) in values["talos"]["registryConfig"].as_object().into_iter().flatten() {
+        file["talos"]["registryConfig"][host]["tls"] = registry["tls"].clone();
+    }
+    if let platforms @ Value::Object(_) = &values["_talosReconcile"]["config"] {
+        helm::overlay(&mut file, platforms.clone());
+    }
+    file["pool"] = pool.into();
+    Some(file)
+}
+
+/// The pool's own values: all of its own chart's, or its entry in the parent's `nodeGroups`.
+fn group_of(release: &Release, cluster: &str, pool: &str) -> Option<Value> {
+    let values = &release.values;
+    if let Some(groups) = values.get("nodeGroups")
+        && !release.chart.ends_with("-nodes")
+    {
+        let default_group = json!({"instanceType": "u1.medium"});
+        return Some(groups.get(pool).cloned().unwrap_or(default_group));
+    }
+    let default_name = values["cluster"].as_str().map(|name| format!("kubernetes-{name}"));
+    let is_for_cluster = values["clusterReleaseName"] == cluster || default_name.as_deref() == Some(cluster);
+    is_for_cluster.then(|| values.clone())
+}
+
+fn copy_keys(keys: &Keys, group: &Value, values: &Value, file: &mut Value) {
+    for key in &keys.group {
+        file[key] = group[key].clone();
+    }
+    for key in &keys.kubelet {
+        file["kubelet"][key] = group["kubelet"][key].clone();
+    }
+    for key in &keys.talos {
+        file["talos"][key] = values["talos"][key].clone();
+    }
+}
+
+/// Each half of the size is the group's own, else its instance type's.
+async fn set_size(api: &Api, group: &Value, file: &mut Value) {
+    file["instanceType"] = "".into();
+    let mut instance_type = None;
+    if let Some(name) = group["instanceType"]
+        .as_str()
+        .filter(|name| scalars::object_name(name).is_ok())
+    {
+        match api.get(&kinds::INSTANCE_TYPE.named("", name)).await {
+            Ok(found) => instance_type = found,
+            // The run reads it again, and reports what went wrong.
+            Err(_) => file["instanceType"] = name.into(),
         }
     }
-
-    if let Some(version) = deployment.text("/spec/template/spec/version") {
-        values["version"] = version.into();
-    }
-    let has_fixed_name = deployment.talos_template() == deployment.metadata.name.as_deref();
-    if has_fixed_name {
-        values["rollout"] = "onChange".into();
-    }
-
-    let platforms = values["_talosReconcile"]["config"].clone();
-    if platforms.is_object() {
-        helm::overlay(&mut values, platforms);
-    }
-    values
-}
-
-fn drop_platforms_keys(values: &mut Value) {
-    if let Some(values) = values.as_object_mut() {
-        values.retain(|key, _| !PLATFORMS_KEYS.contains(&key.as_str()));
+    for half in ["cpu", "memory"] {
+        let own = &group["resources"][half];
+        file["resources"][half] = match &instance_type {
+            Some(object) if yaml::is_blank(own) => object.at("/spec")[half]["guest"].clone(),
+            _ => own.clone(),
+        };
     }
 }
 
-/// The values of the map at `pointer`. Anything else has none.
-fn values_under<'a>(tree: &'a mut Value, pointer: &str) -> Vec<&'a mut Value> {
-    match tree.pointer_mut(pointer) {
-        Some(Value::Object(map)) => map.values_mut().collect(),
-        _ => Vec::new(),
+/// A template whose name is a hash of the chart's config holds that config, with the cluster's values of its day.
+fn take_charts_config(template: &Object, file: &mut Value) {
+    let spec = template.at(TEMPLATE_SPEC);
+    let text = spec["data"].as_str().unwrap_or_default().replace('$', "$$");
+    let mut documents = yaml::parse_documents(&text).unwrap_or_default();
+    let nameserver = file["substrate"].is_null().then_some(NAMESERVER);
+    for (pointer, placeholder) in SUPPLIED.into_iter().chain(nameserver) {
+        if let Some(value) = documents.first_mut().and_then(|main| main.pointer_mut(pointer)) {
+            *value = placeholder.into();
+        }
     }
+    // Such a chart has chosen between the platform's registries and the tenant's.
+    if documents.iter().any(registries::is_document) {
+        file["_cluster"] = Value::Null;
+        file["talos"]["registryMirrors"] = Value::Null;
+    }
+    file["machineConfig"] = yaml::to_documents(&documents).into();
+    file["talos"]["version"] = spec["talosVersion"].clone();
 }

@@ -98,8 +98,10 @@ impl PoolFiles {
 
     /// The pool of `deployment`, under the template's name in its `configRef`. Fails only if its names are invalid.
     pub async fn subject_of(&mut self, api: &Api, deployment: &Object) -> Result<Subject, Failure> {
-        let in_config_map = self.find_in_config_map(deployment);
-        let found = in_config_map.or_else(|| self.find_in_release(deployment));
+        let mut found = self.find_in_config_map(deployment);
+        if found.is_none() {
+            found = self.find_in_release(api, deployment).await;
+        }
 
         let mut errors = Vec::new();
         match found {
@@ -145,27 +147,16 @@ impl PoolFiles {
         Some(found)
     }
 
-    /// `None` unless the values are those of a chart like Cozystack's, for this very deployment.
-    fn find_in_release(&self, deployment: &Object) -> Option<Found> {
+    async fn find_in_release(&self, api: &Api, deployment: &Object) -> Option<Found> {
         let name = helm::release_of(deployment)?;
-        let Release { revision, values } = self.releases.get(name)?;
-        let cluster = deployment.text("/spec/clusterName")?;
-        let deployment_name = deployment.name_any();
-        let pool = deployment_name.strip_prefix(cluster)?.strip_prefix('-')?;
-
-        let mut flags = with_template(deployment);
-        flags.pool = Some(pool.to_owned());
-        if values.get("nodeGroups").is_some() {
-            flags.cluster = Some(cluster.strip_prefix("kubernetes-")?.to_owned());
-        } else if !cozystack::are_for_cluster(values, cluster) {
-            return None;
-        }
+        let release = self.releases.get(name)?;
+        let file = cozystack::pool_file(api, release, deployment).await?;
 
         let namespace = &self.namespace;
+        let revision = release.revision;
         let origin = format!("the values of the Helm release {namespace}/{name} (revision {revision})");
-        let file = cozystack::pool_file(values.clone(), deployment);
         let source = Source::new(&origin, Ok(file.to_string()));
-        let pool = self.load(&source, flags);
+        let pool = self.load(&source, with_template(deployment));
         Some(Found { source, pool })
     }
 

@@ -20,6 +20,8 @@ const LARGEST_RELEASE: u64 = 16 * 1024 * 1024;
 /// One revision of a release.
 pub struct Release {
     pub revision: u32,
+    /// The chart's name.
+    pub chart: String,
     /// The chart's own values, with the user's over them.
     pub values: Value,
 }
@@ -35,6 +37,8 @@ struct Stored {
 
 #[derive(Deserialize)]
 struct Chart {
+    #[serde(default)]
+    metadata: Value,
     #[serde(default)]
     values: Value,
 }
@@ -72,8 +76,12 @@ fn decode(secret: &Object) -> Option<(String, Release)> {
     if stored.config.is_object() {
         overlay(&mut values, stored.config);
     }
-    let revision = stored.version;
-    Some((stored.name, Release { revision, values }))
+    let release = Release {
+        revision: stored.version,
+        chart: stored.chart.metadata["name"].as_str().unwrap_or_default().to_owned(),
+        values,
+    };
+    Some((stored.name, release))
 }
 
 /// As in Helm: maps merge, and anything else replaces.

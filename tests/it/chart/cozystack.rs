@@ -1,94 +1,7 @@
 //! The guide's swap, in small charts of the same shapes as Cozystack's two.
 
-use std::path::PathBuf;
-
-use super::parent::write_parent_chart;
-use super::{helm, restricted_site, start_pod_of};
+use super::swapped::{Shape, Swapped};
 use crate::harness::*;
-
-#[derive(Clone, Copy, Debug)]
-enum Shape {
-    /// `kubernetes-nodes`, which serves one pool.
-    Nodes,
-    /// `kubernetes`, which serves its default pool or its `nodeGroups`.
-    Parent,
-}
-
-/// A parent chart with the guide's two blocks in it, and nothing adapted.
-struct Swapped {
-    site: Site<'static>,
-    shape: Shape,
-    chart: PathBuf,
-}
-
-impl Swapped {
-    fn new(shape: Shape) -> Self {
-        let site = restricted_site();
-        let (name, file, values) = match shape {
-            Shape::Nodes => ("kubernetes-nodes", "nodegroup.yaml", fixture("cozystack-values.yaml")),
-            Shape::Parent => (
-                "kubernetes",
-                "cluster.yaml",
-                "version: v1.35\nnodeGroups: {}\n".to_owned(),
-            ),
-        };
-        let chart = write_parent_chart(&site, name);
-        for file in [file, "_helpers.tpl"] {
-            site.write(
-                &format!("parent/templates/{file}"),
-                &fixture(&format!("cozystack/{file}")),
-            );
-        }
-        let guides_values = &blocks_in("cozystack.md", "yaml")[0];
-        site.write("parent/values.yaml", &format!("{values}{guides_values}"));
-        site.write(
-            "parent/templates/agent.yaml",
-            &blocks_in("cozystack.md", "gotemplate")[0],
-        );
-        STAND.install(&[stand::crds::schemaless("cilium.io", "CiliumNetworkPolicy", &["v2"])]);
-        Self { site, shape, chart }
-    }
-
-    fn helm(&self, command: &str, values: &Value) -> Finished {
-        let release = match self.shape {
-            Shape::Nodes => "kubernetes-nodes-demo-md0",
-            Shape::Parent => RELEASE,
-        };
-        helm(&self.site, &format!("{command} {release}"), &self.chart, values)
-    }
-
-    /// The values that give the pool `md0` these settings.
-    fn values_for(&self, settings: Value) -> Value {
-        match self.shape {
-            Shape::Nodes => settings,
-            Shape::Parent => json!({"nodeGroups": {"md0": settings}}),
-        }
-    }
-
-    /// Installs or upgrades, and runs every Job. None may warn of a key.
-    fn roll_out(&self, values: &Value) -> Vec<Finished> {
-        self.helm("upgrade --install", values).exits(0);
-        let jobs = self.site.list("Job");
-        let run = |job| start_pod_of(&self.site, job).finish().exits(0).omits("unknown key");
-        jobs.iter().map(run).collect()
-    }
-
-    /// All that decides what the agent may do, and what runs with those rights.
-    fn powers(&self, values: &Value) -> Vec<Value> {
-        let rendered = self.helm("template", values).exits(0);
-        let manifests: Vec<Value> = serde_saphyr::from_multiple(&rendered.stdout).unwrap();
-        let mut powers = Vec::new();
-        for manifest in manifests {
-            let pod = &manifest["spec"]["template"]["spec"];
-            match manifest["kind"].text() {
-                "ConfigMap" | "MachineDeployment" => {}
-                "Job" => powers.push(pod.clone()),
-                _ => powers.push(manifest),
-            }
-        }
-        powers
-    }
-}
 
 #[test]
 #[ignore = "slow: has helm install several revisions"]
@@ -176,6 +89,7 @@ fn no_tenant_value_changes_a_rule_a_subject_or_the_image() {
         "template": {"name": "loot", "prune": true},
         "network": {"apiserverAddress": "192.0.2.1", "nameservers": ["192.0.2.53"]},
         "talos": {"registryConfig": {"a.io": {"authSecretName": "loot"}}},
+        "machineConfig": "machine: {type: loot}",
         "namespace": "loot",
         "pool": "loot",
         "clusterReleaseName": "loot",
@@ -196,23 +110,30 @@ fn no_tenant_value_changes_a_rule_a_subject_or_the_image() {
             "networkPolicy": {"enabled": false},
         },
     });
-    each_row([Shape::Nodes, Shape::Parent], |shape| {
-        let swapped = Swapped::new(shape);
-        let mut everywhere = theirs.clone();
-        everywhere["nodeGroups"] = swapped.values_for(theirs.clone())["nodeGroups"].take();
+    each_row(
+        [(Shape::Nodes, true), (Shape::Parent, false)],
+        |(shape, has_own_config)| {
+            let swapped = if has_own_config {
+                Swapped::with_own_config(shape)
+            } else {
+                Swapped::new(shape)
+            };
+            let mut everywhere = theirs.clone();
+            everywhere["nodeGroups"] = swapped.values_for(theirs.clone())["nodeGroups"].take();
 
-        let usual = swapped.powers(&json!({}));
+            let usual = swapped.powers(&json!({}));
 
-        assert!(
-            json!(usual)
-                .to_string()
-                .contains("registry.example.com/talos-reconcile")
-        );
-        assert_eq!(swapped.powers(&everywhere), usual);
-        swapped.helm("template", &everywhere).omits("loot");
-        let own_agent = json!({"talos-reconcile": {"enabled": true, "pool": "a", "config": {"cluster": "b"}}});
-        swapped.helm("template", &own_agent).exits(1).says("must be false");
-    });
+            assert!(
+                json!(usual)
+                    .to_string()
+                    .contains("registry.example.com/talos-reconcile")
+            );
+            assert_eq!(swapped.powers(&everywhere), usual);
+            swapped.helm("template", &everywhere).omits("loot");
+            let own_agent = json!({"talos-reconcile": {"enabled": true, "pool": "a", "config": {"cluster": "b"}}});
+            swapped.helm("template", &own_agent).exits(1).says("must be false");
+        },
+    );
 }
 
 #[test]

@@ -2,9 +2,12 @@
 
 mod config_map;
 mod cozystack;
+mod own_config;
 mod parent;
+mod preview;
 mod rbac;
 mod revisions;
+mod swapped;
 mod text;
 mod values;
 mod volumes;

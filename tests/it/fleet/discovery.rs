@@ -46,7 +46,7 @@ fn before_the_swap_the_values_of_the_latest_revision_are_the_pool_file() {
         (HASHED, &json!(true))
     );
 
-    install("resources: {cpu: 8, memory: 32Gi}");
+    install("nodeLabels: {tier: batch}");
     preview(&site, TEMPLATE)
         .did("replaced")
         .says("kubernetes-nodes-demo-md0 (revision 2)");
