@@ -48,6 +48,25 @@ removedIn:
   cloud-config: 34
   register-schedulable: 34
   pod-infra-container-image: 35
+  # All of cAdvisor's but housekeeping-interval.
+  application-metrics-count-limit: 37
+  boot-id-file: 37
+  container-hints: 37
+  containerd: 37
+  containerd-namespace: 37
+  enable-load-reader: 37
+  event-storage-age-limit: 37
+  event-storage-event-limit: 37
+  global-housekeeping-interval: 37
+  log-cadvisor-usage: 37
+  machine-id-file: 37
+  storage-driver-buffer-duration: 37
+  storage-driver-db: 37
+  storage-driver-host: 37
+  storage-driver-password: 37
+  storage-driver-secure: 37
+  storage-driver-table: 37
+  storage-driver-user: 37
 
 # A flag replaces the whole of its config field: nothing is merged.
 replacedFields:

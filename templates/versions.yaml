@@ -8,7 +8,7 @@ defaults:
   kubeletRepository: ghcr.io/siderolabs/kubelet
 
 # Kubernetes minor: the patch release that it stands for.
-kubeletPatch: {31: 14, 32: 13, 33: 13, 34: 9, 35: 6}
+kubeletPatch: {31: 14, 32: 13, 33: 13, 34: 9, 35: 6, 36: 2}
 
 # Talos minor: the oldest and newest Kubernetes minor that it boots.
 kubernetesWindow:

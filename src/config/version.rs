@@ -143,7 +143,7 @@ fn known_kubelet_patch(minor: u32) -> Result<String, String> {
     let known: Vec<String> = TABLES.kubelet_patch.keys().map(|minor| format!("v1.{minor}")).collect();
     let known = known.join(", ");
     Err(format!(
-        "has no known patch release; use one of {known}, or a full version such as v1.36.1"
+        "has no known patch release; use one of {known}, or a full version such as v1.36.2"
     ))
 }
 

@@ -77,6 +77,16 @@ talos: {version: v1.12.6}";
 }
 
 #[test]
+fn cadvisors_flags_end_with_kubelet_1_37_but_for_one() {
+    let on_1_37 = "version: v1.37.1\ntalos: {version: v1.14.0}";
+    let removed = extra_args("containerd-namespace: a");
+
+    outcome(&(removed.clone() + "version: v1.36")).says("remove it before you upgrade");
+    assert_refused(&[(removed + on_1_37, "was removed in Kubernetes v1.37")]);
+    outcome(&(extra_args("housekeeping-interval: 10s") + on_1_37)).omits("was removed");
+}
+
+#[test]
 fn a_value_in_a_flags_name_is_refused_only_under_the_pools_own_key() {
     let flag = "feature-gates=A: 'true'";
 

@@ -74,6 +74,20 @@ talos: {registryMirrors: {a.io: &m {endpoints: [https://é.test]}, b.io: {<<: *m
     assert_eq!(kubelet["image"], "ghcr.io/siderolabs/kubelet:v1.32.10");
 }
 
+/// A changed patch release would replace templates when only the agent was upgraded.
+#[test]
+fn each_minor_that_the_default_talos_runs_stands_for_a_fixed_release() {
+    let releases = ["v1.31.14", "v1.32.13", "v1.33.13", "v1.34.9", "v1.35.6", "v1.36.2"];
+
+    each_row(releases, |release| {
+        let (minor, _) = release.rsplit_once('.').unwrap();
+        assert_eq!(
+            pool(&format!("version: {minor}")).kubelet_version().to_string(),
+            release
+        );
+    });
+}
+
 fn wrapper(kind: &str, name: &str, spec: &Value) -> Value {
     json!({
         "apiVersion": "x/v1",
