@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use stand::agent::run;
-use stand::controllers::Management;
+use stand::controllers::{ClusterApi, Management};
 use stand::{Server, Site, TEMPLATE, eventually, in_parallel};
 
 use crate::measure::{median, milliseconds, process_milliseconds};
@@ -38,7 +38,7 @@ struct Sample {
 
 /// Prints the time to a waiting pool's bootstrap Secret, and to the beginning of a rollout.
 pub fn on_the_real_controllers() {
-    let management = Management::start(Server::start(&[]));
+    let management = Management::start(Server::start(&[]), ClusterApi::V1_10);
     let tenant = Server::start(&[]);
     waiting_pools(&management, &tenant);
     rollouts(&management.site(&tenant, VERSION), &tenant);

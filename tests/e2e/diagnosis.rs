@@ -3,6 +3,12 @@
 use crate::harness::*;
 use crate::pool::*;
 
+test_on_both_releases!(
+    a_machine_is_followed_from_stage_to_stage,
+    the_machine_set_says_why_it_makes_no_machine,
+    cabpt_says_why_a_machine_has_no_bootstrap_data,
+);
+
 /// Waits until `check` leads with these words, and returns the pool's row in `status`.
 #[track_caller]
 fn await_leading(site: &Site, words: &[&str]) -> Value {
@@ -16,16 +22,15 @@ fn await_leading(site: &Site, words: &[&str]) -> Value {
     })
 }
 
-fn empty_pool() -> Site<'static> {
-    let site = running_pool("", 0);
+fn empty_pool(cluster_api: ClusterApi) -> Site<'static> {
+    let site = running_pool(cluster_api, "", 0);
     site.put_good_trustd();
     put_pool_file(&site, "md0", "");
     site
 }
 
-#[test]
-fn a_machine_is_followed_from_stage_to_stage() {
-    let site = empty_pool();
+fn a_machine_is_followed_from_stage_to_stage(cluster_api: ClusterApi) {
+    let site = empty_pool(cluster_api);
     await_leading(&site, &[]);
 
     site.scale(1);
@@ -56,9 +61,8 @@ fn a_machine_is_followed_from_stage_to_stage() {
     assert_eq!(row["machines"], json!({"wanted": 1, "ready": 1, "outdated": 0}));
 }
 
-#[test]
-fn the_machine_set_says_why_it_makes_no_machine() {
-    let site = empty_pool();
+fn the_machine_set_says_why_it_makes_no_machine(cluster_api: ClusterApi) {
+    let site = empty_pool(cluster_api);
     site.set_status(CONTROL_PLANE, RELEASE, json!({"version": "v1.35.0"}));
 
     site.scale(2);
@@ -67,9 +71,8 @@ fn the_machine_set_says_why_it_makes_no_machine() {
     assert_eq!(row["canScale"], false);
 }
 
-#[test]
-fn cabpt_says_why_a_machine_has_no_bootstrap_data() {
-    let site = empty_pool();
+fn cabpt_says_why_a_machine_has_no_bootstrap_data(cluster_api: ClusterApi) {
+    let site = empty_pool(cluster_api);
     let mut spec = site.template()["spec"].take();
     spec["template"]["spec"]["strategicPatches"] = json!(["machine: {pasword: x}"]);
     site.delete(KIND, TEMPLATE);

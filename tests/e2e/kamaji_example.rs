@@ -5,7 +5,7 @@ use crate::pool::*;
 
 #[test]
 fn the_examples_machines_get_their_config() {
-    let site = MANAGEMENT.stand.empty_site(json!({}));
+    let site = management(ClusterApi::V1_14).stand.empty_site(json!({}));
     let endpoint = json!({"host": "192.0.2.10", "port": 6443});
     site.put(
         "StandCluster",
@@ -24,8 +24,7 @@ fn the_examples_machines_get_their_config() {
         site.admin.apply(&parse(&own_provider));
     }
     play_kamaji_for_example(&site, &TENANT);
-    let status = json!({"version": VERSION, "ready": true, "initialized": true, "externalManagedControlPlane": true});
-    site.set_status(CONTROL_PLANE, "prod", status);
+    site.report_control_plane("prod", VERSION);
 
     site.apply(&example_pool_file(&site)).did("created");
 

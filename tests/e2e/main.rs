@@ -1,5 +1,6 @@
 //! The agent beside the real Cluster API, CABPT and kubelet. `scripts/e2e.sh` runs these, since they need Go and root.
 
+mod api_versions;
 mod diagnosis;
 #[path = "../it/harness/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "these tests use only a part of it")]

@@ -1,9 +1,10 @@
-//! The management cluster that the tests share, and a pool on it whose Nodes are played.
+//! The management clusters that the tests share, and a pool on them whose Nodes are played.
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use stand::Server;
+pub use stand::controllers::ClusterApi;
 use stand::controllers::Management;
 
 use crate::harness::*;
@@ -14,18 +15,48 @@ pub const VERSION: &str = "v1.35.6";
 const REST: Duration = Duration::from_secs(3);
 
 /// Its certificate also covers the address at which Pods reach it.
-pub static MANAGEMENT: LazyLock<Management> = LazyLock::new(|| Management::start(Server::start(&["10.96.0.1"])));
+pub static MANAGEMENT_1_10: LazyLock<Management> =
+    LazyLock::new(|| Management::start(Server::start(&["10.96.0.1"]), ClusterApi::V1_10));
+static MANAGEMENT_1_14: LazyLock<Management> =
+    LazyLock::new(|| Management::start(Server::start(&[]), ClusterApi::V1_14));
 /// Holds the played Nodes of every pool.
 pub static TENANT: LazyLock<Server> = LazyLock::new(|| Server::start(&[]));
 
+/// Makes two tests of each function that takes a [`ClusterApi`]: `on_1_10::NAME` and `on_1_14::NAME`.
+macro_rules! test_on_both_releases {
+    ($($name:ident),+ $(,)?) => {
+        mod on_1_10 {
+            $(#[test]
+            fn $name() {
+                super::$name(super::ClusterApi::V1_10);
+            })+
+        }
+        mod on_1_14 {
+            $(#[test]
+            fn $name() {
+                super::$name(super::ClusterApi::V1_14);
+            })+
+        }
+    };
+}
+pub(crate) use test_on_both_releases;
+
+/// The management cluster that runs this release.
+pub fn management(cluster_api: ClusterApi) -> &'static Management {
+    match cluster_api {
+        ClusterApi::V1_10 => &MANAGEMENT_1_10,
+        ClusterApi::V1_14 => &MANAGEMENT_1_14,
+    }
+}
+
 /// A provisioned cluster, with no pool yet.
-pub fn cluster() -> Site<'static> {
-    MANAGEMENT.site(&TENANT, VERSION)
+pub fn cluster(cluster_api: ClusterApi) -> Site<'static> {
+    management(cluster_api).site(&TENANT, VERSION)
 }
 
 /// A pool that the agent has served with `values`, whose Machines are all Running.
-pub fn running_pool(values: &str, replicas: u32) -> Site<'static> {
-    let site = cluster();
+pub fn running_pool(cluster_api: ClusterApi, values: &str, replicas: u32) -> Site<'static> {
+    let site = cluster(cluster_api);
     site.put_pool(TEMPLATE, VERSION, replicas);
     site.apply(values).did("created");
     site.await_running(replicas, "");
@@ -79,8 +110,10 @@ impl Pool for Site<'_> {
             self.boot_machines(&TENANT);
             let machines = self.list("Machine");
             let deployment = self.deployment();
-            let is_observed = deployment["status"]["observedGeneration"] == deployment["metadata"]["generation"];
-            let is_up_to_date = deployment["status"]["v1beta2"]["upToDateReplicas"] == replicas;
+            let status = &deployment["status"];
+            let is_observed = status["observedGeneration"] == deployment["metadata"]["generation"];
+            // v1beta1 keeps the newer fields apart.
+            let is_up_to_date = status.get("v1beta2").unwrap_or(status)["upToDateReplicas"] == replicas;
             is_observed && is_up_to_date && machines.len() == replicas as usize && machines.iter().all(is_done)
         });
     }

@@ -5,6 +5,8 @@ use std::process::Command;
 use crate::harness::*;
 use crate::pool::*;
 
+test_on_both_releases!(two_changes_in_a_row_roll_once_each_whatever_the_agents_clock_says,);
+
 const ON_CHANGE: &str = "rollout: onChange";
 
 fn with_disk(disk: &str) -> String {
@@ -47,10 +49,9 @@ fn apply_with_clock(site: &Site, offset: &str, values: &str) -> Finished {
     finished
 }
 
-#[test]
-fn two_changes_in_a_row_roll_once_each_whatever_the_agents_clock_says() {
+fn two_changes_in_a_row_roll_once_each_whatever_the_agents_clock_says(cluster_api: ClusterApi) {
     each_row_at_once(["+0", "+10", "-10"], |offset| {
-        let site = running_pool(ON_CHANGE, 2);
+        let site = running_pool(cluster_api, ON_CHANGE, 2);
 
         assert_begun(apply_with_clock(&site, offset, &with_disk("/dev/first")));
         assert_eq!(site.revision(), 2, "it was reported, so it has begun");
@@ -63,7 +64,7 @@ fn two_changes_in_a_row_roll_once_each_whatever_the_agents_clock_says() {
 
 #[test]
 fn a_paused_deployment_is_reported_and_rolls_when_it_resumes() {
-    let site = running_pool(ON_CHANGE, 2);
+    let site = running_pool(ClusterApi::V1_10, ON_CHANGE, 2);
     site.patch("MachineDeployment", TEMPLATE, json!({"spec": {"paused": true}}));
 
     let finished = site.apply(&with_disk("/dev/sdb")).did("replaced");
@@ -86,7 +87,7 @@ fn a_kill_neither_loses_the_rollout_nor_repeats_it() {
     ];
 
     each_row_at_once(rows, |(_, moment)| {
-        let site = running_pool(ON_CHANGE, 2);
+        let site = running_pool(ClusterApi::V1_10, ON_CHANGE, 2);
         let values = with_disk("/dev/sdb");
 
         assert_eq!(apply_intercepted(&site, &values, kill_at(moment)).code, None);

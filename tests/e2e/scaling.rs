@@ -3,9 +3,14 @@
 use crate::harness::*;
 use crate::pool::*;
 
-#[test]
-fn a_pool_scales_from_zero_with_the_agents_config() {
-    let site = running_pool(CHANGED, 0);
+test_on_both_releases!(
+    a_pool_scales_from_zero_with_the_agents_config,
+    a_woken_pool_overtakes_one_that_is_left_to_cluster_apis_backoff,
+    replaces_during_a_scale_up_leave_every_machine_with_a_whole_config,
+);
+
+fn a_pool_scales_from_zero_with_the_agents_config(cluster_api: ClusterApi) {
+    let site = running_pool(cluster_api, CHANGED, 0);
     assert_eq!(site.list("Machine").len(), 0);
 
     site.scale(2);
@@ -18,26 +23,25 @@ fn a_pool_scales_from_zero_with_the_agents_config() {
 }
 
 /// A new pool that waits for its first Machine, or a running one whose scale-up is blocked.
-fn waiting_pool(is_new: bool) -> Site<'static> {
+fn waiting_pool(cluster_api: ClusterApi, is_new: bool) -> Site<'static> {
     if is_new {
-        let site = cluster();
+        let site = cluster(cluster_api);
         site.put_pool(TEMPLATE, VERSION, 2);
         return site;
     }
-    let site = running_pool("", 1);
+    let site = running_pool(cluster_api, "", 1);
     site.delete(KIND, TEMPLATE);
     site.scale(2);
     site
 }
 
 /// The pool that is not woken gets its template first, and is still waiting when the other has its Machines.
-#[test]
-fn a_woken_pool_overtakes_one_that_is_left_to_cluster_apis_backoff() {
+fn a_woken_pool_overtakes_one_that_is_left_to_cluster_apis_backoff(cluster_api: ClusterApi) {
     each_row_at_once([("new pool", true), ("blocked scale-up", false)], |(_, is_new)| {
-        let sites = stand::in_parallel(&[is_new, is_new], 2, |is_new| waiting_pool(*is_new));
+        let sites = stand::in_parallel(&[is_new, is_new], 2, |is_new| waiting_pool(cluster_api, *is_new));
         let [left, woken] = &sites[..] else { unreachable!() };
         woken.least_account("least", "");
-        stand::in_parallel(&sites, 2, |site| MANAGEMENT.await_long_backoff(site));
+        stand::in_parallel(&sites, 2, |site| management(cluster_api).await_long_backoff(site));
 
         left.apply("wakeDeployment: false").did("created");
         woken.apply_as("least", "").did("created");
@@ -49,9 +53,8 @@ fn a_woken_pool_overtakes_one_that_is_left_to_cluster_apis_backoff() {
     });
 }
 
-#[test]
-fn replaces_during_a_scale_up_leave_every_machine_with_a_whole_config() {
-    let site = running_pool("", 1);
+fn replaces_during_a_scale_up_leave_every_machine_with_a_whole_config(cluster_api: ClusterApi) {
+    let site = running_pool(cluster_api, "", 1);
     let first_uid = site.uid();
 
     for replicas in 2..=6 {
@@ -77,7 +80,7 @@ fn replaces_during_a_scale_up_leave_every_machine_with_a_whole_config() {
 #[test]
 fn watch_does_not_bring_back_the_template_of_a_deleted_cluster() {
     let values = "rollout: onChange";
-    let site = running_pool(values, 1);
+    let site = running_pool(ClusterApi::V1_10, values, 1);
     let mut watcher = site.agent("watch", values).start();
     watcher.await_log("nothing to change");
 

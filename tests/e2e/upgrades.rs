@@ -1,20 +1,34 @@
 //! A Kubernetes upgrade ends on the version that it names.
 
+use std::collections::BTreeSet;
+
 use crate::harness::*;
 use crate::pool::*;
+
+test_on_both_releases!(
+    under_a_fixed_name_without_a_rollout_the_run_warns_check_faults_and_their_command_fixes_it,
+    under_hashed_names_the_deployment_waits_for_its_template_and_the_old_one_is_pruned,
+    three_machines_are_upgraded_with_at_most_four_in_any_order_of_the_releases,
+);
 
 const OLD: &str = "v1.34.9";
 const OLD_KUBELET: &str = "kubelet:v1.34.9";
 const NEW_KUBELET: &str = "kubelet:v1.35.6";
 
-/// A running pool on the old version, whose control plane has just been upgraded.
-fn pool_to_upgrade(template: &str, values: &str) -> Site<'static> {
-    let site = cluster();
+/// A running pool that is on the old version, as its control plane is.
+fn old_pool(cluster_api: ClusterApi, template: &str, values: &str, replicas: u32) -> Site<'static> {
+    let site = cluster(cluster_api);
     site.put_good_trustd();
     site.run_control_plane_at(OLD);
-    site.put_pool(template, OLD, 2);
+    site.put_pool(template, OLD, replicas);
     site.apply(&format!("{values}\nversion: {OLD}")).did("created");
-    site.await_running(2, OLD_KUBELET);
+    site.await_running(replicas, OLD_KUBELET);
+    site
+}
+
+/// A running pool on the old version, whose control plane has just been upgraded.
+fn pool_to_upgrade(cluster_api: ClusterApi, template: &str, values: &str) -> Site<'static> {
+    let site = old_pool(cluster_api, template, values, 2);
     site.run_control_plane_at(VERSION);
     site
 }
@@ -37,7 +51,7 @@ fn assert_upgraded(site: &Site, values: &str) {
 #[test]
 fn under_a_fixed_name_on_change_rolls_the_early_machines_too() {
     let values = "rollout: onChange";
-    let site = pool_to_upgrade(TEMPLATE, values);
+    let site = pool_to_upgrade(ClusterApi::V1_10, TEMPLATE, values);
     raise_the_deployments_version(&site);
 
     let report = site.apply(values).did("replaced").json();
@@ -47,9 +61,8 @@ fn under_a_fixed_name_on_change_rolls_the_early_machines_too() {
     assert_upgraded(&site, values);
 }
 
-#[test]
-fn under_a_fixed_name_without_a_rollout_the_run_warns_check_faults_and_their_command_fixes_it() {
-    let site = pool_to_upgrade(TEMPLATE, "");
+fn under_a_fixed_name_without_a_rollout_the_run_warns_check_faults_and_their_command_fixes_it(cluster_api: ClusterApi) {
+    let site = pool_to_upgrade(cluster_api, TEMPLATE, "");
     raise_the_deployments_version(&site);
 
     let report = site.apply("").did("replaced").json();
@@ -67,7 +80,7 @@ fn under_a_fixed_name_without_a_rollout_the_run_warns_check_faults_and_their_com
 
 #[test]
 fn under_a_fixed_name_the_template_first_needs_no_rollout() {
-    let site = pool_to_upgrade(TEMPLATE, "");
+    let site = pool_to_upgrade(ClusterApi::V1_10, TEMPLATE, "");
 
     let report = site.apply("").did("replaced").json();
     site.put_pool(TEMPLATE, VERSION, 2);
@@ -76,10 +89,9 @@ fn under_a_fixed_name_the_template_first_needs_no_rollout() {
     assert_upgraded(&site, "");
 }
 
-#[test]
-fn under_hashed_names_the_deployment_waits_for_its_template_and_the_old_one_is_pruned() {
+fn under_hashed_names_the_deployment_waits_for_its_template_and_the_old_one_is_pruned(cluster_api: ClusterApi) {
     let named = |template: &str| format!("template: {{name: {template}, prune: true}}");
-    let site = pool_to_upgrade("hash-old", &named("hash-old"));
+    let site = pool_to_upgrade(cluster_api, "hash-old", &named("hash-old"));
     site.put_pool("hash-new", VERSION, 2);
     site.let_rest();
     assert_eq!(site.list("Machine").len(), 2, "nothing is made from the old template");
@@ -91,11 +103,89 @@ fn under_hashed_names_the_deployment_waits_for_its_template_and_the_old_one_is_p
     assert_upgraded(&site, &named("hash-new"));
     assert!(
         site.get(KIND, "hash-old").is_some(),
-        "its MachineSet still refers to it"
+        "its MachineSet still referred to it"
     );
-    let forget_old_sets = json!({"spec": {"revisionHistoryLimit": 0}});
-    site.patch("MachineDeployment", TEMPLATE, forget_old_sets);
+    // Later releases keep no empty MachineSet.
+    if matches!(cluster_api, ClusterApi::V1_10) {
+        let forget_old_sets = json!({"spec": {"revisionHistoryLimit": 0}});
+        site.patch("MachineDeployment", TEMPLATE, forget_old_sets);
+    }
     eventually("the old MachineSet to go", || site.list("MachineSet").len() == 1);
     site.apply(&named("hash-new")).did("configured");
     assert_eq!(site.get(KIND, "hash-old"), None);
+}
+
+/// What one commit that raises the version sets off.
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    /// The pool's release raises the deployment's version, and starts the agent.
+    Pool,
+    /// The control plane's release raises the version in its spec.
+    Spec,
+    /// Kamaji has upgraded the control plane.
+    Status,
+}
+
+/// Prints a Machine's name whenever it changes, so that even one that lives for a moment is counted.
+fn watch_machines(site: &Site) -> Running {
+    let mut kubectl = programs::command("kubectl");
+    kubectl.arg("--kubeconfig").arg(site.folder.join("kubeconfig"));
+    kubectl.arg("--cache-dir").arg(site.folder.join("kubectl-cache"));
+    kubectl.args([
+        "get",
+        "machines",
+        "--watch",
+        "--no-headers",
+        "--output=custom-columns=:metadata.name",
+    ]);
+    Running::start(&mut kubectl)
+}
+
+/// Every Machine that `watcher` has seen, once it has caught up.
+fn machines_seen(site: &Site, watcher: &Running) -> BTreeSet<String> {
+    let machines = site.list("Machine");
+    until("kubectl to see every Machine", || {
+        let seen: BTreeSet<String> = watcher.stdout().split_whitespace().map(str::to_owned).collect();
+        let is_seen = |machine: &Value| seen.contains(machine["metadata"]["name"].text());
+        machines.iter().all(is_seen).then_some(seen)
+    })
+}
+
+/// The fourth is the one that Cluster API may make from the old template, before the agent has replaced it.
+fn three_machines_are_upgraded_with_at_most_four_in_any_order_of_the_releases(cluster_api: ClusterApi) {
+    let orders = [
+        [Step::Pool, Step::Spec, Step::Status],
+        [Step::Spec, Step::Pool, Step::Status],
+        [Step::Spec, Step::Status, Step::Pool],
+    ];
+
+    each_row_at_once(orders, |order| {
+        let values = "rollout: onChange";
+        let site = old_pool(cluster_api, TEMPLATE, values, 3);
+        let watcher = watch_machines(&site);
+        let old_machines = machines_seen(&site, &watcher);
+
+        let mut agent = None;
+        for step in order {
+            match step {
+                Step::Pool => {
+                    site.put_pool(TEMPLATE, VERSION, 3);
+                    // A Job takes longer to start than Cluster API takes to act.
+                    site.let_rest();
+                    agent = Some(site.start_apply(values));
+                }
+                Step::Spec => site.ask_control_plane_for(VERSION),
+                Step::Status => site.report_control_plane(RELEASE, VERSION),
+            }
+            site.let_rest();
+        }
+        // No Machine boots until the agent is done, since a real one takes far longer than its run.
+        keeps_secrets(&site, agent.unwrap().finish()).did("replaced");
+        site.await_running(3, NEW_KUBELET);
+
+        site.assert_no_writes(|| site.apply(values).did("unchanged"));
+        let made = machines_seen(&site, &watcher).len() - old_machines.len();
+        println!("{cluster_api:?}, {order:?}: {made} Machines were made");
+        assert!(made <= 4, "{made} Machines were made");
+    });
 }

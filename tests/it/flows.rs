@@ -88,8 +88,8 @@ fn on_the_coming_api_versions() {
 #[ignore = "needs the published CRDs in $TALOS_RECONCILE_SHARED/crds"]
 fn on_the_published_crds() {
     let crds = Crds {
-        next: false,
         published: Some(shared("crds")),
+        ..Crds::default()
     };
     main_flows(&Stand::start(crds));
 }
@@ -100,6 +100,7 @@ fn on_the_coming_published_crds() {
     let crds = Crds {
         next: true,
         published: Some(shared("crds/next")),
+        ..Crds::default()
     };
     main_flows(&Stand::start(crds));
 }

@@ -5,7 +5,7 @@ use super::release::Release;
 use super::tenant::Tenant;
 use super::worker::Worker;
 use crate::harness::*;
-use crate::pool::{VERSION, cluster};
+use crate::pool::{ClusterApi, VERSION, cluster};
 
 const MEMORY_MIB: u64 = 8192;
 
@@ -72,7 +72,7 @@ fn assert_allocatable(node: &Value) {
 
 #[test]
 fn a_worker_that_is_smaller_than_its_reservations_says_so_and_exits() {
-    let rendered = cluster().render("-o machineconfig", "resources: {cpu: 2, memory: 8Gi}");
+    let rendered = cluster(ClusterApi::V1_10).render("-o machineconfig", "resources: {cpu: 2, memory: 8Gi}");
     let machineconfig = rendered.exits(0).stdout;
 
     let mut worker = Worker::boot("small", &machineconfig, 800);

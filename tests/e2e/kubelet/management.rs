@@ -8,11 +8,11 @@ use stand::Server;
 use super::node::{FILES, Node, Setup};
 use super::sandbox;
 use crate::harness::*;
-use crate::pool::MANAGEMENT;
+use crate::pool::MANAGEMENT_1_10;
 
 const MEMORY_MIB: u64 = 4096;
 
-static POD_RUNNER: LazyLock<PodRunner> = LazyLock::new(|| PodRunner::start(&MANAGEMENT.stand.server));
+static POD_RUNNER: LazyLock<PodRunner> = LazyLock::new(|| PodRunner::start(&MANAGEMENT_1_10.stand.server));
 
 struct PodRunner {
     node: Node,
@@ -49,7 +49,7 @@ pub fn site_with_pods() -> Site<'static> {
     sandbox::require();
     LazyLock::force(&POD_RUNNER);
     let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});
-    let site = MANAGEMENT.stand.empty_site(labels);
+    let site = MANAGEMENT_1_10.stand.empty_site(labels);
     site.install_parent(RELEASE);
     site
 }

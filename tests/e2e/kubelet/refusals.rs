@@ -4,7 +4,7 @@ use super::talos;
 use super::tenant::Tenant;
 use super::worker::Worker;
 use crate::harness::*;
-use crate::pool::cluster;
+use crate::pool::{ClusterApi, cluster};
 
 /// The lane's kubelet, on a VM of 4Gi.
 const POOL: &str = "version: v1.34.3\nresources: {cpu: 2, memory: 4Gi}\nbootstrap: {pki: true, tenant: true}\n";
@@ -45,7 +45,7 @@ fn field(name: &str, value: Value) -> Value {
 
 #[test]
 fn the_kubelet_exits_on_what_is_refused() {
-    let site = cluster();
+    let site = cluster(ClusterApi::V1_10);
     // The settings, our words and the kubelet's.
     let rows = [
         (flag("max-pod", "1"), "is not a flag", "unknown flag: --max-pod"),
@@ -100,7 +100,7 @@ fn the_kubelet_exits_on_what_is_refused() {
 
 #[test]
 fn the_kubelet_exits_on_reservations_that_fit_only_the_nominal_size() {
-    let site = cluster();
+    let site = cluster(ClusterApi::V1_10);
     let settings = field("kubeReserved", json!({"memory": "3500Mi"}));
 
     render_with(&site, &settings)
@@ -113,7 +113,7 @@ fn the_kubelet_exits_on_reservations_that_fit_only_the_nominal_size() {
 
 /// A site whose tenant admits workers.
 fn site_with_tenant() -> (Site<'static>, Tenant) {
-    let site = cluster();
+    let site = cluster(ClusterApi::V1_10);
     site.delete_talos_pki();
     let tenant = Tenant::start(&site);
     site.apply(POOL).did("created");

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use stand::Server;
+use stand::controllers::ClusterApi;
 
 use crate::harness::*;
 
@@ -23,7 +24,8 @@ fn fetch_programs() {
     for program in PROGRAMS {
         programs::path(program);
     }
-    stand::controllers::build();
+    ClusterApi::V1_10.build();
+    ClusterApi::V1_14.build();
     crate::patches::build_programs();
 }
 

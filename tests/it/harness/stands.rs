@@ -11,6 +11,6 @@ pub static STAND: LazyLock<Stand> = LazyLock::new(|| Stand::start(Crds::default(
 pub static NEXT_STAND: LazyLock<Stand> = LazyLock::new(|| {
     Stand::start(Crds {
         next: true,
-        published: None,
+        ..Crds::default()
     })
 });

@@ -17,6 +17,8 @@ const KUBEVIRT: &str = "instancetype.kubevirt.io";
 pub struct Crds {
     /// The providers' coming API versions instead of today's.
     pub next: bool,
+    /// Keeps CABPT at today's versions in spite of `next`.
+    pub old_cabpt: bool,
     /// CRDs as JSON files, which replace the stand's own of the same name.
     pub published: Option<PathBuf>,
 }
@@ -66,7 +68,7 @@ impl Crds {
 
     fn custom_kinds(&self) -> Vec<CustomKind> {
         let core: &[&str] = if self.next { &["v1beta2"] } else { &["v1beta1"] };
-        let talos: &[&str] = if self.next {
+        let talos: &[&str] = if self.next && !self.old_cabpt {
             &["v1beta1"]
         } else {
             &["v1alpha3", "v1alpha2"]
@@ -90,21 +92,27 @@ impl Crds {
 }
 
 /// What a cluster needs beside the CRDs that the real Cluster API and CABPT bring.
-pub(crate) fn of_played_providers() -> Vec<Value> {
-    let kinds = [
-        (CONTROL_PLANE, "KamajiControlPlane"),
-        (INFRASTRUCTURE, "StandCluster"),
-        (INFRASTRUCTURE, "StandMachine"),
-        (INFRASTRUCTURE, "StandMachineTemplate"),
+pub(crate) fn of_played_providers(crds: &Crds) -> Vec<Value> {
+    let kamaji = if crds.next {
+        of_provider(CONTROL_PLANE, "KamajiControlPlane", "v1alpha2", "v1beta2")
+    } else {
+        of_provider(CONTROL_PLANE, "KamajiControlPlane", "v1alpha1", "v1beta1")
+    };
+    let mut definitions = vec![
+        kamaji,
+        schemaless(KUBEVIRT, "VirtualMachineClusterInstancetype", &["v1beta1"]),
     ];
-    let mut definitions = vec![schemaless(KUBEVIRT, "VirtualMachineClusterInstancetype", &["v1beta1"])];
-    for (group, kind) in kinds {
-        let mut definition = schemaless(group, kind, &["v1alpha1"]);
-        // Tells Cluster API which version of a provider's kind it may use.
-        definition["metadata"]["labels"] = json!({"cluster.x-k8s.io/v1beta1": "v1alpha1"});
-        definitions.push(definition);
+    for kind in ["StandCluster", "StandMachine", "StandMachineTemplate"] {
+        definitions.push(of_provider(INFRASTRUCTURE, kind, "v1alpha1", "v1beta1"));
     }
     definitions
+}
+
+/// The label tells Cluster API which `version` of the kind it may use, and by which `contract` to read its status.
+fn of_provider(group: &str, kind: &str, version: &str, contract: &str) -> Value {
+    let mut definition = schemaless(group, kind, &[version]);
+    definition["metadata"]["labels"] = json!({format!("{CORE}/{contract}"): version});
+    definition
 }
 
 /// A CRD that accepts any fields. The first of `versions` is the stored one.

@@ -8,21 +8,40 @@ use crate::{RELEASE, Server, Site, TEMPLATE, pki};
 const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
 
 impl Site<'_> {
+    /// Creates the Cluster with its references, without which Cluster API 1.14 refuses it.
+    pub(crate) fn create_cluster(&self) {
+        // Cluster API looks for a missing one only 30 s later.
+        self.put_infrastructure();
+        self.put_control_plane(RELEASE);
+        let cluster = json!({
+            "apiVersion": self.stand.crds.api_version("Cluster"),
+            "kind": "Cluster",
+            "metadata": {"name": RELEASE},
+            "spec": self.cluster_references(),
+        });
+        self.admin.post(&self.path("Cluster", ""), &cluster);
+    }
+
     /// Makes the parent cluster one that Cluster API counts as provisioned, with `tenant` as its apiserver.
     pub fn provision_cluster(&self, tenant: &Server, version: &str) {
+        self.put_infrastructure();
+        self.run_control_plane_at(version);
+        self.publish_kubeconfig(tenant);
+        self.patch("Cluster", RELEASE, json!({"spec": self.cluster_references()}));
+    }
+
+    fn put_infrastructure(&self) {
         let endpoint = json!({"host": format!("{RELEASE}.{}.svc", self.namespace), "port": 6443});
         let infrastructure = json!({"spec": {"controlPlaneEndpoint": endpoint}});
         self.put("StandCluster", RELEASE, infrastructure);
         self.patch_status("StandCluster", RELEASE, json!({"ready": true}));
-        self.run_control_plane_at(version);
+    }
 
-        self.publish_kubeconfig(tenant);
-
-        let references = json!({
+    fn cluster_references(&self) -> Value {
+        json!({
             "controlPlaneRef": self.local_reference("KamajiControlPlane", RELEASE),
             "infrastructureRef": self.local_reference("StandCluster", RELEASE),
-        });
-        self.patch("Cluster", RELEASE, json!({"spec": references}));
+        })
     }
 
     /// Tells Cluster API how to reach the tenant. Where the Cluster is older than this, it looks only 30 s later.
@@ -37,19 +56,35 @@ impl Site<'_> {
 
     /// Sets the control plane's version, as after an upgrade that Kamaji has finished.
     pub fn run_control_plane_at(&self, version: &str) {
+        self.ask_control_plane_for(version);
+        self.report_control_plane(RELEASE, version);
+    }
+
+    /// Sets the version in the control plane's spec, as its chart would.
+    pub fn ask_control_plane_for(&self, version: &str) {
         let spec = json!({"version": version, "replicas": 1});
         self.patch("KamajiControlPlane", RELEASE, json!({"spec": spec}));
-        let status = json!({
+    }
+
+    /// Says in the status of the control plane `name` that it is up and runs `version`, as Kamaji's provider would.
+    pub fn report_control_plane(&self, name: &str, version: &str) {
+        let mut status = json!({
             "version": version,
             "ready": true,
-            "initialized": true,
             "externalManagedControlPlane": true,
             "replicas": 1,
             "readyReplicas": 1,
-            "updatedReplicas": 1,
-            "unavailableReplicas": 0,
         });
-        self.patch_status("KamajiControlPlane", RELEASE, status);
+        if self.stand.crds.next {
+            status["initialization"] = json!({"controlPlaneInitialized": true});
+            status["upToDateReplicas"] = 1.into();
+            status["availableReplicas"] = 1.into();
+        } else {
+            status["initialized"] = true.into();
+            status["updatedReplicas"] = 1.into();
+            status["unavailableReplicas"] = 0.into();
+        }
+        self.patch_status("KamajiControlPlane", name, status);
     }
 
     /// Creates or updates the pool's `MachineDeployment`, as its chart would.
@@ -104,12 +139,12 @@ impl Site<'_> {
     }
 
     fn local_reference(&self, kind: &str, name: &str) -> Value {
-        json!({
-            "apiVersion": self.stand.crds.api_version(kind),
-            "kind": kind,
-            "name": name,
-            "namespace": self.namespace,
-        })
+        let api_version = self.stand.crds.api_version(kind);
+        if self.stand.crds.next {
+            let group = api_version.split('/').next();
+            return json!({"apiGroup": group, "kind": kind, "name": name});
+        }
+        json!({"apiVersion": api_version, "kind": kind, "name": name, "namespace": self.namespace})
     }
 }
 

@@ -1,31 +1,33 @@
-package main
+package host
 
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
 )
 
-// installCRDs installs the CRDs that each module ships, and waits until they are served.
-func installCRDs(config *rest.Config, moduleFolders []string) error {
+// installCRDs installs the CRDs that each provider ships, and waits until they are served.
+func installCRDs(config *rest.Config, folders []string, conversion *apiextensionsv1.CustomResourceConversion) error {
 	files := envtest.CRDInstallOptions{ErrorIfPathMissing: true}
-	for _, folder := range moduleFolders {
+	for _, folder := range folders {
 		files.Paths = append(files.Paths, filepath.Join(folder, "config", "crd", "bases"))
 	}
 	if err := envtest.ReadCRDFiles(&files); err != nil {
 		return err
 	}
 	for _, crd := range files.CRDs {
+		crd.Spec.Conversion = conversion
 		// A provider's release adds this, to say which of its versions Cluster API may use.
 		if crd.Spec.Group == "bootstrap.cluster.x-k8s.io" {
 			metav1.SetMetaDataLabel(&crd.ObjectMeta, "cluster.x-k8s.io/v1beta1", "v1alpha3")
@@ -35,23 +37,31 @@ func installCRDs(config *rest.Config, moduleFolders []string) error {
 	return err
 }
 
-// registerWebhooks points each module's webhook configurations at loopback, and returns how to serve them.
-func registerWebhooks(config *rest.Config, moduleFolders []string) (webhook.Options, error) {
+// conversionBy has the apiserver ask our webhook server for every version but the stored one.
+func conversionBy(webhooks envtest.WebhookInstallOptions) *apiextensionsv1.CustomResourceConversion {
+	url := fmt.Sprintf("https://%s:%d/convert", webhooks.LocalServingHost, webhooks.LocalServingPort)
+	return &apiextensionsv1.CustomResourceConversion{
+		Strategy: apiextensionsv1.WebhookConverter,
+		Webhook: &apiextensionsv1.WebhookConversion{
+			ConversionReviewVersions: []string{"v1"},
+			ClientConfig:             &apiextensionsv1.WebhookClientConfig{URL: &url, CABundle: webhooks.LocalServingCAData},
+		},
+	}
+}
+
+// registerWebhooks points each provider's webhook configurations at loopback, and returns how to serve them.
+func registerWebhooks(config *rest.Config, folders []string) (envtest.WebhookInstallOptions, error) {
 	webhooks := envtest.WebhookInstallOptions{LocalServingHost: "127.0.0.1"}
-	for index, folder := range moduleFolders {
-		// The modules give their configurations the same names.
-		prefix := "provider-" + strconv.Itoa(index) + "-"
+	for _, folder := range folders {
+		// The providers give their configurations the same names.
+		provider, _, _ := strings.Cut(filepath.Base(folder), "@")
 		file := filepath.Join(folder, "config", "webhook", "manifests.yaml")
-		if err := readWebhooks(file, prefix, &webhooks); err != nil {
-			return webhook.Options{}, err
+		if err := readWebhooks(file, provider+"-", &webhooks); err != nil {
+			return webhooks, err
 		}
 	}
 	err := webhooks.Install(config)
-	return webhook.Options{
-		Host:    webhooks.LocalServingHost,
-		Port:    webhooks.LocalServingPort,
-		CertDir: webhooks.LocalServingCertDir,
-	}, err
+	return webhooks, err
 }
 
 func readWebhooks(path string, prefix string, into *envtest.WebhookInstallOptions) error {

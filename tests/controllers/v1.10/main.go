@@ -1,26 +1,52 @@
+// This command runs CABPT, and Cluster API 1.10, which CABPT imports.
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"time"
 
 	talosv1 "github.com/siderolabs/cluster-api-bootstrap-provider-talos/api/v1alpha3"
 	talos "github.com/siderolabs/cluster-api-bootstrap-provider-talos/controllers"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/v1beta1"
 	"sigs.k8s.io/cluster-api/api/v1beta1/index"
 	"sigs.k8s.io/cluster-api/controllers"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
+	expv1 "sigs.k8s.io/cluster-api/exp/api/v1beta1"
+	"sigs.k8s.io/cluster-api/feature"
 	"sigs.k8s.io/cluster-api/webhooks"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
+
+	"talos-reconcile/tests/controllers/host"
 )
 
-// Both providers' own default. The rate limiter stays the default too, since its backoff is what a pool waits for.
-var workers = controller.Options{MaxConcurrentReconciles: 10}
+var onlyCABPT = flag.Bool("only-cabpt", false, "leave Cluster API to another program")
+
+func main() {
+	host.Main(host.Providers{
+		Kinds: runtime.NewSchemeBuilder(clusterv1.AddToScheme, expv1.AddToScheme, talosv1.AddToScheme),
+		Cache: func(_ *runtime.Scheme, resyncPeriod time.Duration) cache.Options {
+			return cache.Options{SyncPeriod: &resyncPeriod}
+		},
+		Add: addProviders,
+	})
+}
+
+func addProviders(ctx context.Context, manager ctrl.Manager) error {
+	if err := feature.MutableGates.Set("MachinePool=false"); err != nil {
+		return err
+	}
+	if *onlyCABPT {
+		return addCABPT(ctx, manager)
+	}
+	return errors.Join(addClusterAPI(ctx, manager), addCABPT(ctx, manager))
+}
 
 // addClusterAPI adds the controllers and webhooks of the four kinds that make up a pool.
 func addClusterAPI(ctx context.Context, manager ctrl.Manager) error {
@@ -57,10 +83,10 @@ func addClusterAPI(ctx context.Context, manager ctrl.Manager) error {
 		APIReader: uncached,
 	}
 	return errors.Join(
-		clusters.SetupWithManager(ctx, manager, workers),
-		machines.SetupWithManager(ctx, manager, workers),
-		machineSets.SetupWithManager(ctx, manager, workers),
-		deployments.SetupWithManager(ctx, manager, workers),
+		clusters.SetupWithManager(ctx, manager, host.Workers),
+		machines.SetupWithManager(ctx, manager, host.Workers),
+		machineSets.SetupWithManager(ctx, manager, host.Workers),
+		deployments.SetupWithManager(ctx, manager, host.Workers),
 		(&webhooks.Cluster{Client: cached, ClusterCacheReader: tenants}).SetupWebhookWithManager(manager),
 		(&webhooks.Machine{}).SetupWebhookWithManager(manager),
 		(&webhooks.MachineSet{}).SetupWebhookWithManager(manager),
@@ -81,7 +107,7 @@ func connectTenants(ctx context.Context, manager ctrl.Manager) (clustercache.Clu
 			Cache: clustercache.ClientCacheOptions{DisableFor: []client.Object{&corev1.Pod{}}},
 		},
 	}
-	return clustercache.SetupWithManager(ctx, manager, options, workers)
+	return clustercache.SetupWithManager(ctx, manager, options, host.Workers)
 }
 
 // addCABPT adds the controller that makes bootstrap data, and the webhooks that keep specs immutable.
@@ -92,7 +118,7 @@ func addCABPT(ctx context.Context, manager ctrl.Manager) error {
 		Scheme: manager.GetScheme(),
 	}
 	return errors.Join(
-		configs.SetupWithManager(ctx, manager, workers),
+		configs.SetupWithManager(ctx, manager, host.Workers),
 		(&talosv1.TalosConfigTemplate{}).SetupWebhookWithManager(manager),
 		(&talosv1.TalosConfig{}).SetupWebhookWithManager(manager),
 	)

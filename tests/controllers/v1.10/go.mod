@@ -1,17 +1,14 @@
-module talos-reconcile/tests/controllers
+module talos-reconcile/tests/controllers/v1.10
 
 go 1.26.1
 
 require (
 	github.com/siderolabs/cluster-api-bootstrap-provider-talos v0.6.12
 	k8s.io/api v0.32.3
-	k8s.io/apiextensions-apiserver v0.32.3
 	k8s.io/apimachinery v0.32.3
-	k8s.io/client-go v0.32.3
-	k8s.io/klog/v2 v2.130.1
-	k8s.io/utils v0.0.0-20241104100929-3ea5e8cea738
 	sigs.k8s.io/cluster-api v1.10.9
 	sigs.k8s.io/controller-runtime v0.20.4
+	talos-reconcile/tests/controllers/host v0.0.0
 )
 
 require (
@@ -126,10 +123,14 @@ require (
 	gopkg.in/inf.v0 v0.9.1 // indirect
 	gopkg.in/yaml.v2 v2.4.0 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
+	k8s.io/apiextensions-apiserver v0.32.3 // indirect
 	k8s.io/apiserver v0.32.3 // indirect
+	k8s.io/client-go v0.32.3 // indirect
 	k8s.io/cluster-bootstrap v0.32.3 // indirect
 	k8s.io/component-base v0.32.3 // indirect
+	k8s.io/klog/v2 v2.130.1 // indirect
 	k8s.io/kube-openapi v0.0.0-20241105132330-32ad38e42d3f // indirect
+	k8s.io/utils v0.0.0-20241104100929-3ea5e8cea738 // indirect
 	sigs.k8s.io/apiserver-network-proxy/konnectivity-client v0.31.0 // indirect
 	sigs.k8s.io/json v0.0.0-20241010143419-9aa6b5e7a4b3 // indirect
 	sigs.k8s.io/structured-merge-diff/v4 v4.4.2 // indirect
@@ -138,3 +139,5 @@ require (
 
 // Talos asks for a newer one than Cluster API's k8s.io/apiserver compiles with.
 replace github.com/google/cel-go => github.com/google/cel-go v0.22.0
+
+replace talos-reconcile/tests/controllers/host => ../host
