@@ -25,14 +25,15 @@ fn is_accepted_and_healthy(stand: &Stand) {
 
 #[test]
 fn the_example_works() {
-    is_accepted_and_healthy(&STAND);
+    is_accepted_and_healthy(&NEXT_STAND);
 }
 
 #[test]
 #[ignore = "needs TALOS_RECONCILE_SHARED"]
 fn the_published_crds_accept_the_example() {
     is_accepted_and_healthy(&Stand::start(Crds {
-        next: false,
-        published: Some(shared("crds")),
+        next: true,
+        published: Some(shared("crds/next")),
+        ..Crds::default()
     }));
 }
