@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::harness::*;
 use crate::pool::*;
 
-test_on_both_releases!(two_changes_in_a_row_roll_once_each_whatever_the_agents_clock_says,);
+test_on_both_releases!(two_changes_in_a_row_roll_once_each_whatever_the_agents_clock_says);
 
 const ON_CHANGE: &str = "rollout: onChange";
 
