@@ -17,7 +17,7 @@ fn with_disk(disk: &str) -> String {
 fn assert_begun(finished: Finished) {
     let finished = finished.did("replaced");
     let report = finished.json();
-    assert_eq!(report["rollout"], true, "{report}");
+    assert_eq!(report["rollout"], true, "{report}\n{}", finished.stderr);
     assert_eq!(report["rolloutBegun"], true, "{report}\n{}", finished.stderr);
     assert_eq!(report["warnings"], json!([]));
 }
