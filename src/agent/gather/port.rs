@@ -29,14 +29,14 @@ pub fn apiserver_port(pool: &Pool, objects: &Objects) -> Result<u16, Failure> {
     };
 
     let declared = cluster.at("/spec/clusterNetwork/apiServerPort");
-    let declarer = cluster::target(&pool.names.cluster, objects);
-    let port = parse_port(&declarer, declared)?;
+    let cluster_target = cluster::target(&pool.names.cluster, objects);
+    let port = parse_port(&cluster_target, declared)?;
     // A Service of the user's own may map the ports, and Kamaji's follows a change only after a moment.
     if let Some((target, service)) = service
         && port != DEFAULT_PORT
         && lacks_port(service, port)
     {
-        let problem = format!("{target} has no port {port}, which {declarer} declares");
+        let problem = format!("{target} has no port {port}, which {cluster_target} declares");
         let fix = "wait for Kamaji to add it, or set network.apiserverPort to the port that workers dial";
         return Err(Reason::Waiting.because(problem, fix));
     }
