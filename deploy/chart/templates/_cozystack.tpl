@@ -87,6 +87,11 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 {{- /* Tenant namespaces deny by default. */ -}}
 {{- $_ := set $values.networkPolicy "enabled" true -}}
 {{- $values = mergeOverwrite $values (.root.Values._talosReconcile | default dict | deepCopy) -}}
+{{- /* There the shell Job finds the apiserver's address with a probe Pod, and the Service's is out of reach. */ -}}
+{{- $vpc := dig "name" "" (.root.Values.network | default dict) -}}
+{{- if and $vpc (not (dig "network" "apiserverAddress" "" $values.config)) -}}
+  {{- fail "network.name puts this pool in a VPC: set _talosReconcile.config.network.apiserverAddress to the apiserver's address there" -}}
+{{- end -}}
 {{- toJson (set $values "pool" .pool) -}}
 {{- end }}
 

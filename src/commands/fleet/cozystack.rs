@@ -31,6 +31,9 @@ const SUPPLIED: [(&str, &str); 7] = [
 /// The same for the nameserver, which only a worker inside the management cluster is given.
 const NAMESERVER: (&str, &str) = ("/machine/network/nameservers/0", "${COREDNS_IP}");
 
+const IN_VPC: &str = "network.name puts this pool in a VPC; \
+                      set _talosReconcile.config.network.apiserverAddress to the apiserver's address there";
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct TenantKeys {
@@ -45,10 +48,10 @@ struct Keys {
     talos: Vec<String>,
 }
 
-/// The pool file that the agent of `deployment` would get after the swap.
+/// The pool file that the agent of `deployment` would get after the swap, or why the helper would give none.
 ///
 /// `None` unless the values are those of a chart like Cozystack's, for this very deployment.
-pub async fn pool_file(api: &Api, release: &Release, deployment: &Object) -> Option<Value> {
+pub async fn pool_file(api: &Api, release: &Release, deployment: &Object) -> Option<Result<String, String>> {
     let values = &release.values;
     let cluster = deployment.text("/spec/clusterName")?;
     let name = deployment.name_any();
@@ -93,7 +96,10 @@ pub async fn pool_file(api: &Api, release: &Release, deployment: &Object) -> Opt
         helm::overlay(&mut file, platforms.clone());
     }
     file["pool"] = pool.into();
-    Some(file)
+    if !yaml::is_blank(&values["network"]["name"]) && file["network"]["apiserverAddress"].is_null() {
+        return Some(Err(IN_VPC.to_owned()));
+    }
+    Some(Ok(file.to_string()))
 }
 
 /// The pool's own values: all of its own chart's, or its entry in the parent's `nodeGroups`.

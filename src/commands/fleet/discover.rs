@@ -155,7 +155,7 @@ impl PoolFiles {
         let namespace = &self.namespace;
         let revision = release.revision;
         let origin = format!("the values of the Helm release {namespace}/{name} (revision {revision})");
-        let source = Source::new(&origin, Ok(file.to_string()));
+        let source = Source::new(&origin, file);
         let pool = self.load(&source, with_template(deployment));
         Some(Found { source, pool })
     }

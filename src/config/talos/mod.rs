@@ -115,8 +115,8 @@ impl<'a> Merged<'a> {
 
     /// The one to blame for the value at `path` in `document`: the last patch that sets it, else the pool's own config.
     pub fn patch_that_sets(&self, document: &Value, path: &[&str]) -> Option<&'a Patch> {
-        let patch = self.patches.iter().rfind(|patch| patch.sets(document, path));
-        patch.or_else(|| self.own.iter().find(|own| own.still_holds(document, path)))
+        let last = self.patches.iter().rfind(|patch| patch.sets(document, path));
+        last.or_else(|| self.own.iter().find(|own| own.still_holds(document, path)))
     }
 
     /// The key of the patch that came nearest to `path`, since a missing value is no patch's.

@@ -82,7 +82,7 @@ fn each_minor_that_the_default_talos_runs_stands_for_a_fixed_release() {
     each_row(releases, |release| {
         let (minor, _) = release.rsplit_once('.').unwrap();
         assert_eq!(
-            pool(&format!("version: {minor}")).kubelet_version().to_string(),
+            pool(&format!("version: {minor}")).file.kubelet_version().to_string(),
             release
         );
     });
