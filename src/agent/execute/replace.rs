@@ -123,7 +123,10 @@ async fn delete(writer: &mut Writer<'_>, old: &Object) -> Result<Option<ApiError
     let delete = async |api: &Api| api.delete(target, old).await;
     match writer.decision.send_once(&shielded, delete).await {
         // It may land at any time, so it is repeated until there is an answer.
-        Err(ApiError::Unanswered(_)) => Ok(shielded.delete(target, old).await.err()),
+        Err(error @ ApiError::Unanswered(_)) => {
+            tracing::warn!("{error}; retrying");
+            Ok(shielded.delete(target, old).await.err())
+        }
         answer => Ok(answer.err()),
     }
 }
