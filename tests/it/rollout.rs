@@ -213,7 +213,7 @@ fn without_a_controller_the_run_succeeds_and_says_that_the_rollout_has_not_begun
 }
 
 /// Starts a change, and has `rival` act while the agent waits to roll.
-fn interrupt_the_wait(site: &Site<'static>, rival: impl Fn() + Send + Sync + 'static) -> Finished {
+fn interrupt_the_wait(site: &Site<'static>, apply: &str, rival: impl Fn() + Send + Sync + 'static) -> Finished {
     site.apply(&rolling("")).did("created");
     let is_first = once();
     let rule = move |call: &Call, _| {
@@ -224,7 +224,7 @@ fn interrupt_the_wait(site: &Site<'static>, rival: impl Fn() + Send + Sync + 'st
     };
     // The new address gives the run a last write before its wait.
     site.move_address();
-    let (finished, _) = run_intercepted(site, site.short_apply(&rolling("")).json(), rule);
+    let (finished, _) = run_intercepted(site, site.agent(apply, &rolling("")).json(), rule);
     finished
 }
 
@@ -234,7 +234,7 @@ fn a_pause_that_begins_during_the_wait_holds_the_rollout_back() {
     let site = site_with_deployment(&STAND);
     let operator = site.clone();
 
-    let finished = interrupt_the_wait(&site, move || operator.set_cluster_paused(true));
+    let finished = interrupt_the_wait(&site, "apply --timeout 5s", move || operator.set_cluster_paused(true));
 
     finished.failed(4, "Paused");
     assert_eq!(site.rollout_trigger(), Value::Null);
@@ -247,7 +247,7 @@ fn a_run_that_is_overtaken_during_the_wait_does_not_replace_again() {
     let site = site_with_deployment(&STAND);
     let rival = site.clone();
 
-    let finished = interrupt_the_wait(&site, move || {
+    let finished = interrupt_the_wait(&site, "apply", move || {
         rival.apply(CHANGED).did("replaced");
     });
 

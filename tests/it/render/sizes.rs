@@ -9,11 +9,12 @@ use shapes::SHAPES;
 use crate::harness::*;
 
 #[test]
-#[ignore = "slow: applies fifteen pools of up to a megabyte"]
+#[ignore = "slow: applies pools of up to a megabyte"]
 fn the_largest_pool_of_each_shape_is_applied() {
     each_row(&SHAPES, |shape| {
         let site = STAND.site();
-        let mut apply = site.agent("apply", &shape.largest());
+        // Unoptimised, one render takes seconds, and reads that have grown old by then are made again.
+        let mut apply = site.agent("apply --timeout 10m", &shape.largest());
         apply.command.env("RUST_LOG", "error");
 
         apply.json().start().finish().did("created");
