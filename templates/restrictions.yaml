@@ -47,3 +47,9 @@ allowedLabels:
   - topology.kubernetes.io/region
   - failure-domain.beta.kubernetes.io/zone
   - failure-domain.beta.kubernetes.io/region
+
+# What Talos gives each of these fields of the kubelet's config, unless extraConfig has it.
+kubeletDefaults:
+  shutdownGracePeriod: 30s
+  shutdownGracePeriodCriticalPods: 10s
+  systemReserved: {cpu: 50m, memory: 384Mi}

@@ -12,7 +12,7 @@ identities:
 #
 # Where a rule holds:
 #   in             the kinds of document; v1alpha1 is the one with `machine` and `cluster`
-#   since          the first Talos minor that has the rule
+#   since, until   the first and the last Talos minor that have the rule
 #   at             each place inside it; lists are entered by themselves, and * is any key
 #   when           only where each key has one of these values; null is unset, and `set` is any
 # What it asks there:
@@ -249,6 +249,11 @@ rules:
   - in: [RawVolumeConfig, SwapVolumeConfig, UserVolumeConfig, VolumeConfig]
     at: provisioning
     ascending: [minSize, maxSize]
+  - in: [RawVolumeConfig, SwapVolumeConfig, UserVolumeConfig, VolumeConfig]
+    until: 12
+    formats: {provisioning.maxSize: not negative}
+    problem: is negative, which needs Talos 1.13
+    fix: give the size itself
   - in: [UserVolumeConfig]
     when: {volumeType: [disk]}
     needs: [provisioning.diskSelector.match]

@@ -1,10 +1,8 @@
 //! Reads `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` as kubectl does, which is by Go's rules.
 
-use std::net::IpAddr;
-
 use http::Uri;
-use ipnet::IpNet;
-use proxyvars::NoProxy;
+
+use crate::support::no_proxy;
 
 /// The proxy that the environment gives for `server`, if any.
 pub fn proxy_for(server: &Uri) -> Option<Uri> {
@@ -18,14 +16,7 @@ pub fn proxy_for(server: &Uri) -> Option<Uri> {
 }
 
 fn choose(server: &Uri, proxy: &str, exceptions: &str) -> Option<Uri> {
-    // The crate lacks three of Go's rules: any case, a bare IPv6 address, and localhost.
-    let respell = |entry: &str| match entry.trim().parse::<IpAddr>() {
-        Ok(address) => IpNet::from(address).to_string(),
-        Err(_) => entry.to_lowercase(),
-    };
-    let entries: Vec<String> = exceptions.split(',').map(respell).collect();
-    let is_exception = NoProxy::from(entries.join(",")).matches(&server.to_string().to_lowercase());
-    if is_exception || server.host() == Some("localhost") {
+    if no_proxy::exempts(exceptions, &server.to_string()) {
         return None;
     }
     let scheme = if proxy.contains("://") { "" } else { "http://" };

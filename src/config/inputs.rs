@@ -38,6 +38,36 @@ pub struct Inputs {
     pub inherited: Inherited,
 }
 
+/// What is known of a config's cluster. A rule that needs what is missing here says nothing.
+#[derive(Default)]
+pub struct Known<'a> {
+    /// Each address at which workers may be meant to reach the apiserver.
+    pub addresses: &'a [IpAddr],
+    pub port: Option<u16>,
+    pub control_plane: Option<&'a Object>,
+    pub network: Option<&'a Network>,
+    pub talos_ca: Option<&'a Authority>,
+    pub kubernetes_ca: Option<&'a Authority>,
+    pub tokens: Option<&'a Tokens>,
+    pub size: Option<&'a NodeSize>,
+}
+
+impl Inputs {
+    /// All of it, for the judge.
+    pub fn known(&self) -> Known<'_> {
+        Known {
+            addresses: std::slice::from_ref(&self.address),
+            port: Some(self.port),
+            control_plane: Some(&self.control_plane),
+            network: Some(&self.network),
+            talos_ca: Some(&self.talos_ca),
+            kubernetes_ca: Some(&self.kubernetes_ca),
+            tokens: Some(&self.tokens),
+            size: self.size.as_ref(),
+        }
+    }
+}
+
 /// A bundle of CA certificates, at least one of which is in date.
 pub struct Authority {
     /// The PEM text as the Secret holds it.

@@ -1,6 +1,7 @@
 //! From a pool's files and inputs to a judged machineconfig. Nothing here does I/O or reads a clock.
 
 pub mod inputs;
+pub mod judge;
 mod node_rules;
 pub mod parsed_spec;
 pub mod pool;

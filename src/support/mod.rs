@@ -5,6 +5,7 @@ pub mod duration;
 pub mod failure;
 pub mod kinds;
 pub mod logging;
+pub mod no_proxy;
 pub mod object;
 pub mod secrets;
 pub mod spelling;

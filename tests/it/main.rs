@@ -34,6 +34,7 @@ mod replace;
 mod rollout;
 mod secrets;
 mod settings;
+mod stored;
 mod the_stand;
 mod volumes;
 mod wake;

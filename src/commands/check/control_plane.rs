@@ -77,7 +77,7 @@ fn service(pool: &Pool, objects: &Objects, found: &mut Findings) {
     } else {
         found.broken_step_if(
             is_dialled,
-            format!("{target} lacks trustd's port {port}, so workers get no Talos API certificate"),
+            format!("{target} lacks trustd's port {port}, {}", trustd::CONSEQUENCE),
             "add it to the control plane's spec.network.additionalServicePorts",
         );
     }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Findings, Subject, control_plane, join};
+use super::{Findings, Subject, control_plane, stored};
 use crate::agent::gather::{Live, Objects};
 use crate::agent::plan::template::TemplateStep;
 use crate::agent::plan::{self, Plan};
@@ -24,7 +24,7 @@ pub enum TemplateState {
     Unknown,
 }
 
-/// Reports what `apply` would do to the template. Without `inputs`, compares only what a join depends on.
+/// Reports what `apply` would do to the template. Without `inputs`, judges only what is stored.
 pub fn examine(
     subject: &Subject,
     objects: &Objects,
@@ -56,8 +56,9 @@ pub fn examine(
         return without_plan(subject, objects, template, now, found);
     };
     let plan = plan::plan(&desired, &live, now);
-    if plan.changes_config {
-        join::compare(subject, objects, template, now, found);
+    // Otherwise it is the render, which has just been judged.
+    if plan.changes_config || plan.mutation.is_some() {
+        stored::judge(subject, objects, template, now, found);
     }
     report_plan(&desired, &plan, found)
 }
@@ -122,8 +123,11 @@ fn without_plan(
         found.ok(format!("{target} exists, and its control plane is not Kamaji's"));
         return TemplateState::Unknown;
     }
-    let comparison = join::compare(subject, objects, template, now, found);
-    if comparison.differs {
+    let verdict = stored::judge(subject, objects, template, now, found);
+    for warning in &verdict.warnings {
+        found.warning(format!("{target}: {}", warning.problem), &warning.fix);
+    }
+    if verdict.is_broken {
         return TemplateState::Stale;
     }
     if subject.has_file {
@@ -131,7 +135,7 @@ fn without_plan(
         found.warning(problem, "check again, once the inputs are fixed");
         return TemplateState::Unknown;
     }
-    if let Some(why) = comparison.unknown.first() {
+    if let Some(why) = verdict.unknown.first() {
         found.warning(
             format!("{target} exists, but was not wholly compared: {why}"),
             "pass its pool file with -f",

@@ -4,7 +4,7 @@ use futures::FutureExt;
 use futures::future::select_ok;
 use kube::ResourceExt;
 
-use super::{Findings, join};
+use super::{Findings, stored};
 use crate::agent::bootstrap::tenant::{self, SHORT_TIMEOUT, has_expired, in_tenant};
 use crate::agent::bootstrap::tenant_access::connect_with;
 use crate::agent::gather::{FROM_KAMAJI, Objects};
@@ -68,7 +68,7 @@ impl Answers {
             && awaits_node
             && let Some(template) = objects.present(&pool.names.template)
         {
-            let token = join::config_of(template)["cluster"]["token"].take();
+            let token = stored::config_of(template)["cluster"]["token"].take();
             if let Some(token) = token.as_str() {
                 answers.obstacles = Some(Box::pin(find_obstacles(api, pool, token)).await);
             }

@@ -12,6 +12,8 @@ use crate::support::object::{Fields, Object};
 
 /// Talos dials this port, and no setting changes it.
 pub const PORT: u16 = 50001;
+/// What becomes of a worker that trustd does not serve, although its Node is Ready.
+pub const CONSEQUENCE: &str = "so workers never end their boot, and reboot after 70 minutes";
 
 /// Checks that the control plane's Pods run a signer.
 pub fn sidecar(target: &Target, control_plane: &Object, found: &mut Findings) {
@@ -28,7 +30,7 @@ pub fn sidecar(target: &Target, control_plane: &Object, found: &mut Findings) {
         found.ok(format!("{target} has the signer's sidecar"));
     } else {
         found.broken_step(
-            format!("{target} has no signer's sidecar, so workers get no Talos API certificate"),
+            format!("{target} has no signer's sidecar, {CONSEQUENCE}"),
             "add talos-csr-signer to its spec.deployment.extraContainers",
         );
     }
@@ -47,7 +49,7 @@ pub fn certificate(subject: &Subject, objects: &Objects, now: Timestamp, found: 
     }
     let Some(secret) = secret else {
         found.fault(
-            format!("{target} does not exist, so workers get no Talos API certificate"),
+            format!("{target} does not exist, {CONSEQUENCE}"),
             "install the parent chart, set bootstrap.pki, or name it in sources.trustdSecret",
         );
         return;

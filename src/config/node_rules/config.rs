@@ -2,8 +2,11 @@
 
 use serde_json::Value;
 
+use super::restrictions::RESTRICTIONS;
 use crate::config::pool::file::PoolFile;
 use crate::config::talos::{Merged, Patch};
+use crate::config::version::Version;
+use crate::support::yaml::is_blank;
 
 /// The config that a node gets, with what it was made from.
 pub struct NodeConfig<'a> {
@@ -31,6 +34,27 @@ impl<'a> NodeConfig<'a> {
     /// The value at `path` in the main document, or null.
     pub(super) fn at(&self, path: &[&str]) -> &'a Value {
         value_at(self.merged.main(), path)
+    }
+
+    /// A field of the kubelet's config as the kubelet gets it, after Talos's defaults. Null if it has none.
+    pub(super) fn kubelet_field(&self, field: &str) -> &'a Value {
+        let own = self.at(&["machine", "kubelet", "extraConfig", field]);
+        if is_blank(own) {
+            &RESTRICTIONS.kubelet_defaults[field]
+        } else {
+            own
+        }
+    }
+
+    /// `None` for an image whose tag is no version.
+    pub(super) fn kubelet_minor(&self) -> Option<u32> {
+        let image = text(self.at(&["machine", "kubelet", "image"]));
+        Version::of_image(image).map(|version| version.minor)
+    }
+
+    /// The key of a value that no pool key gives, or that is missing, under the source that came nearest to it.
+    pub(super) fn nearest_key(&self, path: &[&str]) -> String {
+        self.merged.nearest_key(self.merged.main(), path)
     }
 
     /// The documents of one kind, which the built-in config does not have.

@@ -1,17 +1,14 @@
 //! The kubelet exits on a flag that it does not have, or on a value that it cannot read.
 
 use super::NodeConfig;
-use super::config::{Flag, text};
+use super::config::Flag;
 use super::kubelet_table::KUBELET;
 use super::restrictions::RESTRICTIONS;
 use crate::config::problems::Problems;
 use crate::config::scalars;
-use crate::config::version::Version;
 
 pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
-    // `None` for an image whose tag is no version.
-    let version = Version::of_image(text(config.at(&["machine", "kubelet", "image"])));
-    let minor = version.map(|version| version.minor);
+    let minor = config.kubelet_minor();
     for flag in config.flags() {
         // Talos writes `--name=value`, so a patch's `feature-gates=A: "true"` happens to work.
         let patch_key = config.patch_key(&["machine", "kubelet", "extraArgs", flag.spelling]);

@@ -6,24 +6,24 @@ use serde_json::Value;
 
 use super::NodeConfig;
 use super::config::{items, text};
-use crate::config::inputs::Inputs;
+use crate::config::inputs::Network;
 use crate::config::problems::Problems;
 
 const NAMESERVERS: [&str; 3] = ["machine", "network", "nameservers"];
 
-pub fn check(config: &NodeConfig<'_>, inputs: &Inputs, problems: &mut Problems) {
+pub fn check(config: &NodeConfig<'_>, network: &Network, problems: &mut Problems) {
     warn_if_appended(config, problems);
 
     for server in items(config.at(&NAMESERVERS)) {
         if let Some(key) = config.item_key(config.merged.main(), &NAMESERVERS, |own| own == server) {
-            warn_if_inside_tenant(server, &key, inputs, problems);
+            warn_if_inside_tenant(server, &key, network, problems);
         }
     }
     for document in config.documents_of_kind("ResolverConfig") {
         for server in items(&document["nameservers"]) {
             let address = &server["address"];
             if let Some(key) = config.item_key(document, &["nameservers"], |own| own["address"] == *address) {
-                warn_if_inside_tenant(address, &key, inputs, problems);
+                warn_if_inside_tenant(address, &key, network, problems);
             }
         }
     }
@@ -40,11 +40,11 @@ fn warn_if_appended(config: &NodeConfig<'_>, problems: &mut Problems) {
     }
 }
 
-fn warn_if_inside_tenant(server: &Value, key: &str, inputs: &Inputs, problems: &mut Problems) {
+fn warn_if_inside_tenant(server: &Value, key: &str, network: &Network, problems: &mut Problems) {
     let Ok(address) = text(server).parse::<IpAddr>() else {
         return;
     };
-    for warning in inputs.network.nameserver_warnings(&[address]) {
+    for warning in network.nameserver_warnings(&[address]) {
         problems.warn(
             key,
             &warning.problem,

@@ -54,7 +54,7 @@ fn entries_of_flag<'a>(flag: &Flag<'a>) -> Vec<Entry<'a>> {
 
 fn entries_of_field<'a>(config: &NodeConfig<'a>, field: &str) -> Vec<Entry<'a>> {
     let mut found = Vec::new();
-    for (name, value) in entries(config.at(&["machine", "kubelet", "extraConfig", field])) {
+    for (name, value) in entries(config.kubelet_field(field)) {
         let patch_key = config.patch_key(&["machine", "kubelet", "extraConfig", field, name]);
         found.push(Entry {
             name,

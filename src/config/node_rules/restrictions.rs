@@ -17,6 +17,7 @@ pub static RESTRICTIONS: LazyLock<Restrictions> =
 pub struct Restrictions {
     pub protected_kubelet_fields: BTreeSet<String>,
     pub protected_kubelet_flags: BTreeSet<String>,
+    pub kubelet_defaults: serde_json::Value,
     pub static_pod_folder: String,
     pub cri_customization_file: String,
     restricted_label_domains: Vec<String>,

@@ -57,7 +57,7 @@ fn warn_of_talos_taints(config: &NodeConfig<'_>, problems: &mut Problems) {
     if entries(config.at(&path)).next().is_some() {
         let problem = "under NodeRestriction a worker may not set these taints, and then gets no labels either";
         let fix = "use the pool's nodeTaints, which the kubelet registers with";
-        problems.warn(&config.key_of(&path, "talos.patches"), problem, fix);
+        problems.warn(&config.nearest_key(&path), problem, fix);
     }
 }
 

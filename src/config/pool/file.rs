@@ -83,6 +83,9 @@ pub struct PoolFile {
     /// No key: the GPUs are those of a group in the parent chart's values.
     #[serde(skip)]
     pub has_gpus_of_node_group: bool,
+    /// No key: the file stands for a stored template, and nothing tells which Talos its workers run.
+    #[serde(skip)]
+    pub is_talos_unknown: bool,
 }
 
 /// The Talos release, where its images come from, and patches to its config.

@@ -12,9 +12,6 @@ use crate::support::certificate::sha256_hex;
 use crate::support::secrets;
 use crate::support::yaml::{self, Node, NodeValue};
 
-/// Its key in the pool file.
-pub const KEY: &str = "machineConfig";
-
 /// Each placeholder's name, and a value of its kind, with which a config is judged before any cluster is read.
 pub const STAND_INS: [(&str, &str); 10] = [
     ("SVC_IP", "192.0.2.1"),
@@ -35,6 +32,8 @@ pub type Values<'a> = &'a [(&'a str, &'a str)];
 /// The pool's own config, parsed, with its placeholders still open.
 #[derive(Debug)]
 pub struct MachineConfig {
+    /// What messages call it.
+    key: &'static str,
     /// The main document comes first.
     documents: Vec<Node>,
     /// Stands before and after each placeholder in those documents.
@@ -51,17 +50,17 @@ pub struct Filled {
     pub sources: Vec<Patch>,
 }
 
-/// `None` if the pool has no config of its own, or one with a mistake, which goes to `problems`.
-pub fn read(file: &PoolFile, problems: &mut Problems) -> Option<MachineConfig> {
+/// `None` if the pool has no config of its own, or one with a mistake, which goes to `problems` under `key`.
+pub fn read(file: &PoolFile, key: &'static str, problems: &mut Problems) -> Option<MachineConfig> {
     let text = yaml::without_byte_order_marks(file.machine_config.as_ref()?);
     let errors_before = problems.errors.len();
 
     // No text can spell its own digest, so nothing else can pass for a placeholder. YAML has no escape `\q`.
     let fence = format!("q{:.16}", sha256_hex(text.as_bytes()));
-    let mut documents = match yaml::parse_nodes(KEY, &fenced(&text, &fence), &mut problems.errors) {
+    let mut documents = match yaml::parse_nodes(key, &fenced(&text, &fence), &mut problems.errors) {
         Ok(documents) => documents,
         Err(why) => {
-            problems.error(KEY, format!("is not valid YAML: {why}"));
+            problems.error(key, format!("is not valid YAML: {why}"));
             return None;
         }
     };
@@ -69,23 +68,24 @@ pub fn read(file: &PoolFile, problems: &mut Problems) -> Option<MachineConfig> {
     documents.sort_by_key(|document| document.get("kind").is_some());
     if documents.first().is_none_or(|main| main.get("machine").is_none()) {
         problems.error(
-            KEY,
+            key,
             "has no document with `machine`; give the text of a worker's machineconfig",
         );
         return None;
     }
 
     let mut config = MachineConfig {
+        key,
         documents,
         fence,
         kubelet_image: None,
     };
     for (index, document) in config.documents.iter().enumerate() {
         secrets::register_config(&document.to_json());
-        note_places(index, document, problems);
+        note_places(&config.key_of_document(index), document, problems);
     }
     let filled = config.fill(&STAND_INS, file, problems);
-    refuse_repeats(&filled.documents, problems);
+    refuse_repeats(&config, &filled.documents, problems);
     let image = filled.documents[0]["machine"]["kubelet"]["image"].as_str();
     config.kubelet_image = image.map(str::to_owned);
     (problems.errors.len() == errors_before).then_some(config)
@@ -107,29 +107,21 @@ fn fenced(text: &str, fence: &str) -> String {
     result
 }
 
-fn key_of_document(index: usize) -> String {
-    match index {
-        0 => KEY.to_owned(),
-        _ => format!("{KEY}[{index}]"),
-    }
-}
-
 /// Some messages name the document's kind in the key, and some do not.
-fn note_places(index: usize, document: &Node, problems: &mut Problems) {
-    let key = key_of_document(index);
-    problems.set_places_under(&key, document);
+fn note_places(key: &str, document: &Node, problems: &mut Problems) {
+    problems.set_places_under(key, document);
     if let Some(kind) = document.get("kind").and_then(Node::text) {
-        problems.set_place(&key, &document.place);
+        problems.set_place(key, &document.place);
         problems.set_places_under(&format!("{key}.{kind}"), document);
     }
 }
 
-fn refuse_repeats(documents: &[Value], problems: &mut Problems) {
+fn refuse_repeats(config: &MachineConfig, documents: &[Value], problems: &mut Problems) {
     let mut seen = HashSet::new();
     for (index, document) in documents.iter().enumerate() {
         if !seen.insert((&document["kind"], &document["name"])) {
             let message = "has the same kind and name as an earlier document; merge the two";
-            problems.error(&key_of_document(index), message);
+            problems.error(&config.key_of_document(index), message);
         }
     }
 }
@@ -142,7 +134,7 @@ impl MachineConfig {
         for (index, document) in self.documents.iter().enumerate() {
             let node = document.with_texts(&mut |text| self.fill_text(text, values, problems));
             let source = Patch::load(
-                key_of_document(index),
+                self.key_of_document(index),
                 String::new(),
                 vec![node.clone()],
                 &cabpt,
@@ -155,6 +147,13 @@ impl MachineConfig {
         filled
     }
 
+    fn key_of_document(&self, index: usize) -> String {
+        match index {
+            0 => self.key.to_owned(),
+            _ => format!("{}[{index}]", self.key),
+        }
+    }
+
     fn fill_text(&self, text: &str, values: Values<'_>, problems: &mut Problems) -> String {
         let mut result = String::new();
         for (index, part) in text.split(&self.fence).enumerate() {
@@ -165,7 +164,7 @@ impl MachineConfig {
             };
             match values.iter().find(|(known, _)| *known == name) {
                 Some((_, value)) => result += value,
-                None => problems.error(&format!("{KEY}:{line}"), unknown_name(name)),
+                None => problems.error(&format!("{}:{line}", self.key), unknown_name(name)),
             }
         }
         result

@@ -5,7 +5,7 @@ mod effective;
 pub mod file;
 pub mod machine_config;
 mod names;
-mod patches;
+pub mod patches;
 pub mod reservations;
 mod rules;
 pub mod schema;
@@ -105,8 +105,11 @@ pub fn read(
     file.has_gpus_of_node_group = values.has_gpus_of_node_group;
     let names = Names::resolve(&file, &values, &flags, default_namespace, &mut problems);
     rules::check(&file, &mut problems);
-    let machine_config = machine_config::read(&file, &mut problems);
-    let patches = patches::read(&file, &mut problems);
+    let machine_config = machine_config::read(&file, "machineConfig", &mut problems);
+    let patches = patches::read(&file, "talos.patches", &mut problems);
+    if let Some(own) = &machine_config {
+        rules::check_own_kubelet(&file, own, &mut problems);
+    }
     Ok(Draft {
         file,
         machine_config,

@@ -8,8 +8,8 @@ use crate::config::talos::{Decoder, Patch};
 use crate::support::yaml::{Node, POOL_FILE};
 use crate::support::{secrets, yaml};
 
-/// Each patch of `file` that says anything. What CABPT could not decode goes to `problems`.
-pub fn read(file: &PoolFile, problems: &mut Problems) -> Vec<Patch> {
+/// Each patch of `file` that says anything. What CABPT could not decode goes to `problems`, under `list_key`.
+pub fn read(file: &PoolFile, list_key: &str, problems: &mut Problems) -> Vec<Patch> {
     if file.talos.patches.is_empty() {
         // Spared the parsing of Talos's tables.
         return Vec::new();
@@ -18,7 +18,7 @@ pub fn read(file: &PoolFile, problems: &mut Problems) -> Vec<Patch> {
     let mut patches = Vec::new();
     let mut nodes = 0;
     for (index, entry) in file.talos.patches.iter().enumerate() {
-        let key = format!("talos.patches[{index}]");
+        let key = format!("{list_key}[{index}]");
         let text = match text_to_store(entry) {
             Ok(Some(text)) => text,
             Ok(None) => continue,

@@ -3,9 +3,11 @@
 //! A rule about a value that a patch could give too belongs in `node_rules`.
 
 use super::file::{Kubelet, PoolFile, RegistryForm};
+use super::machine_config::MachineConfig;
 use super::reservations::Reservations;
 use crate::config::problems::Problems;
 use crate::config::scalars;
+use crate::config::version::Version;
 
 /// Adds to `problems` every rule that the file breaks.
 pub fn check(file: &PoolFile, problems: &mut Problems) {
@@ -17,6 +19,26 @@ pub fn check(file: &PoolFile, problems: &mut Problems) {
     check_labels(file, problems);
     check_sysctls(file, problems);
     check_proxy(file, problems);
+}
+
+/// With a config of the pool's own, `version` gives the kubelet only where that names none.
+pub fn check_own_kubelet(file: &PoolFile, own: &MachineConfig, problems: &mut Problems) {
+    let of_file = file.kubelet_version();
+    match (own.kubelet_image.as_deref().and_then(Version::of_image), &file.version) {
+        (None, None) => {
+            let problem = format!("names no version of the kubelet, so the skew is checked as if it were {of_file}");
+            problems.warn(
+                "machineConfig",
+                &problem,
+                "give machine.kubelet.image, or set `version`",
+            );
+        }
+        (Some(kubelet), Some(_)) if kubelet.minor != of_file.minor => {
+            let problem = format!("has no effect, since the config's own image runs kubelet {kubelet}");
+            problems.warn("version", &problem, "remove it, or change that image");
+        }
+        _ => {}
+    }
 }
 
 fn check_os_image(file: &PoolFile, problems: &mut Problems) {

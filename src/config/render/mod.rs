@@ -13,13 +13,13 @@ use machineconfig::Config;
 use serde_json::{Value, json};
 
 use crate::config::inputs::{Inputs, Network};
-use crate::config::node_rules::{self, NodeConfig};
+use crate::config::judge::{Case, Difference};
 use crate::config::parsed_spec::ParsedSpec;
-use crate::config::pool::file::{CertSans, PoolFile, Rollout};
+use crate::config::pool::file::{CertSans, Rollout};
 use crate::config::pool::machine_config::{Filled, STAND_INS};
 use crate::config::pool::{Draft, Pool};
 use crate::config::problems::Problems;
-use crate::config::talos::{Merged, Patch};
+use crate::config::talos::Patch;
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
@@ -143,54 +143,61 @@ pub fn merged_documents(pool: &Pool, inputs: &Inputs) -> Result<Vec<Value>, Fail
     Ok(merged)
 }
 
-/// Merges the patches onto what the file alone renders to, and has those of our rules that need no cluster judge that.
-///
-/// So such a mistake is refused when the pool is loaded, before anything is awaited or created.
+/// Judges what the file alone renders to, so that a mistake is refused before anything is awaited or created.
 pub fn judge_without_inputs(draft: &mut Draft) {
     let file = &draft.file;
-    // Talos would miss the tokens and the rest, so its verdict is left to `judge`.
-    let mut ignored = Problems::default();
     let own = match &draft.machine_config {
-        Some(own) => own.fill(&STAND_INS, file, &mut ignored),
+        // Reading it has reported its mistakes.
+        Some(own) => own.fill(&STAND_INS, file, &mut Problems::default()),
         None => Filled::default(),
     };
     let mut config = Config::new(own.documents);
     machineconfig::build_without_inputs(&mut config, file);
-    let merged = merge(file, config.documents, &own.sources, &draft.patches, &mut ignored);
-    node_rules::check_without_inputs(&NodeConfig::new(&merged, file), &mut draft.problems);
+    let case = Case {
+        file,
+        documents: config.documents,
+        own: &own.sources,
+        patches: &draft.patches,
+    };
+    case.judge_incomplete(&mut draft.problems);
 }
 
-fn merge<'a>(
-    file: &PoolFile,
-    config: Vec<Value>,
-    own: &'a [Patch],
-    patches: &'a [Patch],
-    problems: &mut Problems,
-) -> Merged<'a> {
-    let cabpt = file.cabpt_talos_minor();
-    Merged::new(config, own, patches, cabpt, file.talos_version(), problems)
-}
-
-/// Merges the patches, and has first Talos's rules and then the rest of ours judge the result.
-///
-/// Returns its documents and its warnings.
+/// The documents that a node gets, and the warnings that loading the pool has not given yet.
 fn judge(
     pool: &Pool,
     inputs: &Inputs,
-    config: Vec<Value>,
+    documents: Vec<Value>,
     own: &[Patch],
 ) -> Result<(Vec<Value>, Vec<Advice>), Failure> {
-    let file = &pool.file;
     let mut problems = pool.new_problems();
-    let merged = merge(file, config, own, &pool.patches, &mut problems);
-    if problems.errors.is_empty() {
-        let config = NodeConfig::new(&merged, file);
-        node_rules::check_with_inputs(&config, inputs, &mut problems);
+    let case = Case {
+        file: &pool.file,
+        documents,
+        own,
+        patches: &pool.patches,
+    };
+    let (merged, comparison) = case.judge(&inputs.known(), &mut problems);
+    for difference in &comparison.differences {
+        report(difference, &mut problems);
     }
     if !problems.errors.is_empty() {
         return Err(Reason::InvalidPool.because(problems.errors.join("\n"), ""));
     }
-    Ok((merged.into_documents(), problems.warnings))
+    problems.warnings.retain(|warning| !pool.warnings.contains(warning));
+    Ok((merged, problems.warnings))
+}
+
+fn report(difference: &Difference, problems: &mut Problems) {
+    let problem = format!("does not give the cluster's {}", difference.part);
+    let fix = format!(
+        "leave it to the agent, which in machineConfig is {}",
+        difference.placeholder
+    );
+    if difference.is_fatal {
+        problems.error(&difference.key, format!("{problem}, so no worker could join; {fix}"));
+    } else {
+        problems.warn(&difference.key, &problem, &fix);
+    }
 }
 
 fn owner_reference(target: &Target, control_plane: &Object) -> OwnerReference {

@@ -137,6 +137,7 @@ pub fn check(format: &str, text: &str) -> Result<(), String> {
             let is_valid = text.split_inclusive("-----END CERTIFICATE-----").any(has_one);
             expect(is_valid, "a certificate as PEM, and not in base64")
         }
+        "not negative" => expect(!text.starts_with('-'), "a size without a sign"),
         "not null" => expect(text != "null", "its settings, or `$patch: delete`"),
         "kubelet image" => expect(
             text.contains(":v"),

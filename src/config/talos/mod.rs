@@ -119,6 +119,12 @@ impl<'a> Merged<'a> {
         last.or_else(|| self.own.iter().find(|own| own.still_holds(document, path)))
     }
 
+    /// The key of the value at `keys` in `document`, whether or not it is there.
+    pub fn nearest_key(&self, document: &Value, keys: &[&str]) -> String {
+        let path = keys.iter().fold(Path::default(), |path, key| path.key(key));
+        path.under(&self.key_of(document, &path))
+    }
+
     /// The key of the patch that came nearest to `path`, since a missing value is no patch's.
     fn key_of(&self, document: &Value, path: &Path) -> String {
         let mut keys = path.keys_before_any_list();
@@ -159,6 +165,10 @@ impl Path {
 
     fn index(&self, index: usize) -> Self {
         self.key(&format!("[{index}]"))
+    }
+
+    fn ends_with(&self, key: &str) -> bool {
+        self.steps.last().is_some_and(|last| last == key)
     }
 
     /// A merged list's indexes are not those of any patch.

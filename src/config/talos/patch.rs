@@ -6,7 +6,9 @@ use super::delete::{self, Deletion};
 use super::types::{Decoder, Table};
 use super::{MAIN_KIND, Mistake, Path, decode, is_same_document, kind_of, merge};
 use crate::config::problems::Problems;
-use crate::support::yaml::{Node, NodeValue};
+use crate::support::yaml::{self, Node, NodeValue};
+
+const MERGE_KEY: &str = "<<";
 
 /// A patch that CABPT can decode.
 #[derive(Debug)]
@@ -40,10 +42,27 @@ impl Patch {
         for document in documents {
             patch.load_document(document, cabpt, problems);
         }
+        patch.refuse_merge_keys(cabpt, problems);
         if patch.steps.is_empty() && problems.errors.len() == errors_before {
             problems.error(&patch.key, "sets nothing, which CABPT refuses; remove it");
         }
         patch
+    }
+
+    /// Talos looks for unknown keys before it merges, so `<<` works only in a map that takes any key.
+    fn refuse_merge_keys(&self, cabpt: &Decoder, problems: &mut Problems) {
+        if !self.text.contains(MERGE_KEY) {
+            return;
+        }
+        for node in yaml::parse_unmerged(&self.text).unwrap_or_default() {
+            for mistake in decode::mistakes_in(cabpt, &node) {
+                if mistake.path.ends_with(MERGE_KEY) && mistake.problem.starts_with("unknown key") {
+                    let problem = "is a merge key, which Talos takes for an unknown key";
+                    let fix = "write the keys out, or give the patch as a map and not as a string";
+                    Mistake::new(&mistake.path, problem, fix).report(&self.key, problems);
+                }
+            }
+        }
     }
 
     fn load_document(&mut self, mut node: Node, cabpt: &Decoder, problems: &mut Problems) {

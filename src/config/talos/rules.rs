@@ -50,6 +50,7 @@ struct Rule {
     #[serde(rename = "in")]
     kinds: Vec<String>,
     since: u32,
+    until: Option<u32>,
     at: String,
     when: BTreeMap<String, Vec<Value>>,
     needs: Vec<String>,
@@ -74,7 +75,8 @@ pub fn identity_of(struct_name: &str) -> Option<&'static Identity> {
 pub fn broken_by(document: &Value, documents: &[Value], table: &Table) -> Vec<Mistake> {
     let mut mistakes = Vec::new();
     for rule in &DATA.rules {
-        if table.minor() < rule.since || !rule.kinds.iter().any(|kind| kind == kind_of(document)) {
+        let minors = rule.since..=rule.until.unwrap_or(u32::MAX);
+        if !minors.contains(&table.minor()) || !rule.kinds.iter().any(|kind| kind == kind_of(document)) {
             continue;
         }
         for (path, place) in find(document, &Path::default(), &rule.at) {

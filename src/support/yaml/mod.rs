@@ -7,7 +7,7 @@ mod raw;
 mod tests;
 
 use explain::explain;
-pub use node::{Entries, Node, NodeValue, Place, parse_nodes};
+pub use node::{Entries, Node, NodeValue, Place, parse_nodes, parse_unmerged};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 

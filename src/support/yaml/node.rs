@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 use serde_json::Value;
-use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
+use serde_saphyr::{DuplicateKeyPolicy, MergeKeyPolicy, NonFiniteFloatPolicy};
 
 use super::raw::{Located, Raw};
 use super::{POOL_FILE, explain, parser_options};
@@ -162,7 +162,22 @@ impl Node {
 ///
 /// Fails if the text is not YAML or is over a size limit.
 pub fn parse_nodes(file: &str, text: &str, duplicates: &mut Vec<String>) -> Result<Vec<Node>, String> {
+    parse_with(MergeKeyPolicy::Merge, file, text, duplicates)
+}
+
+/// As [`parse_nodes`], with `<<` as a key like any other.
+pub fn parse_unmerged(text: &str) -> Result<Vec<Node>, String> {
+    parse_with(MergeKeyPolicy::AsOrdinary, "", text, &mut Vec::new())
+}
+
+fn parse_with(
+    merge_keys: MergeKeyPolicy,
+    file: &str,
+    text: &str,
+    duplicates: &mut Vec<String>,
+) -> Result<Vec<Node>, String> {
     let mut options = parser_options(POOL_FILE);
+    options.merge_keys = merge_keys;
     options.duplicate_keys = DuplicateKeyPolicy::LastWins;
     options.non_finite_float_policy = NonFiniteFloatPolicy::PassThrough;
     let documents = serde_saphyr::from_multiple_with_options(text, options);

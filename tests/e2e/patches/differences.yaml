@@ -19,6 +19,10 @@ ourOwn:
   - is empty; remove it
   # From docs/node-rules.md.
   - creates a file outside /var
+  - which fails the boot
+  - is not valid TOML
+  - so no worker could join
+  - Talos refuses to pull from it
   - would exit
   - so the kubelet would not start
   - Talos would not start the kubelet

@@ -228,6 +228,6 @@ fn what_a_kubelet_starts_with_is_accepted() {
         extra_args("node-labels: 'a, node.kubernetes.io/b=c,topology.kubernetes.io/zone=d,'"),
         extra_args("system-reserved: 'cpu=0,memory=1Gi,pid=100'"),
         extra_args("max-pods: many") + &patched_args("max-pods: '250'"),
-        extra_config("maxPods: 200, featureGates: {A: true}, shutdownGracePeriod: 1m, cpuCFSQuota: null"),
+        extra_config("maxPods: 200, featureGates: {NodeSwap: true}, shutdownGracePeriod: 1m, cpuCFSQuota: null"),
     ]);
 }

@@ -77,7 +77,7 @@ fn a_mirror_that_cannot_work_is_a_warning() {
 
 #[test]
 fn a_file_is_created_only_where_talos_allows_it() {
-    let file = |op: &str, path: &str| patch(&format!("{{files: [{{op: {op}, path: {path}, content: a}}]}}"));
+    let file = |op: &str, path: &str| patch(&format!("{{files: [{{op: {op}, path: {path}, content: a = 1}}]}}"));
     let refusal = "talos.patches[0].machine.files[0]: creates a file outside /var";
 
     assert_refused(&[

@@ -3,6 +3,7 @@
 mod kubelet;
 mod machine;
 mod real_kubelet;
+mod real_node;
 
 use crate::fixtures::*;
 

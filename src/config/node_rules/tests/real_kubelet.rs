@@ -98,3 +98,19 @@ fn a_value_is_refused_just_when_the_real_kubelet_cannot_read_it() {
         }
     });
 }
+
+#[test]
+fn each_feature_gate_in_its_help_is_accepted() {
+    let help = run(programs::command("kubelet").arg("--help")).exits(0).stdout;
+    let gates = help.lines().filter_map(|line| line.trim().split_once("=true|false "));
+    let pairs: Vec<String> = gates
+        .map(|(name, _)| format!("{}=true", name.trim_start_matches("kube:")))
+        .collect();
+    assert!(pairs.len() > 100);
+
+    outcome(&format!(
+        "version: v1.{MINOR}\nkubelet: {{extraArgs: {{feature-gates: '{}'}}}}",
+        pairs.join(",")
+    ))
+    .accepted();
+}

@@ -49,6 +49,7 @@ fn it_is_stored_with_the_clusters_values_and_none_of_our_defaults() {
             "token": "b00tst.rap0token0stand0",
             "ca": built_in["cluster"]["ca"],
             "controlPlane": {"endpoint": format!("https://{host}:6443")},
+            "network": {"podSubnets": ["10.243.0.0/16"], "serviceSubnets": ["10.95.0.0/16"]},
         },
     });
     assert_eq!(config, expected);
@@ -127,14 +128,14 @@ fn a_mistake_is_refused_with_its_own_line() {
             "machineConfig:7: machineConfig.machine.kubelet.image: Talos v1.13.6 runs",
         ),
         (
-            own("").replace("  network:", "    extraArgs: {no-such-flag: a}\n  network:"),
+            own("").replace("  network:\n", "    extraArgs: {no-such-flag: a}\n  network:\n"),
             "machineConfig:8: machineConfig.machine.kubelet.extraArgs.no-such-flag",
         ),
         (
             second(&format!("{mirror}endpoint: []")),
-            "machineConfig:21: machineConfig[1].endpoint: unknown",
+            "machineConfig:22: machineConfig[1].endpoint: unknown",
         ),
-        (second("kind: NoSuchConfig"), "machineConfig:18: machineConfig[1]"),
+        (second("kind: NoSuchConfig"), "machineConfig:19: machineConfig[1]"),
         (
             format!("{0}---\n{0}", own("")),
             "same kind and name as an earlier document",
@@ -148,20 +149,23 @@ fn a_mistake_is_refused_with_its_own_line() {
 }
 
 #[test]
-fn a_token_or_ca_that_is_not_the_clusters_is_refused_and_not_quoted() {
+fn a_token_or_ca_that_is_not_the_clusters_is_reported_and_not_quoted() {
     let rows = [
-        ("${TALOS_TOKEN}", "other1.0123456789abcdef", "machineConfig:4: "),
-        ("${TALOS_CA_B64}", "${K8S_CA_B64}", "machineConfig:5: "),
-        ("${BOOTSTRAP_TOKEN}", "other1.0123456789abcdef", "machineConfig:14: "),
-        ("${BOOTSTRAP_TOKEN}", "", "machineConfig:14: "),
-        ("${K8S_CA_B64}", "${TALOS_CA_B64}", "machineConfig:15: "),
+        ("${TALOS_TOKEN}", "other1.0123456789abcdef", "machineConfig:4: ", false),
+        ("${TALOS_CA_B64}", "${K8S_CA_B64}", "machineConfig:5: ", false),
+        (
+            "${BOOTSTRAP_TOKEN}",
+            "other1.0123456789abcdef",
+            "machineConfig:14: ",
+            false,
+        ),
+        ("${BOOTSTRAP_TOKEN}", "", "machineConfig:14: ", true),
+        ("${K8S_CA_B64}", "${TALOS_CA_B64}", "machineConfig:15: ", true),
     ];
-    each_row(rows, |(placeholder, instead, place)| {
-        with(&own("").replace(placeholder, instead), "")
-            .refused()
-            .says(place)
-            .says(&format!("no worker could join; write {placeholder}"))
-            .omits("other1");
+    each_row(rows, |(placeholder, instead, place, is_refused)| {
+        let outcome = with(&own("").replace(placeholder, instead), "");
+        assert_eq!(outcome.reason.is_some(), is_refused);
+        outcome.says(place).says(placeholder).omits("other1");
     });
 }
 
@@ -174,8 +178,8 @@ fn the_pools_own_keys_go_on_top() {
         "f".repeat(64)
     ))
     .replace(
-        "  network:",
-        "    extraConfig: {registerWithTaints: [{key: a, effect: NoSchedule}, {key: b, effect: NoSchedule}]}\n  network:",
+        "  network:\n",
+        "    extraConfig: {registerWithTaints: [{key: a, effect: NoSchedule}, {key: b, effect: NoSchedule}]}\n  network:\n",
     );
     let taint = |key: &str| json!({"key": key, "effect": "NoSchedule"});
     let rows = [

@@ -1,0 +1,81 @@
+//! The one judge of a config, whether it was just rendered or somebody has stored it.
+
+use serde_json::Value;
+
+use crate::config::inputs::Known;
+use crate::config::node_rules::{self, NodeConfig};
+pub use crate::config::node_rules::{Comparison, Difference};
+use crate::config::pool::file::PoolFile;
+use crate::config::pool::{machine_config, patches};
+use crate::config::problems::Problems;
+use crate::config::talos::{Merged, Patch};
+
+/// A config before CABPT has merged its patches, with what it was made from.
+pub struct Case<'a> {
+    pub file: &'a PoolFile,
+    pub documents: Vec<Value>,
+    /// What the pool's own config gave of those documents.
+    pub own: &'a [Patch],
+    pub patches: &'a [Patch],
+}
+
+impl<'a> Case<'a> {
+    /// Has first Talos's rules and then ours judge it. Returns the documents that a node gets, and how they compare.
+    pub fn judge(self, known: &Known<'_>, problems: &mut Problems) -> (Vec<Value>, Comparison) {
+        let file = self.file;
+        let merged = self.merge(problems);
+        let mut comparison = Comparison::default();
+        if problems.errors.is_empty() {
+            comparison = node_rules::check(&NodeConfig::new(&merged, file), known, problems);
+        }
+        (merged.into_documents(), comparison)
+    }
+
+    /// For a config that still lacks what the cluster gives. Talos would miss that, so only our rules judge.
+    pub fn judge_incomplete(self, problems: &mut Problems) {
+        let file = self.file;
+        let size = file.size();
+        let known = Known {
+            size: size.as_ref(),
+            ..Known::default()
+        };
+        let merged = self.merge(&mut Problems::default());
+        node_rules::check(&NodeConfig::new(&merged, file), &known, problems);
+    }
+
+    fn merge(self, problems: &mut Problems) -> Merged<'a> {
+        let cabpt = self.file.cabpt_talos_minor();
+        let talos = self.file.talos_version();
+        Merged::new(self.documents, self.own, self.patches, cabpt, talos, problems)
+    }
+}
+
+/// Judges the spec of a stored template, with its patches, as a pool's own config is judged.
+///
+/// `pool` gives only the releases of Talos that the template does not tell.
+pub fn judge_stored(spec: &Value, pool: &PoolFile, known: &Known<'_>, problems: &mut Problems) -> Comparison {
+    let mut file = PoolFile::default();
+    // A stored config has no placeholders.
+    file.machine_config = spec["data"].as_str().map(|data| data.replace('$', "$$"));
+    file.talos.patches = spec["strategicPatches"].as_array().cloned().unwrap_or_default();
+    file.talos.cabpt_version.clone_from(&pool.talos.cabpt_version);
+    // A bare minor there is the format's, and the workers may well run a later one.
+    let release = serde_json::from_value(spec["talosVersion"].clone()).ok();
+    file.talos.version = release.or(pool.talos.version.clone());
+    file.is_talos_unknown = file.talos.version.is_none();
+
+    let config = machine_config::read(&file, "data", problems);
+    let patches = patches::read(&file, "strategicPatches", problems);
+    let Some(config) = config else {
+        return Comparison::default();
+    };
+    let filled = config.fill(&[], &file, &mut Problems::default());
+    let case = Case {
+        file: &file,
+        documents: filled.documents,
+        own: &filled.sources,
+        patches: &patches,
+    };
+    let (_, comparison) = case.judge(known, problems);
+    comparison
+}

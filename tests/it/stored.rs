@@ -1,0 +1,65 @@
+//! `check` and `status` judge the stored template, whoever wrote it.
+
+use crate::harness::*;
+
+/// A site whose template, of somebody else's, has had its spec edited.
+fn site_with(edit: impl FnOnce(&mut Value)) -> Site<'static> {
+    let site = STAND.site();
+    site.shell_template(|template| edit(&mut template["spec"]["template"]["spec"]));
+    site.put_good_trustd();
+    site.put_deployment(TEMPLATE);
+    site
+}
+
+fn row(site: &Site) -> Value {
+    run_without_file(site, "status -o json").json()["pools"][0].take()
+}
+
+#[test]
+fn a_template_that_makes_no_node_is_a_broken_step_with_or_without_a_pool_file() {
+    let token = "aaaaaa.bbbbbbbbbbbbbbbb";
+    let patches = |text: &str| ("strategicPatches", json!([text]));
+    let rows = [
+        (("data", json!("machine: [")), "data: is not valid YAML"),
+        (
+            patches("machine: {kubelet: {extraArg: {}}}"),
+            "strategicPatches[0].machine.kubelet.extraArg: unknown key",
+        ),
+        (
+            patches("machine: {kubelet: {extraConfig: {shutdownGracePeriod: 5s}}}"),
+            "the kubelet would exit",
+        ),
+        (
+            patches(&format!("cluster: {{token: {token}}}")),
+            "the bootstrap token in",
+        ),
+    ];
+    each_row(rows, |((field, value), words)| {
+        let site = site_with(|spec| spec[field] = value);
+
+        let row = row(&site);
+
+        assert_eq!(row["canScale"], false, "{row}");
+        assert!(row["cause"].text().contains(words), "{row}");
+        site.check("").exits(1).says(words).omits(token);
+    });
+}
+
+#[test]
+fn a_good_one_passes_although_it_has_dollars_patches_and_only_a_minor_for_its_talos() {
+    let site = site_with(|spec| {
+        spec["talosVersion"] = "v1.5".into();
+        let mut config = parse(spec["data"].text());
+        config["machine"]["env"] = json!({"A": "${B} $$"});
+        spec["data"] = config.to_string().into();
+        spec["strategicPatches"] = json!(["machine: {nodeLabels: {a: b}}"]);
+    });
+
+    let row = row(&site);
+
+    assert_eq!(
+        (&row["canScale"], row["template"].text()),
+        (&json!(true), "current"),
+        "{row}"
+    );
+}
