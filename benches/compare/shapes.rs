@@ -53,7 +53,7 @@ pub const SHAPES: [Shape; 14] = [
     shape("nested maps", nested_maps, 335, 2400),
     shape("aliases", aliases, 10_500, 16_000),
     shape("a merge key", merged_labels, 41_000, 124_900),
-    shape("numbers for keys", numbered_labels, 49_000, 124_900),
+    shape("numbers for keys", numbered_labels, 45_000, 124_900),
     shape("one scalar", one_scalar, 985_000, 4_000_000),
     shape("long labels", long_labels, 13_500, 56_000),
 ];

@@ -80,6 +80,13 @@ fn cabpt_says_why_a_machine_has_no_bootstrap_data(cluster_api: ClusterApi) {
 
     site.scale(1);
 
-    let row = await_leading(&site, &["CABPT could not generate the config", "pasword"]);
+    eventually("CABPT's verdict", || {
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        let findings = run_without_file(&site, &format!("check {TEMPLATE}")).stdout;
+        let mut lines = findings.lines();
+        lines.any(|line| line.contains("CABPT could not generate the config") && line.contains("pasword"))
+    });
+    // The agent's own verdict comes earlier on the way to a Node.
+    let row = await_leading(&site, &["makes no Node", "pasword"]);
     assert_eq!(row["canScale"], false);
 }

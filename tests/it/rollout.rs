@@ -233,8 +233,9 @@ fn interrupt_the_wait(site: &Site<'static>, apply: &str, rival: impl Fn() + Send
 fn a_pause_that_begins_during_the_wait_holds_the_rollout_back() {
     let site = site_with_deployment(&STAND);
     let operator = site.clone();
+    let short_apply = format!("apply --timeout {}s", SHORT_TIMEOUT.as_secs());
 
-    let finished = interrupt_the_wait(&site, "apply --timeout 5s", move || operator.set_cluster_paused(true));
+    let finished = interrupt_the_wait(&site, &short_apply, move || operator.set_cluster_paused(true));
 
     finished.failed(4, "Paused");
     assert_eq!(site.rollout_trigger(), Value::Null);

@@ -32,7 +32,7 @@ resources:
     cpu: 10m
     memory: 16Mi
   limits:
-    memory: 128Mi
+    memory: 256Mi
 podLabels: {}
 podAnnotations: {}
 nodeSelector: {}

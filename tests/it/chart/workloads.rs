@@ -22,7 +22,7 @@ fn the_job_creates_waits_and_replaces_under_its_own_account() {
     assert_eq!(job["metadata"]["annotations"]["helm.sh/hook"], Value::Null);
     assert_eq!(job["spec"]["ttlSecondsAfterFinished"], Value::Null);
     assert!(job["spec"]["podFailurePolicy"]["rules"].items().contains(&fail_fast));
-    assert_eq!(container["resources"]["limits"]["memory"], "128Mi");
+    assert_eq!(container["resources"]["limits"]["memory"], "256Mi");
     assert_eq!(container["securityContext"]["readOnlyRootFilesystem"], true);
 
     site.delete("Secret", TALOS_SECRETS);
