@@ -11,7 +11,7 @@ fn assert_confined(pod: &Value) {
     let process = Process::of(pod);
     assert_eq!(process.user(), 65532);
     assert!(process.has_read_only_root(), "the root is writable");
-    assert_eq!(process.memory_limit(), (32 * 1024 * 1024).to_string());
+    assert_eq!(process.memory_limit(), (128 * 1024 * 1024).to_string());
 }
 
 fn has_event(site: &Site, text: &str) -> bool {
