@@ -14,22 +14,8 @@ write_image() {
     local tag=$2
     local program=$3
     shift 3
-    install -m 755 "$program" "$work/$name"
-    # With a fixed time, the same program gives the same image.
-    tar --create --mtime=@0 --file "$work/layer.tar" --directory "$work" "$name"
-    local digest
-    digest=$(sha256sum "$work/layer.tar" | cut -d ' ' -f 1)
-
-    jq --null-input --arg architecture "$(dpkg --print-architecture)" --arg layer "sha256:$digest" --args '{
-        os: "linux",
-        architecture: $architecture,
-        config: {User: "65532:65532", Entrypoint: $ARGS.positional},
-        rootfs: {type: "layers", diff_ids: [$layer]}
-    }' -- "/$name" "$@" >"$work/config.json"
-    jq --null-input --arg reference "$name:$tag" '[
-        {Config: "config.json", RepoTags: [$reference], Layers: ["layer.tar"]}
-    ]' >"$work/manifest.json"
-    tar --create --file "$assets/images/$name.tar" --directory "$work" manifest.json config.json layer.tar
+    install -D -m 755 "$program" "$work/$name/$name"
+    scripts/e2e-archive.sh "$work/$name" "$name:$tag" 65532:65532 "/$name" "$@" >"$assets/images/$name.tar"
 }
 
 # Built as the Dockerfile builds it, so that the memory limit is tried on the binary that users run.

@@ -20,11 +20,6 @@ number=$3
 shift 3
 
 runtime=$assets/runtime/usr
-# tests/e2e/kubelet/node.rs gives the kubelet this address.
-address=10.200.$number.2
-gateway=10.200.$number.1
-pod_subnet=10.244.$number.0/24
-service_subnet=10.96.0.0/16
 
 mount_disks() {
     cp --recursive . /run/node
@@ -37,39 +32,6 @@ mount_disks() {
     mount -o remount,bind,ro /
     # A kubelet shares its volumes' mounts with containers. Nothing reaches the host, whose mounts unshare made private.
     mount --make-rshared /
-}
-
-outer_ip() {
-    nsenter --net=/proc/self/fd/9 ip "$@"
-}
-
-# There is no default route: the machine and its Pods reach the Services, and nothing else.
-connect() {
-    local link=node$number
-    ip link add eth0 type veth peer name "$link" netns /proc/self/fd/9
-    ip address add "$address/24" dev eth0
-    ip link set eth0 up
-    outer_ip address add "$gateway/24" dev "$link"
-    outer_ip link set "$link" up
-    ip route add "$service_subnet" via "$gateway"
-    outer_ip route add "$pod_subnet" via "$address"
-    exec 9<&-
-}
-
-configure_pod_network() {
-    mkdir /run/cni
-    cat >/run/cni/pods.conflist <<END
-{
-  "cniVersion": "1.0.0",
-  "name": "pods",
-  "plugins": [{
-    "type": "bridge",
-    "bridge": "pods",
-    "isGateway": true,
-    "ipam": {"type": "host-local", "subnet": "$pod_subnet", "routes": [{"dst": "$service_subnet"}]}
-  }]
-}
-END
 }
 
 start_containerd() {
@@ -91,7 +53,8 @@ END
 }
 
 mount_disks
-connect
-configure_pod_network
+mkdir /run/cni
+"$(dirname "$0")/e2e-network.sh" "$number" /run/cni
+exec 9<&-
 start_containerd
 exec "$@"

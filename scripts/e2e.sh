@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the end-to-end tests: real controllers, and real kubelets that run the chart's Pods.
+# Runs the end-to-end tests: real controllers, a real kubelet that runs the chart's Pods, and real Talos workers.
 # Usage: scripts/e2e.sh [test filters]
 # Needs root, Rust, Go and micromamba on Debian, and installs the rest. The tests run in scripts/e2e-sandbox.sh.
 set -euo pipefail

@@ -39,7 +39,7 @@ impl Node {
     /// Starts a machine whose `MemTotal` is `memory_mib`, and returns at once.
     pub fn boot(name: &str, memory_mib: u64, setup: Setup) -> Self {
         sandbox::require();
-        let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
+        let number = next_number();
         let folder = write_files(&setup, memory_mib);
 
         let mut script = Command::new(project("scripts/e2e-node.sh"));
@@ -116,6 +116,16 @@ pub fn has_condition(object: &Value, condition_type: &str) -> bool {
     conditions.iter().any(is_met)
 }
 
+/// A number that no other machine has, which picks its addresses.
+pub fn next_number() -> u8 {
+    NEXT_NUMBER.fetch_add(1, Ordering::Relaxed)
+}
+
+/// The `/proc/meminfo` of a machine with this much memory.
+pub fn meminfo(memory_mib: u64) -> String {
+    format!("MemTotal: {} kB\nSwapTotal: 0 kB\n", memory_mib * 1024)
+}
+
 fn write_files(setup: &Setup, memory_mib: u64) -> TempDir {
     let folder = TempDir::new().unwrap();
     let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
@@ -124,10 +134,7 @@ fn write_files(setup: &Setup, memory_mib: u64) -> TempDir {
     }
     write("kubelet.json", &fitted_to_sandbox(&setup.config).to_string());
     write("hosts", &format!("127.0.0.1 localhost\n{}\n", setup.hosts.join("\n")));
-    write(
-        "meminfo",
-        &format!("MemTotal: {} kB\nSwapTotal: 0 kB\n", memory_mib * 1024),
-    );
+    write("meminfo", &meminfo(memory_mib));
     folder
 }
 

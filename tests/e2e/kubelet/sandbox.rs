@@ -5,6 +5,7 @@ use std::process::Command;
 use stand::Server;
 use stand::controllers::ClusterApi;
 
+use super::talos_node;
 use crate::harness::*;
 
 const PROGRAMS: [&str; 8] = [
@@ -27,6 +28,7 @@ fn fetch_programs() {
     ClusterApi::V1_10.build();
     ClusterApi::V1_14.build();
     crate::patches::build_programs();
+    talos_node::build();
 }
 
 /// Panics outside the sandbox, where a test would change this machine's own network.
