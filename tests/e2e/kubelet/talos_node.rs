@@ -5,6 +5,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::node::{has_condition, meminfo, next_number};
+use super::registry::UPSTREAM;
 use super::sandbox;
 use super::tenant::Tenant;
 use crate::harness::*;
@@ -45,7 +46,10 @@ impl TalosNode {
         script.current_dir(&folder);
         script.arg(project("target/e2e"));
         script.arg(next_number().to_string());
-        script.arg(kubelet_image(machineconfig));
+        let image = kubelet_image(machineconfig);
+        if !image.starts_with(UPSTREAM) {
+            script.arg(image);
+        }
         Self {
             name: name.to_owned(),
             machined: Running::start(&mut script),
