@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Plays one machine for the end-to-end tests: a sandbox with a network link, containerd, the images and a kubelet.
 # Usage: scripts/e2e-node.sh ASSETS NUMBER KUBELET [FLAG...]
-# The current folder holds the machine's files, among them hosts and meminfo. The kubelet finds them in /run/node.
+# The current folder holds the machine's files, among them meminfo. The kubelet finds them in /run/node.
 # NUMBER, from 1 to 254, picks the machine's addresses. The script ends when the kubelet does, with its status.
 set -euo pipefail
 
@@ -23,7 +23,6 @@ runtime=$assets/runtime/usr
 
 mount_disks() {
     cp --recursive . /run/node
-    mount --bind /run/node/hosts /etc/hosts
     mount --bind /run/node/meminfo /proc/meminfo
     # Empty disks, so that a full one on the host evicts nothing.
     mount -t tmpfs -o mode=755 tmpfs /var/lib

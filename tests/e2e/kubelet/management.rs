@@ -1,16 +1,13 @@
 //! Gives the management cluster what it needs to run Pods: a scheduler, a node and its `kubernetes` Service.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use stand::Server;
 
-use super::node::{FILES, Node, Setup};
+use super::node::Node;
 use super::sandbox;
 use crate::harness::*;
 use crate::pool::MANAGEMENT_1_10;
-
-const MEMORY_MIB: u64 = 4096;
 
 static POD_RUNNER: LazyLock<PodRunner> = LazyLock::new(|| PodRunner::start(&MANAGEMENT_1_10.stand.server));
 
@@ -26,13 +23,7 @@ impl PodRunner {
         let scheduler = start_scheduler(server);
 
         let kubeconfig = server.kubeconfig("https://10.96.0.1", &server.admin_token, "default");
-        let setup = Setup {
-            flags: BTreeMap::from([("kubeconfig".to_owned(), format!("{FILES}/kubeconfig"))]),
-            config: json!({}),
-            files: vec![("kubeconfig", kubeconfig.to_string())],
-            hosts: Vec::new(),
-        };
-        let mut node = Node::boot("management", MEMORY_MIB, setup);
+        let mut node = Node::boot("management", &kubeconfig);
         node.await_ready(&server.admin);
         // Every new Node is tainted as not ready, and the controller that lifts that does not run here.
         server.admin.patch(&node.path(), &json!({"spec": {"taints": null}}));

@@ -1,8 +1,7 @@
-//! The tests that run a real kubelet, and the machines that they run it on.
+//! The tests that run a real kubelet, bare or under Talos, and the machines that they run it on.
 
 mod boots;
 mod container;
-mod join;
 mod management;
 mod node;
 mod pods;
@@ -12,8 +11,6 @@ mod registry;
 mod release;
 mod sandbox;
 mod signer;
-mod talos;
 mod talos_node;
 mod tenant;
 mod trial;
-mod worker;

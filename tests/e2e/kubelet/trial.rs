@@ -59,6 +59,11 @@ impl Trial {
         run(&mut talosctl).exits(0).stdout
     }
 
+    /// What the agent says of that patch.
+    pub fn render_with(&self, patch: &Value) -> Finished {
+        self.site.render("", &pool_file(&[patch]))
+    }
+
     /// Boots a worker from this config, and asserts the outcome. The worker runs until the result is dropped.
     #[track_caller]
     pub fn assert_boot(&self, config: &str, outcome: Outcome) -> TalosNode {
