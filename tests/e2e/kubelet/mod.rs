@@ -1,13 +1,16 @@
-//! The tests that run a real kubelet, and the machines that they run it on.
+//! The tests that run a real kubelet, bare or under Talos, and the machines that they run it on.
 
+mod boots;
 mod container;
-mod join;
 mod management;
 mod node;
 mod pods;
+mod product;
 mod refusals;
+mod registry;
 mod release;
 mod sandbox;
-mod talos;
+mod signer;
+mod talos_node;
 mod tenant;
-mod worker;
+mod trial;
