@@ -45,9 +45,10 @@ pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
 
     let endpoints = mirrors.iter().flat_map(|mirror| &mirror.endpoints);
     let dialled: HashSet<&str> = endpoints.map(Endpoint::host).collect();
+    let of_kubelet = mirror_of_kubelet(config, &mirrors);
     for mirror in &mirrors {
         check_urls(mirror, problems);
-        refuse_tls_without_https(mirror, &tls, problems);
+        check_tls_has_https(mirror, &tls, mirror.registry == of_kubelet, problems);
         warn_if_unused(mirror, &tls, &dialled, problems);
         warn_if_unused(mirror, &logins, &dialled, problems);
     }
@@ -152,17 +153,36 @@ fn check_urls(mirror: &Mirror<'_>, problems: &mut Problems) {
     }
 }
 
-fn refuse_tls_without_https(mirror: &Mirror<'_>, tls: &Settings<'_>, problems: &mut Problems) {
+/// The name of the mirror through which Talos would pull the kubelet.
+fn mirror_of_kubelet<'a>(config: &NodeConfig<'a>, mirrors: &[Mirror<'a>]) -> &'a str {
+    let image = text(config.at(&["machine", "kubelet", "image"]));
+    let registry = match image.split_once('/') {
+        Some((host, _)) if host.contains(['.', ':']) => host,
+        _ if image.is_empty() => "ghcr.io",
+        _ => "docker.io",
+    };
+    let has_own = mirrors.iter().any(|mirror| mirror.registry == registry);
+    if has_own { registry } else { "*" }
+}
+
+/// The container runtime does not mind, so this stops only the images that Talos pulls itself.
+fn check_tls_has_https(mirror: &Mirror<'_>, tls: &Settings<'_>, serves_kubelet: bool, problems: &mut Problems) {
     for endpoint in &mirror.endpoints {
         if let Some(key) = tls.get(endpoint.host())
             && endpoint.parsed().is_some_and(|url| url.scheme() == "http")
         {
             let registry = mirror.registry;
-            let message = format!(
-                "has TLS settings, but the mirror of {registry} reaches this host by http://, so Talos refuses to \
-                 pull from it; remove the settings, or use https://"
-            );
-            problems.error(key, message);
+            let problem = format!("has TLS settings, but the mirror of {registry} reaches this host by http://");
+            let fix = "remove the settings, or use https://";
+            if serves_kubelet {
+                problems.error(key, format!("{problem}, so Talos refuses to pull the kubelet; {fix}"));
+            } else {
+                problems.warn(
+                    key,
+                    &format!("{problem}, so Talos pulls none of its own images there"),
+                    fix,
+                );
+            }
         }
     }
 }

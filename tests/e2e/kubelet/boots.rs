@@ -8,9 +8,14 @@ use crate::harness::*;
 
 const CRI_CUSTOMIZATION: &str = "/etc/cri/conf.d/20-customization.part";
 
-/// Each row is a patch that fails, the sign in its worker's log, and the corrected patch.
+/// Each row is a patch that fails, the sign in its worker's log, and the corrected patch. The agent must agree.
 fn assert_only_the_twins_join(trial: &Trial, rows: impl IntoIterator<Item = (Value, &'static str, Value)>) {
     each_row(rows, |(faulty, sign, corrected)| {
+        trial.render_with(&corrected).exits(0);
+        // Only the cluster knows whether it has a second token.
+        let is_token = faulty["cluster"]["token"].is_string();
+        trial.render_with(&faulty).exits(if is_token { 0 } else { 2 });
+
         let failed = trial.assert_boot(&trial.config_with(&faulty), NeverJoins(sign));
         trial.assert_boot(&trial.config_with(&corrected), Joins);
         // It has now had more time than a whole join takes.
@@ -56,6 +61,7 @@ fn tls_settings_on_the_http_mirror_of_another_registry_do_not_stop_the_join() {
     let mut patch = with_tls_settings(pull_kubelet_from(&registry, UPSTREAM), "cache.example.com");
     patch["machine"]["registries"]["mirrors"]["other.example.com"] = json!({"endpoints": ["http://cache.example.com"]});
 
+    trial.render_with(&patch).exits(0).says("has TLS settings, but");
     trial.assert_boot(&trial.config_with(&patch), Joins);
 }
 
@@ -69,6 +75,11 @@ fn feature_gates(gates: &str) -> Value {
 
 #[test]
 fn the_kubelet_judges_its_config_after_the_defaults_of_talos() {
+    let by_priority = json!([{"priority": 0, "shutdownGracePeriodSeconds": 9}]);
+    let gate_off = json!({"GracefulNodeShutdown": false, "GracefulNodeShutdownBasedOnPodPriority": false, "WindowsGracefulNodeShutdown": false});
+    let without_periods = |field: &str, value: &Value| {
+        kubelet_config(json!({field: value, "shutdownGracePeriod": "0s", "shutdownGracePeriodCriticalPods": "0s"}))
+    };
     let rows = [
         // Talos gives all Pods 30s, and the critical ones 10s of that.
         (
@@ -80,6 +91,16 @@ fn the_kubelet_judges_its_config_after_the_defaults_of_talos() {
             kubelet_config(json!({"shutdownGracePeriod": "5s"})),
             "shutdownGracePeriodCriticalPods {10s} must be <= shutdownGracePeriod {5s}",
             kubelet_config(json!({"shutdownGracePeriod": "5s", "shutdownGracePeriodCriticalPods": "2s"})),
+        ),
+        (
+            kubelet_config(json!({"shutdownGracePeriodByPodPriority": by_priority})),
+            "Cannot specify both shutdownGracePeriodByPodPriority and shutdownGracePeriod",
+            without_periods("shutdownGracePeriodByPodPriority", &by_priority),
+        ),
+        (
+            kubelet_config(json!({"featureGates": gate_off})),
+            "requires feature gate GracefulNodeShutdown",
+            without_periods("featureGates", &gate_off),
         ),
     ];
     assert_only_the_twins_join(&Trial::start(), rows);
@@ -93,6 +114,11 @@ fn a_feature_gate_must_be_one_that_the_kubelet_has() {
             feature_gates("CSIMigration=true"),
             "unrecognized feature gate: CSIMigration",
             feature_gates("GracefulNodeShutdown=true"),
+        ),
+        (
+            feature_gates("NodeSwap=false"),
+            "feature is locked to true",
+            feature_gates("NodeSwap=true"),
         ),
         (
             kubelet_config(json!({"featureGates": {"GracefulShutdown": true}})),
@@ -111,7 +137,16 @@ fn file(op: &str, path: &str, content: &str) -> Value {
 fn a_file_must_be_writable_on_a_new_node_and_parse() {
     let table = "[plugins.\"io.containerd.cri.v1.images\"";
     let setting = "discard_unpacked_layers = false";
+    let once = file("create", CRI_CUSTOMIZATION, &format!("{table}]\n{setting}\n"));
+    let mut twice = once.clone();
+    twice["machine"]["files"] = json!([once["machine"]["files"][0], once["machine"]["files"][0]]);
     let rows = [
+        (twice, "already exists", once),
+        (
+            file("append", "/var/app/settings.conf", "a=1"),
+            "file must exist",
+            file("create", "/var/app/settings.conf", "a=1"),
+        ),
         (
             file("create", CRI_CUSTOMIZATION, &format!("{table}\n{setting}\n")),
             "toml: expected character ]",
@@ -133,6 +168,11 @@ fn the_bootstrap_token_and_the_ca_must_be_the_clusters() {
     let rows = [
         (
             json!({"cluster": {"token": "aaaaaa.bbbbbbbbbbbbbbbb"}}),
+            "Unauthorized",
+            unchanged.clone(),
+        ),
+        (
+            json!({"cluster": {"token": {"$patch": "delete"}}}),
             "Unauthorized",
             unchanged.clone(),
         ),

@@ -22,7 +22,7 @@ ourOwn:
   - which fails the boot
   - is not valid TOML
   - so no worker could join
-  - Talos refuses to pull from it
+  - Talos refuses to pull the kubelet
   - would exit
   - so the kubelet would not start
   - Talos would not start the kubelet

@@ -85,10 +85,13 @@ fn registry_settings_are_looked_up_by_the_endpoints_host_and_port() {
     each_row(["inline", "documents"], |form| {
         let unused = "is not used for the mirror at cache.example.com:5443";
         let https = "https://cache.example.com:5443";
-        assert_refused(&[(
-            mirror(form, "http://cache.example.com:80/a", "cache.example.com:80"),
-            "talos.registryConfig.cache.example.com:80: has TLS settings, but",
-        )]);
+        let by_http = mirror(form, "http://cache.example.com:80/a", "cache.example.com:80");
+        let refusal = "talos.registryConfig.cache.example.com:80: has TLS settings, but";
+        assert_refused(&[
+            (by_http.replace("quay.io", "ghcr.io"), refusal),
+            (by_http.replace("quay.io", "'*'"), refusal),
+        ]);
+        assert_warned(&[(by_http, "Talos pulls none of its own images there")]);
         assert_warned(&[
             (mirror(form, https, "quay.io"), unused),
             (mirror(form, https, "cache.example.com"), unused),
