@@ -185,7 +185,8 @@ fn agents_share(site: &Site) -> Duration {
 }
 
 fn print_times(title: &str, until_ready: Duration, agents_share: Duration) {
-    let line = format!("{title}: {until_ready:.1?} from helm install to a Ready Node, {agents_share:.2?} in the agent");
     // The test runner would hide what `eprintln!` prints.
-    writeln!(std::io::stderr(), "{line}").unwrap();
+    let mut stderr = std::io::stderr();
+    let total = format!("{until_ready:.1?} from helm install to a Ready Node");
+    writeln!(stderr, "{title}: {total}, {agents_share:.2?} in the agent").unwrap();
 }
