@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::config::inputs::Known;
 use crate::config::node_rules::{self, NodeConfig};
 pub use crate::config::node_rules::{Comparison, Difference};
-use crate::config::pool::file::PoolFile;
+use crate::config::pool::file::{PoolFile, Talos};
 use crate::config::pool::{machine_config, patches};
 use crate::config::problems::Problems;
 use crate::config::talos::{Merged, Patch};
@@ -54,15 +54,21 @@ impl<'a> Case<'a> {
 ///
 /// `pool` gives only the releases of Talos that the template does not tell.
 pub fn judge_stored(spec: &Value, pool: &PoolFile, known: &Known<'_>, problems: &mut Problems) -> Comparison {
-    let mut file = PoolFile::default();
-    // A stored config has no placeholders.
-    file.machine_config = spec["data"].as_str().map(|data| data.replace('$', "$$"));
-    file.talos.patches = spec["strategicPatches"].as_array().cloned().unwrap_or_default();
-    file.talos.cabpt_version.clone_from(&pool.talos.cabpt_version);
     // A bare minor there is the format's, and the workers may well run a later one.
     let release = serde_json::from_value(spec["talosVersion"].clone()).ok();
-    file.talos.version = release.or(pool.talos.version.clone());
-    file.is_talos_unknown = file.talos.version.is_none();
+    let version = release.or(pool.talos.version.clone());
+    let file = PoolFile {
+        // A stored config has no placeholders.
+        machine_config: spec["data"].as_str().map(|data| data.replace('$', "$$")),
+        is_talos_unknown: version.is_none(),
+        talos: Talos {
+            version,
+            patches: spec["strategicPatches"].as_array().cloned().unwrap_or_default(),
+            cabpt_version: pool.talos.cabpt_version.clone(),
+            ..Talos::default()
+        },
+        ..PoolFile::default()
+    };
 
     let config = machine_config::read(&file, "data", problems);
     let patches = patches::read(&file, "strategicPatches", problems);
