@@ -47,8 +47,9 @@ pub fn expose(server: &Server, cluster_ip: &str, port: u16) -> Running {
     let backend = server.admin.url.strip_prefix("https://").unwrap();
     let mut socat = Command::new("socat");
     socat.args(["-d", "-d"]);
-    socat.arg(format!("TCP-LISTEN:{port},bind={cluster_ip},reuseaddr,fork"));
-    socat.arg(format!("TCP:{backend}"));
+    // Without nodelay, a small write waits 40 ms for the acknowledgement of the last.
+    socat.arg(format!("TCP-LISTEN:{port},bind={cluster_ip},reuseaddr,fork,nodelay"));
+    socat.arg(format!("TCP:{backend},nodelay"));
     let mut forwarder = Running::start(&mut socat);
     forwarder.await_log("listening on");
     forwarder
