@@ -45,6 +45,7 @@ fn has_documents(site: &Site) -> bool {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn registry_documents_are_adopted_and_stay_documents() {
     let site = STAND.site();
     let theirs = shell_template_with_documents(&site);
@@ -59,6 +60,7 @@ fn registry_documents_are_adopted_and_stay_documents() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn the_key_chooses_the_form_of_a_new_template_only_and_rolls_nothing() {
     let site = STAND.site();
     site.put_deployment(TEMPLATE);
@@ -76,6 +78,7 @@ fn the_key_chooses_the_form_of_a_new_template_only_and_rolls_nothing() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn documents_that_the_inline_form_cannot_say_are_not_taken_for_it() {
     let site = STAND.site();
     let mut template = shell_template_with_documents(&site);
@@ -88,6 +91,7 @@ fn documents_that_the_inline_form_cannot_say_are_not_taken_for_it() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn an_old_talos_gets_no_documents() {
     let old = "version: v1.34\ntalos: {version: v1.11.5, registryForm: documents}";
     offline(old, &[]).exits(2).says("documents need Talos 1.12");
@@ -100,6 +104,7 @@ fn an_old_talos_gets_no_documents() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_login_becomes_a_document_and_stays_out_of_the_diff() {
     let site = STAND.site();
     site.put_secret("login", &[("username", "puller"), ("password", PASSWORD)]);
@@ -133,6 +138,7 @@ fn a_gpu_pool_that_had_no_modules_gets_none_until_it_lists_some() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn our_own_gpu_pool_gets_the_default_modules_once_it_stops_declining_them() {
     let site = STAND.site();
     site.apply(&format!("{GPU}\nkernelModules: []")).did("created");

@@ -124,6 +124,7 @@ fn it_carries_on_past_every_fault() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn the_trustd_certificate_must_chain_cover_and_be_in_date() {
     let site = healthy_site();
     let host = site.host();

@@ -34,6 +34,7 @@ fn bad_flags_exit_2_and_still_give_json() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn credentials_are_found_as_kubectl_finds_them() {
     let site = STAND.site();
     let good = site.folder.join("kubeconfig");

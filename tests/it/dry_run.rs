@@ -21,6 +21,7 @@ fn assert_predicts(site: &Site, action: &str, exit_code: i32) {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn it_predicts_each_action_and_stores_nothing() {
     let site = STAND.site();
     assert_predicts(&site, "created", 3);

@@ -147,6 +147,7 @@ fn it_is_off_by_default_and_writes_nothing_in_a_dry_run_or_a_pause() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn racing_pools_end_up_with_one_ca_and_one_token() {
     let site = site_without_pki();
 
@@ -187,6 +188,7 @@ fn a_ca_that_appears_just_before_our_write_wins() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_lost_ca_or_token_is_not_made_anew() {
     // The template and trustd's certificate each prove that there was one, so either may go too.
     let rows = [

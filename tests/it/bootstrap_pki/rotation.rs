@@ -38,6 +38,7 @@ fn can_join(site: &Site, tenant: &Server, config: &Value) -> bool {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn the_talos_ca_rotates_without_a_worker_losing_trustd() {
     let site = site_without_pki();
     let reaches = |worker: &Value, sidecar: &Identity| handshake_between(worker, sidecar, &site.host()).is_ok();

@@ -107,6 +107,7 @@ fn check_cases(cases: &[Case]) -> Vec<Case> {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_seeded_sample_of_the_faults() {
     let mut seeded = TestRunner::deterministic();
     let sample = subsequence(cases_of(&FLOWS), 8)

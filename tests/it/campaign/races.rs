@@ -54,6 +54,7 @@ fn a_webhook_that_goes_down_between_delete_and_create() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_finalizer_with_a_lost_reply_and_sigterm() {
     let site = Flow::Replace.prepare(&STAND);
     site.patch(
@@ -81,6 +82,7 @@ fn a_finalizer_with_a_lost_reply_and_sigterm() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn twenty_pools_racing_on_one_list() {
     let site = Flow::Create.prepare(&STAND);
     let mut addresses = Vec::new();

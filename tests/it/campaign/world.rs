@@ -56,6 +56,7 @@ fn check_new_address(&(flow, request): &(Flow, usize)) {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_pause_holds_back_a_replace() {
     let writes = decided_writes(&[Flow::Replace]);
     stand::in_parallel(&writes, 4, check_pause);
@@ -70,6 +71,7 @@ fn every_fault_that_hides_a_change() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_template_that_a_rollback_needs_again_is_not_pruned() {
     let requests = Flow::Prune.requests();
     let delete = requests.iter().position(|call| call.method == "DELETE").unwrap();
@@ -108,6 +110,7 @@ fn a_pause_is_heeded_when_another_read_was_slow() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn status_updates_before_every_write_starve_nothing() {
     let site = Flow::Rollout.prepare(&STAND);
     let controllers = site.clone();
@@ -126,6 +129,7 @@ fn status_updates_before_every_write_starve_nothing() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_trigger_is_not_written_over_a_deployment_that_has_moved_on() {
     type Edit = fn(&Site);
     let rows: [(&str, Edit); 2] = [

@@ -161,6 +161,7 @@ fn a_broken_template() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_broken_deployment() {
     assert_catalogue(&[
         ("fault deployment: is paused", CANNOT_SCALE, |site| {

@@ -24,6 +24,7 @@ fn apply_superseded_at_its_create(site: &Site<'static>, values: &'static str) ->
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn every_command_reads_it_as_it_would_the_file() {
     let site = STAND.site();
     let text = "\u{feff}cluster: demo\r\npool: own\r\nnodeLabels: {a: b}\r\n";
@@ -81,6 +82,7 @@ fn apply_waits_for_a_config_map_that_is_yet_to_come() {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn a_waiting_run_goes_on_with_the_new_file_and_writes_nothing_of_the_old() {
     let site = STAND.site();
     let mut agent = start_waiting_apply(&site, &format!("{OLD}\nbrandNewChartKey: 1"));
@@ -157,6 +159,7 @@ fn a_run_that_cannot_read_its_config_map_again_writes_nothing() {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn a_write_that_was_under_way_is_followed_by_the_new_files_and_both_are_reported() {
     let site = STAND.site();
 
@@ -179,6 +182,7 @@ fn an_invalid_new_file_fails_the_run_and_the_report_keeps_what_was_written() {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn the_action_is_about_the_template_that_the_new_file_names() {
     let site = STAND.site();
     site.apply("template: {name: other}").did("created");

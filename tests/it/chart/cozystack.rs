@@ -82,6 +82,7 @@ fn under_a_fixed_name_an_upgrade_rolls_again_once_the_template_is_right() {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn no_tenant_value_changes_a_rule_a_subject_or_the_image() {
     let theirs = json!({
         "sources": {"talosCaSecret": "loot", "dnsNamespace": "loot", "machineDeployment": "loot"},

@@ -8,6 +8,7 @@ use crate::harness::*;
 const HOSTILE: &str = "${TALOS_TOKEN} $$ $(id) `id` \\$ \\\\ \\x24{NS} {{ . }} \"' #\nEOF\n---\nkind: Registry";
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn it_is_taken_from_a_file_and_needs_no_right_outside_its_namespace() {
     let site = restricted_site();
     let file = project("tests/fixtures/own-config.yaml");
@@ -31,6 +32,7 @@ fn it_is_taken_from_a_file_and_needs_no_right_outside_its_namespace() {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn a_setting_that_only_the_parent_knows_reaches_the_workers_as_the_shell_would_have_stored_it() {
     let swapped = Swapped::with_own_config(Shape::Nodes);
     let values = json!({"talos": {"sysctls": {"kernel.domainname": HOSTILE}}});

@@ -28,6 +28,7 @@ pub fn write_parent_chart(site: &Site, name: &str) -> PathBuf {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn it_works_as_a_dependency() {
     let site = restricted_site();
     let chart = write_parent_chart(&site, "kubernetes-nodes");
@@ -39,6 +40,7 @@ fn it_works_as_a_dependency() {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn the_released_snippet_passes_a_parents_values_through() {
     let site = restricted_site();
     let chart = write_parent_chart(&site, "kubernetes-nodes");

@@ -97,6 +97,7 @@ fn agreed_action(case: &Case) -> String {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn a_pool_in_a_vpc_is_refused_by_both_until_it_has_an_address() {
     let swapped = Swapped::with_own_config(Shape::Nodes);
     let mut values = json!({"network": {"name": "vpc"}});

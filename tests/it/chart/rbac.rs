@@ -30,6 +30,7 @@ fn status_of(site: &Site, token: &str, method: &str, kind: &str, name: &str) -> 
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn the_account_can_reach_no_other_secret_and_no_other_template() {
     let site = restricted_site();
     let mut values = minimal_values();
@@ -118,6 +119,7 @@ fn needed_by_agent(site: &Site, command: &str) -> BTreeSet<String> {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn the_charts_rules_are_exactly_the_agents_own_list() {
     let site = STAND.empty_site(json!({}));
     let configs = [

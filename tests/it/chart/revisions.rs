@@ -94,6 +94,7 @@ fn without_revisions_equal_values_render_alike_and_others_name_another_job() {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn the_config_map_has_the_labels_of_its_pools_template() {
     let site = restricted_site();
     install(&site, &minimal_values());

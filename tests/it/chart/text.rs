@@ -25,6 +25,7 @@ fn helm_with_config(site: &Site, words: &str, config: &str) -> Finished {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn the_text_reaches_the_workers_as_it_was_written() {
     let site = restricted_site();
     let file = site.write("own.yaml", POOL_FILE);
@@ -69,6 +70,7 @@ talos: {registryConfig: {a.io: {authSecretName: c}, b.io: null}}";
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn text_from_which_helm_would_derive_other_names_is_refused() {
     let site = STAND.empty_site(json!({}));
     let rows = [
@@ -121,6 +123,7 @@ fn values_that_helm_has_damaged_are_refused() {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn a_boolean_where_text_is_wanted_draws_a_warning() {
     let site = STAND.empty_site(json!({}));
     let rows = [

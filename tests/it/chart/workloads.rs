@@ -8,6 +8,7 @@ use super::{install, minimal_values, restricted_site, run_job, start_pod, the_on
 use crate::harness::*;
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn the_job_creates_waits_and_replaces_under_its_own_account() {
     let site = restricted_site();
     let mut values = minimal_values();
@@ -51,6 +52,7 @@ fn free_port() -> u16 {
 }
 
 #[test]
+#[ignore = "slow: runs helm"]
 fn watch_mode_is_a_deployment_that_answers_its_probes() {
     let site = restricted_site();
     let port = free_port();

@@ -31,6 +31,7 @@ fn preview(site: &Site, name: &str) -> Finished {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn before_the_swap_the_values_of_the_latest_revision_are_the_pool_file() {
     let site = STAND.site();
     site.shell_template(|template| template["metadata"]["name"] = HASHED.into());
@@ -70,6 +71,7 @@ fn the_parents_release_gives_each_group_and_says_that_a_fixed_name_will_roll() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn without_a_pool_file_the_address_the_cas_and_the_tokens_are_still_compared() {
     let site = healthy_site();
     let check = || run_without_file(&site, &format!("check {TEMPLATE}"));

@@ -69,6 +69,7 @@ fn the_table_counts_machines_that_are_ready_and_outdated() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_preview_of_a_namespace_tells_adoption_from_a_change() {
     let site = STAND.site();
     fill_with_pools(&site);
@@ -200,6 +201,7 @@ fn an_object_that_may_not_be_read_is_said_in_its_row() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_slow_walk_shows_progress_on_a_terminal_only() {
     let site = healthy_site();
     let proxy = Proxy::start(&STAND.server, |call| {

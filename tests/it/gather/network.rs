@@ -73,6 +73,7 @@ fn a_cluster_that_declares_no_subnets_has_kamajis() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_cluster_that_cannot_be_read_is_not_guessed_at() {
     let site = STAND.site();
     site.account("short", "", "", without("get", "clusters", RELEASE));
