@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::restrictions::RESTRICTIONS;
 use crate::config::pool::file::PoolFile;
-use crate::config::talos::{Merged, Patch};
+use crate::config::talos::{Merged, Patch, is_same_document};
 use crate::config::version::Version;
 use crate::support::yaml::is_blank;
 
@@ -125,8 +125,7 @@ impl<'a> Flag<'a> {
 
 /// What one patch adds to the list at `path` in `document`.
 fn own_items<'a>(source: &'a Patch, document: &Value, path: &[&str]) -> &'a [Value] {
-    let is_same_document = |own: &&Value| own["kind"] == document["kind"] && own["name"] == document["name"];
-    let own = source.documents().find(is_same_document);
+    let own = source.documents().find(|own| is_same_document(own, document));
     own.map_or(&[], |own| items(value_at(own, path)))
 }
 

@@ -145,7 +145,7 @@ fn kind_of(document: &Value) -> &str {
 }
 
 /// Whether a patch's document is merged into `other`, and not added beside it.
-fn is_same_document(one: &Value, other: &Value) -> bool {
+pub fn is_same_document(one: &Value, other: &Value) -> bool {
     kind_of(one) == kind_of(other) && one["name"] == other["name"]
 }
 

@@ -9,6 +9,7 @@ use super::config::{self, Config};
 use crate::config::inputs::Login;
 use crate::config::pool::file::{PoolFile, RegistryForm, Tls};
 use crate::config::registries;
+use crate::config::talos::is_same_document;
 
 /// They take the form in which `config` has registries already, and else `form`. For each host, they win.
 pub fn set(config: &mut Config, file: &PoolFile, logins: &BTreeMap<String, Login>, form: RegistryForm) {
@@ -51,7 +52,7 @@ fn tls_entry(tls: &Tls) -> Value {
 fn add_documents(config: &mut Config, documents: Vec<Value>) {
     let present = config.documents.len();
     for document in documents {
-        let is_same = |other: &&mut Value| other["kind"] == document["kind"] && other["name"] == document["name"];
+        let is_same = |other: &&mut Value| is_same_document(other, &document);
         match config.documents[..present].iter_mut().find(is_same) {
             Some(other) => *other = document,
             None => config.documents.push(document),
