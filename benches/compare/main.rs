@@ -1,6 +1,7 @@
 //! `cargo bench` prints every figure of docs/performance.md. Name sections to run only those.
 
 mod fleet;
+mod fleet_objects;
 mod latency;
 mod machines;
 mod measure;
@@ -10,9 +11,11 @@ mod setup;
 mod shapes;
 mod speed;
 
-use stand::{Crds, Stand};
+use fleet_objects::Files;
+use stand::{Crds, Server, Stand};
 
 fn main() {
+    Server::use_default_settings();
     // Cargo passes flags of its own, such as `--bench`.
     let chosen: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let is_chosen = |name: &str| chosen.is_empty() || chosen.iter().any(|word| word == name);
@@ -21,12 +24,18 @@ fn main() {
         machines::on_the_real_controllers();
     }
 
-    // On a cluster of its own, since it reads every namespace.
+    // Each on a cluster of its own, since it reads every namespace.
     if is_chosen("fleet") {
-        fleet::status(&Stand::start(Crds::default()), &[100, 1000]);
+        fleet::spread(&Stand::start(Crds::default()), Files::InConfigMaps, &[100, 1000]);
+    }
+    if is_chosen("releases") {
+        fleet::spread(&Stand::start(Crds::default()), Files::InOwnReleases, &[1000]);
+    }
+    if is_chosen("crowded") {
+        fleet::in_one_namespace(&Stand::start(Crds::default()));
     }
     if chosen.iter().any(|word| word == "large-fleet") {
-        fleet::status(&Stand::start(Crds::default()), &[1000, 10_000]);
+        fleet::spread(&Stand::start(Crds::default()), Files::InConfigMaps, &[10_000]);
     }
 
     let stand = Stand::start(Crds::default());

@@ -5,5 +5,6 @@ pub mod execute;
 pub mod gather;
 pub mod permissions;
 pub mod plan;
+pub mod probe;
 pub mod reconcile;
 pub mod report;

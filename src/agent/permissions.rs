@@ -11,9 +11,20 @@ use serde_json::{Value, json};
 use crate::client::{Api, ApiError, describe_rule};
 use crate::config::pool::file::{CertSans, Rollout};
 use crate::config::pool::{HELM_RELEASE_PREFIX, Names, Pool};
-use crate::support::kinds::{self, Target};
+use crate::support::kinds::{self, Kind, Target};
 
 const FOLLOW: &[&str] = &["get", "list", "watch"];
+
+/// The providers' kinds that a walk through a fleet lists in each namespace.
+pub const POOL_KINDS: [&Kind; 7] = [
+    &kinds::MACHINE_DEPLOYMENT,
+    &kinds::MACHINE_SET,
+    &kinds::MACHINE,
+    &kinds::CLUSTER,
+    &kinds::CONTROL_PLANE,
+    &kinds::TEMPLATE,
+    &kinds::TALOS_CONFIG,
+];
 
 /// Some verbs on one object, or on a whole collection.
 #[derive(Clone, Debug)]
@@ -134,6 +145,7 @@ pub fn to_check(pool: &Pool) -> Vec<Rule> {
     rules.allow(&kinds::MACHINE_SET.all_in(namespace), &["list"]);
     rules.allow(&kinds::MACHINE.all_in(namespace), &["list"]);
     rules.allow(&kinds::TALOS_CONFIG.all_in(namespace), &["list"]);
+    rules.allow(&kinds::JOB.all_in(namespace), &["list"]);
     rules.allow(&kinds::WEBHOOKS.all_in(""), &["list"]);
     rules.allow(&kinds::SUBJECT_REVIEW.all_in(""), &["create"]);
     rules.list
@@ -142,25 +154,21 @@ pub fn to_check(pool: &Pool) -> Vec<Rule> {
 /// The rules for `status`, and for `check` and a dry run without a pool file. An empty `namespace` means all.
 pub fn to_read_fleet(namespace: &str) -> Vec<Rule> {
     let mut rules = Rules::default();
-    let namespaced = [
-        &kinds::MACHINE_DEPLOYMENT,
-        &kinds::MACHINE_SET,
-        &kinds::MACHINE,
-        &kinds::CLUSTER,
-        &kinds::CONTROL_PLANE,
-        &kinds::TEMPLATE,
-        &kinds::TALOS_CONFIG,
+    // Secrets are listed only for Helm's releases.
+    let others = [
         &kinds::ANY_INFRASTRUCTURE,
         &kinds::SERVICE,
         &kinds::CONFIG_MAP,
-        // Listed only for Helm's releases, by name, in one namespace at a time.
         &kinds::SECRET,
     ];
-    for kind in namespaced {
+    for kind in POOL_KINDS.into_iter().chain(others) {
         rules.allow(&kind.all_in(namespace), &["get", "list"]);
     }
+    rules.allow(&kinds::JOB.all_in(namespace), &["list"]);
     rules.allow(&kinds::HELM_RELEASE.all_in(namespace), &["get"]);
-    if !namespace.is_empty() {
+    if namespace.is_empty() {
+        rules.allow(&kinds::NAMESPACE.all_in(""), &["list"]);
+    } else {
         rules.allow(&kinds::SERVICE.named("kube-system", "kube-dns"), &["get"]);
     }
     rules.allow(&kinds::INSTANCE_TYPE.all_in(""), &["get"]);
@@ -195,6 +203,41 @@ pub fn helm_releases(names: &Names) -> [Target; 2] {
         kinds::HELM_RELEASE.named(&names.namespace, &own),
         kinds::HELM_RELEASE.named(&names.namespace, &names.release),
     ]
+}
+
+/// Something that a bootstrap token must be allowed to do in the tenant cluster.
+pub struct JoiningNeed {
+    /// Of a signing request.
+    subresource: &'static str,
+    pub purpose: &'static str,
+    /// The built-in role that allows it.
+    role: &'static str,
+}
+
+/// All that a kubelet needs for its first certificate.
+pub const JOINING_NEEDS: [JoiningNeed; 2] = [
+    JoiningNeed {
+        subresource: "",
+        purpose: "ask for a certificate",
+        role: "system:node-bootstrapper",
+    },
+    JoiningNeed {
+        subresource: "nodeclient",
+        purpose: "have its certificate approved",
+        role: "system:certificates.k8s.io:certificatesigningrequests:nodeclient",
+    },
+];
+
+impl JoiningNeed {
+    /// The rule that allows it.
+    pub fn rule(&self) -> Rule {
+        Rule::on(&kinds::SIGNING_REQUEST.all_in(""), &["create"]).on_subresource(self.subresource)
+    }
+
+    /// What to do if it is not allowed.
+    pub fn fix(&self) -> String {
+        format!("bind the ClusterRole {} to one of its groups", self.role)
+    }
 }
 
 /// Somebody other than the caller, whose permissions are asked about.

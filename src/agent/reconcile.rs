@@ -201,6 +201,7 @@ impl Reconciler<'_> {
         }
 
         // A pool is told to roll only once its new Machines could join.
+        rollout::await_probe(writer.api, file, desired, &rollout_step, self.if_missing).await?;
         rollout::write(writer, desired, rollout_step, has_woken).await?;
         if file.template.prune {
             prune::prune(writer, desired, &live).await?;

@@ -18,6 +18,8 @@ pub struct Deadline {
     not_before: Option<Instant>,
     signalled: watch::Receiver<bool>,
     pub(super) rbac_grace: Duration,
+    /// How long a server that answers with an error is asked again. `None` means until the time is up.
+    pub(super) error_grace: Option<Duration>,
 }
 
 impl Deadline {
@@ -28,6 +30,7 @@ impl Deadline {
             not_before: None,
             signalled,
             rbac_grace: RBAC_GRACE,
+            error_grace: None,
         }
     }
 
@@ -35,6 +38,14 @@ impl Deadline {
     pub fn without_rbac_grace(&self) -> Self {
         Self {
             rbac_grace: Duration::ZERO,
+            ..self.clone()
+        }
+    }
+
+    /// Takes a server's error as final once it has lasted this long.
+    pub fn with_error_grace(&self, grace: Duration) -> Self {
+        Self {
+            error_grace: Some(grace),
             ..self.clone()
         }
     }

@@ -29,6 +29,9 @@ pub enum ApiError {
     /// Worth retrying, once the time has passed for which the server asked us to stay away.
     #[error("{0}")]
     Throttled(String, Duration),
+    /// The server has forgotten the list whose next page was asked for.
+    #[error("{0}")]
+    ListExpired(String),
     /// The server's certificate does not fit the kubeconfig.
     #[error("{0}")]
     UntrustedServer(String),
@@ -69,6 +72,7 @@ impl ApiError {
         match status.code {
             // A body that does not fit the CRD's schema comes back as a 500.
             500 if message.contains("failed to create typed") => Self::Denied(described()),
+            410 if verb == "list" => Self::ListExpired(described()),
             408 | 410 | 429 | 500.. => Self::Unavailable(format!("{} (HTTP {})", described(), status.code)),
             _ if is_cabpts_refusal(status) => Self::Immutable,
             403 if is_about_quota(message) => Self::OverQuota(described()),
@@ -99,11 +103,7 @@ impl ApiError {
 
     /// Sorts a request that got no answer, by its innermost cause.
     pub(super) fn from_transport(error: &dyn std::error::Error, verb: &str, target: &Target) -> Self {
-        let mut innermost = error;
-        while let Some(source) = innermost.source() {
-            innermost = source;
-        }
-        let cause = innermost.to_string();
+        let cause = innermost_cause(error);
         let message = format!("cannot {verb} {target}: {}", secrets::server_message(&cause));
         if cause.contains("invalid peer certificate") {
             Self::UntrustedServer(message)
@@ -121,6 +121,15 @@ impl ApiError {
     pub(super) fn deserves_grace(&self) -> bool {
         matches!(self, Self::Forbidden(_) | Self::Unauthorized | Self::UntrustedServer(_))
     }
+}
+
+/// The layers above it say only that a connection failed.
+pub(super) fn innermost_cause(error: &dyn std::error::Error) -> String {
+    let mut innermost = error;
+    while let Some(source) = innermost.source() {
+        innermost = source;
+    }
+    innermost.to_string()
 }
 
 /// Other webhooks, CEL rules and the apiserver also say "is immutable", about other things.
@@ -187,7 +196,7 @@ impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
         let problem = error.to_string();
         match error {
-            ApiError::Unavailable(_) | ApiError::Unanswered(_) | ApiError::Throttled(..) => {
+            ApiError::Unavailable(_) | ApiError::Unanswered(_) | ApiError::Throttled(..) | ApiError::ListExpired(_) => {
                 Reason::Unavailable.because(problem, "check the apiserver, its webhooks and the network path to it")
             }
             ApiError::UntrustedServer(_) => {

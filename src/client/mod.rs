@@ -13,7 +13,7 @@ mod snapshot;
 mod transport;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -39,6 +39,8 @@ use crate::support::object::Object;
 /// The agent's name as a field manager, and as the source of its Events.
 pub const MANAGER: &str = "talos-reconcile";
 const PAGE_SIZE: u32 = 50;
+/// A Secret may hold a megabyte, as each of Helm's holds a whole chart.
+const SECRETS_PAGE_SIZE: u32 = 20;
 /// For a walk through a fleet, which has more memory than a Pod.
 const LARGE_PAGE_SIZE: u32 = 250;
 
@@ -94,7 +96,7 @@ impl Api {
     }
 
     /// The same client, which repeats no request, and cuts each off after `limit`.
-    fn once(&self, limit: Duration) -> Self {
+    pub fn once(&self, limit: Duration) -> Self {
         Self {
             single_attempt: Some(limit),
             ..self.clone()
@@ -102,9 +104,11 @@ impl Api {
     }
 
     /// The same client, which reads each object once, and most kinds in `namespace` as one list.
-    pub fn with_snapshot(&self, namespace: &str, may_lag: bool) -> Self {
+    ///
+    /// Each of those reads has `timeout` to itself, so that one which hangs costs no other its time.
+    pub fn with_snapshot(&self, namespace: &str, timeout: Duration, may_lag: bool) -> Self {
         Self {
-            snapshot: Some(Rc::new(Snapshot::new(self.clone(), namespace, may_lag))),
+            snapshot: Some(Rc::new(Snapshot::new(self.clone(), namespace, timeout, may_lag))),
             ..self.clone()
         }
     }
@@ -128,6 +132,14 @@ impl Api {
         let mut siblings = versions.iter().filter(|(other, _)| other.provider == kind.provider);
         let served = versions.get(kind).or(siblings.next().map(|(_, version)| version));
         served.map_or(kind.versions[0], String::as_str).to_owned()
+    }
+
+    /// Connects and makes the TLS handshake, once, and sends nothing. Fails with the cause.
+    pub async fn shake_hands(&self) -> Result<(), String> {
+        match self.deadline.run(self.transport.shake_hands()).await {
+            Ok(Some(outcome)) => outcome,
+            Ok(None) | Err(_) => Err("no answer in time".to_owned()),
+        }
     }
 
     /// Reads one object. A missing object is `None`, and a missing CRD an error.
@@ -157,30 +169,52 @@ impl Api {
         if let Some(snapshot) = self.snapshot.as_ref().filter(|snapshot| snapshot.lists(collection)) {
             return Box::pin(snapshot.list(collection, labels, keep)).await;
         }
-        let mut kept = Vec::new();
-        let mut add = |object: Object| kept.extend(keep(&object));
-        let is_fleet = collection.scope().is_none() && *collection.kind == kinds::MACHINE_DEPLOYMENT;
-        let page_size = if is_fleet { LARGE_PAGE_SIZE } else { PAGE_SIZE };
+        let page_size = match collection.scope() {
+            None if *collection.kind == kinds::MACHINE_DEPLOYMENT => LARGE_PAGE_SIZE,
+            _ if *collection.kind == kinds::SECRET => SECRETS_PAGE_SIZE,
+            _ => PAGE_SIZE,
+        };
         let params = ListParams::default().labels(labels).limit(page_size);
-        self.for_each_listed(collection, params, &mut add).await?;
-        Ok(kept)
+        self.list_now(collection, params, |object| keep(&object)).await
     }
 
-    async fn for_each_listed(
+    /// As [`Api::list`], for those objects that have one of these `names`.
+    pub async fn list_named<T>(
+        &self,
+        collection: &Target,
+        names: &BTreeSet<&str>,
+        keep: impl Fn(&Object) -> Option<T>,
+    ) -> Result<Vec<T>, ApiError> {
+        if let Some(snapshot) = self.snapshot.as_ref().filter(|snapshot| snapshot.lists(collection)) {
+            return Box::pin(snapshot.list_named(collection, names, keep)).await;
+        }
+        let keep_if_named = |object: &Object| names.get(object.metadata.name.as_deref()?).and_then(|_| keep(object));
+        self.list(collection, "", keep_if_named).await
+    }
+
+    async fn list_now<T>(
         &self,
         collection: &Target,
         mut params: ListParams,
-        visit: &mut dyn FnMut(Object),
-    ) -> Result<(), ApiError> {
+        keep: impl Fn(Object) -> Option<T>,
+    ) -> Result<Vec<T>, ApiError> {
+        let mut kept = Vec::new();
         loop {
             let build = |endpoint: &Endpoint| endpoint.requests.list(&params);
-            let page: ObjectList<Object> = self.call("list", collection, &build).await?;
-            for object in page.items {
-                visit(object);
-            }
+            let page: ObjectList<Object> = match self.call("list", collection, &build).await {
+                // As client-go does, start again in one piece, which cannot expire.
+                Err(ApiError::ListExpired(_)) if params.continue_token.is_some() => {
+                    kept.clear();
+                    params.continue_token = None;
+                    params.limit = None;
+                    continue;
+                }
+                answer => answer?,
+            };
+            kept.extend(page.items.into_iter().filter_map(&keep));
             match page.metadata.continue_ {
                 Some(token) if !token.is_empty() => params.continue_token = Some(token),
-                _ => return Ok(()),
+                _ => return Ok(kept),
             }
         }
     }

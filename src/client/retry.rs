@@ -83,13 +83,15 @@ impl Retries {
 }
 
 impl Deadline {
-    /// Whether `error` is worth another try. `refused_since` remembers when the grace for RBAC began.
+    /// Whether `error` is worth another try. `refused_since` remembers when a grace began.
     pub(super) fn should_retry(&self, error: &ApiError, refused_since: &mut Option<Instant>) -> bool {
-        if error.deserves_grace() {
-            let first_refusal = refused_since.get_or_insert_with(Instant::now);
-            return first_refusal.elapsed() < self.rbac_grace;
-        }
-        error.is_transient()
+        let grace = match (error, self.error_grace) {
+            (ApiError::Unavailable(_), Some(grace)) => grace,
+            _ if error.deserves_grace() => self.rbac_grace,
+            _ => return error.is_transient(),
+        };
+        let first_refusal = refused_since.get_or_insert_with(Instant::now);
+        first_refusal.elapsed() < grace
     }
 
     fn longest_pause_after(&self, error: &ApiError) -> Duration {

@@ -1,8 +1,9 @@
 //! Answers the reads of all pools in one namespace from a few lists.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
+use std::time::Duration;
 
 use kube::ResourceExt;
 use kube::api::ListParams;
@@ -10,28 +11,36 @@ use tokio::sync::OnceCell;
 
 use super::{Api, ApiError, LARGE_PAGE_SIZE};
 use crate::support::kinds::{self, Target};
-use crate::support::object::{Fields, Object};
+use crate::support::object::Object;
 
-/// By name.
-type Listing = Rc<BTreeMap<String, Object>>;
 type Answers<T> = RefCell<HashMap<Target, Rc<OnceCell<Result<T, ApiError>>>>>;
+
+/// One kind's objects. Both ways in are lookups, so that no pool has to search those of all the others.
+#[derive(Default)]
+struct Listing {
+    by_name: BTreeMap<String, Object>,
+    /// The names of those with each label, which is spelt `key=value`.
+    names_by_label: HashMap<String, Vec<String>>,
+}
 
 /// Each answer is fetched when it is first asked for, and never again.
 pub struct Snapshot {
     /// Reads from the apiserver itself.
     api: Api,
     namespace: String,
+    timeout: Duration,
     /// Lets the apiserver answer from its cache, which may be a moment behind, and is several times faster.
     may_lag: bool,
-    listings: Answers<Listing>,
+    listings: Answers<Rc<Listing>>,
     singles: Answers<Option<Object>>,
 }
 
 impl Snapshot {
-    pub(super) fn new(api: Api, namespace: &str, may_lag: bool) -> Self {
+    pub(super) fn new(api: Api, namespace: &str, timeout: Duration, may_lag: bool) -> Self {
         Self {
             api,
             namespace: namespace.to_owned(),
+            timeout,
             may_lag,
             listings: RefCell::default(),
             singles: RefCell::default(),
@@ -49,42 +58,67 @@ impl Snapshot {
             match self.listing(&target.kind.all_in(&target.namespace)).await {
                 // A Role may name the object.
                 Err(ApiError::Forbidden(_)) => {}
-                listing => return Ok(listing?.get(&target.name).cloned()),
+                listing => return Ok(listing?.by_name.get(&target.name).cloned()),
             }
         }
         let answer = slot(&self.singles, target);
-        answer.get_or_init(|| self.api.get_now(target)).await.clone()
+        let fetch = async || self.api.with_timeout(self.timeout).get_now(target).await;
+        answer.get_or_init(fetch).await.clone()
     }
 
-    /// `labels` may hold only terms of the form `key=value`.
+    /// `label` is empty, or of the form `key=value`.
     pub(super) async fn list<T>(
         &self,
         collection: &Target,
-        labels: &str,
+        label: &str,
         keep: impl Fn(&Object) -> Option<T>,
     ) -> Result<Vec<T>, ApiError> {
-        let terms: Vec<(&str, &str)> = labels.split(',').filter_map(|term| term.split_once('=')).collect();
-        let is_selected = |object: &&Object| terms.iter().all(|(key, value)| object.label(key) == Some(value));
         let listing = self.listing(collection).await?;
-        Ok(listing.values().filter(is_selected).filter_map(keep).collect())
+        if label.is_empty() {
+            return Ok(listing.by_name.values().filter_map(keep).collect());
+        }
+        let names = listing.names_by_label.get(label).into_iter().flatten();
+        Ok(names.filter_map(|name| keep(&listing.by_name[name])).collect())
     }
 
-    async fn listing(&self, collection: &Target) -> Result<Listing, ApiError> {
+    pub(super) async fn list_named<T>(
+        &self,
+        collection: &Target,
+        names: &BTreeSet<&str>,
+        keep: impl Fn(&Object) -> Option<T>,
+    ) -> Result<Vec<T>, ApiError> {
+        let listing = self.listing(collection).await?;
+        let objects = names.iter().filter_map(|name| listing.by_name.get(*name));
+        Ok(objects.filter_map(keep).collect())
+    }
+
+    async fn listing(&self, collection: &Target) -> Result<Rc<Listing>, ApiError> {
         let fetch = async || {
             let params = if self.may_lag {
                 ListParams::default().match_any()
             } else {
                 ListParams::default().limit(LARGE_PAGE_SIZE)
             };
-            let mut listing = BTreeMap::new();
-            let mut add = |object: Object| {
-                listing.insert(object.name_any(), object);
-            };
-            self.api.for_each_listed(collection, params, &mut add).await?;
-            Ok(Rc::new(listing))
+            let api = self.api.with_timeout(self.timeout);
+            let objects = api.list_now(collection, params, Some).await?;
+            Ok(Rc::new(Listing::of(objects)))
         };
         let answer = slot(&self.listings, collection);
         answer.get_or_init(fetch).await.clone()
+    }
+}
+
+impl Listing {
+    fn of(objects: Vec<Object>) -> Self {
+        let mut listing = Self::default();
+        for object in objects {
+            for (key, value) in object.labels() {
+                let names = listing.names_by_label.entry(format!("{key}={value}")).or_default();
+                names.push(object.name_any());
+            }
+            listing.by_name.insert(object.name_any(), object);
+        }
+        listing
     }
 }
 

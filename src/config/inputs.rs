@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use ipnet::IpNet;
 use jiff::Timestamp;
 use secrecy::SecretString;
 
 use crate::config::pool::file::RegistryForm;
 use crate::config::pool::reservations::NodeSize;
-use crate::support::certificate::{self, Certificate};
+use crate::support::certificate::Certificate;
 use crate::support::failure::Advice;
 use crate::support::object::Object;
 
@@ -79,18 +78,6 @@ pub struct Authority {
     pub expires: Timestamp,
     /// Of a certificate that has ended or soon will, and of a bundle where none belongs.
     pub warnings: Vec<Advice>,
-}
-
-impl Authority {
-    /// Whether a config's bundle holds the certificate that signs, which during a rotation is not all of the Secret's.
-    pub fn signer_is_in(&self, base64_bundle: &str) -> bool {
-        let unwrapped: String = base64_bundle.split_whitespace().collect();
-        let pem = BASE64_STANDARD.decode(unwrapped).unwrap_or_default();
-        let bundle = certificate::parse_bundle(&pem).unwrap_or_default();
-        bundle
-            .iter()
-            .any(|certificate| certificate.der == self.certificates[0].der)
-    }
 }
 
 /// What a worker needs to join the cluster.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::config::inputs::Known;
 use crate::config::node_rules::{self, NodeConfig};
-pub use crate::config::node_rules::{Comparison, Difference};
+pub use crate::config::node_rules::{Comparison, Difference, Join};
 use crate::config::pool::file::{PoolFile, Talos};
 use crate::config::pool::{machine_config, patches};
 use crate::config::problems::Problems;
@@ -57,9 +57,10 @@ pub fn judge_stored(spec: &Value, pool: &PoolFile, known: &Known<'_>, problems: 
     // A bare minor there is the format's, and the workers may well run a later one.
     let release = serde_json::from_value(spec["talosVersion"].clone()).ok();
     let version = release.or(pool.talos.version.clone());
+    // A stored config has no placeholders.
+    let data = spec["data"].as_str().unwrap_or_default().replace('$', "$$");
     let file = PoolFile {
-        // A stored config has no placeholders.
-        machine_config: spec["data"].as_str().map(|data| data.replace('$', "$$")),
+        machine_config: (!is_generated(spec)).then_some(data),
         is_talos_unknown: version.is_none(),
         talos: Talos {
             version,
@@ -84,4 +85,14 @@ pub fn judge_stored(spec: &Value, pool: &PoolFile, known: &Known<'_>, problems: 
     };
     let (_, comparison) = case.judge(known, problems);
     comparison
+}
+
+/// Whether CABPT makes a config and a PKI of its own for this spec, and ignores its `data`.
+pub fn is_generated(spec: &Value) -> bool {
+    spec["generateType"] != "none"
+}
+
+/// What a worker from this spec would join with. Empty if CABPT could make no config of it.
+pub fn join_of(spec: &Value, pool: &PoolFile) -> Join {
+    judge_stored(spec, pool, &Known::default(), &mut Problems::default()).join
 }

@@ -76,6 +76,10 @@ pub static CLAIM: Kind = built_in("", "PersistentVolumeClaim", "persistentvolume
 pub static POD: Kind = built_in("", "Pod", "pods");
 /// Makes new disks in a tenant.
 pub static STORAGE_CLASS: Kind = built_in("storage.k8s.io", "StorageClass", "storageclasses");
+/// A worker, as its tenant knows it.
+pub static NODE: Kind = built_in("", "Node", "nodes");
+/// One run of the agent.
+pub static JOB: Kind = built_in("batch", "Job", "jobs");
 /// Records what a run changed, or why it failed.
 pub static EVENT: Kind = built_in("", "Event", "events");
 /// Lets a tenant's Nodes find their apiserver.

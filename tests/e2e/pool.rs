@@ -1,5 +1,6 @@
 //! The management clusters that the tests share, and a pool on them whose Nodes are played.
 
+use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -62,6 +63,14 @@ pub fn running_pool(cluster_api: ClusterApi, values: &str, replicas: u32) -> Sit
     site.await_running(replicas, "");
     site.let_rest();
     site
+}
+
+/// Puts the agent's clock off by `seconds`, through the library that the `faketime` program preloads.
+pub fn shift_clock(agent: &mut Invocation, seconds: &str) {
+    let library = run(Command::new("faketime").args(["now", "printenv", "LD_PRELOAD"])).exits(0);
+    agent.command.env("LD_PRELOAD", library.stdout.trim());
+    agent.command.env("FAKETIME", seconds);
+    agent.command.env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
 }
 
 /// Looks at a pool as Cluster API keeps it.

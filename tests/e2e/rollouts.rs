@@ -1,7 +1,5 @@
 //! A rollout that is reported has begun, happens once, and ends with every Machine up to date.
 
-use std::process::Command;
-
 use crate::harness::*;
 use crate::pool::*;
 
@@ -31,13 +29,10 @@ fn assert_ends_on(site: &Site, disk: &str, rollouts: usize) {
     assert_eq!(site.revision(), rollouts + 1);
 }
 
-/// Runs `apply` with the agent's clock off by `offset`, through the library that the `faketime` program preloads.
+/// Runs `apply` with the agent's clock off by `offset`.
 fn apply_with_clock(site: &Site, offset: &str, values: &str) -> Finished {
-    let library = run(Command::new("faketime").args(["now", "printenv", "LD_PRELOAD"])).exits(0);
     let mut apply = site.agent("apply", values).json();
-    apply.command.env("LD_PRELOAD", library.stdout.trim());
-    apply.command.env("FAKETIME", offset);
-    apply.command.env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+    shift_clock(&mut apply, offset);
     let finished = apply.run();
 
     // The log shows that the library had its effect.

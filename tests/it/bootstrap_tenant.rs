@@ -7,7 +7,6 @@ use crate::harness::*;
 
 const BOTH: &str = "bootstrap: {pki: true, tenant: true}";
 const TENANT: &str = "bootstrap: {tenant: true}";
-const ADMIN_KUBECONFIG: &str = "kubernetes-demo-admin-kubeconfig";
 
 /// Stores the tenant's kubeconfig where Kamaji does.
 fn put_kubeconfig(site: &Site, kubeconfig: &Value) {

@@ -7,7 +7,7 @@ const POOL_RELEASE: &str = "kubernetes-nodes-demo-md0";
 pub fn healthy_site() -> Site<'static> {
     let site = STAND.site();
     site.apply("").did("created");
-    site.put_good_trustd();
+    site.make_healthy();
     site.put_deployment(TEMPLATE);
     site
 }
@@ -25,14 +25,21 @@ fn put_helm_release(site: &Site, name: &str, ready: &str, history: Value) {
     site.set_status("HelmRelease", name, status);
 }
 
-/// Stores a Machine of this deployment, and its TalosConfig as CABPT would copy it from today's template.
+/// Stores a running Machine of this deployment.
 pub fn put_machine(site: &Site, name: &str, deployment: &str) {
+    let status = json!({"phase": "Running", "nodeRef": {"name": name}});
+    put_machine_with(site, name, deployment, status);
+}
+
+/// Stores a Machine, and its TalosConfig as CABPT would copy it from today's template.
+pub fn put_machine_with(site: &Site, name: &str, deployment: &str, status: Value) {
     let machine = json!({
         "metadata": {"labels": {"cluster.x-k8s.io/deployment-name": deployment}},
         "spec": site.machine_spec("TalosConfig", name),
     });
     let config = json!({"spec": site.template()["spec"]["template"]["spec"]});
     site.put("Machine", name, machine);
+    site.set_status("Machine", name, status);
     site.put("TalosConfig", name, config);
 }
 
@@ -112,6 +119,7 @@ fn it_carries_on_past_every_fault() {
         "fault inputs: talos-secrets does not exist",
         "fault inputs: more than three minors behind",
         "warning subnets: network.podSubnets differs",
+        "warning apiserver: does not say whether it is ready",
         "fault trustd: does not exist",
         "warning certSANs: lack kubernetes-demo.",
         "fault template: is missing",
@@ -252,7 +260,10 @@ fn each_missing_permission_is_a_fault_and_what_cannot_be_read_a_warning() {
     site.reader_account("reader", "");
 
     let by_reader = site.agent("check --service-account job", values).by_account("reader");
-    let expected = ["fault permissions: /job may not delete talosconfigtemplates"];
+    let expected = [
+        "fault permissions: /job may not delete talosconfigtemplates",
+        "warning tenant: not permitted to get secrets named kubernetes-demo-admin-kubeconfig",
+    ];
     assert_finds(by_reader, &expected);
 
     let by_job = site.agent("check", values).by_account("job");
@@ -261,6 +272,7 @@ fn each_missing_permission_is_a_fault_and_what_cannot_be_read_a_warning() {
         "warning crds: not checked: not permitted to get machinedeployments",
         "warning webhook: not checked",
         "warning trustd: not checked",
+        "warning tenant: not checked",
         "warning machines: not checked",
     ];
     assert_finds(by_job, &expected).says("is up to date");
@@ -291,4 +303,36 @@ fn an_unreachable_apiserver_is_one_fault() {
     let check = site.agent("check --timeout 1s", "").via(&proxy);
 
     assert_finds(check, &["fault apiserver: cannot get"]);
+}
+
+#[test]
+fn strict_also_fails_for_a_warning() {
+    let site = healthy_site();
+    let commands = [format!("check {TEMPLATE}"), "status".to_owned()];
+    for command in &commands {
+        run_without_file(&site, &format!("{command} --strict")).exits(0);
+    }
+
+    site.set_cert_sans(&["api.example.com:443"]);
+
+    for command in &commands {
+        run_without_file(&site, command).exits(0);
+        run_without_file(&site, &format!("{command} --strict")).exits(1);
+    }
+}
+
+#[test]
+fn a_rollout_is_advised_only_onto_a_sound_template() {
+    let site = healthy_site();
+    put_machine(&site, "old", TEMPLATE);
+    site.apply(CHANGED).did("replaced");
+    site.check(CHANGED).says("roll the pool: kubectl");
+
+    let mut spec = site.template()["spec"].take();
+    spec["template"]["spec"]["strategicPatches"] = json!(["machine: {kubelet: {extraArg: {max-pods: '50'}}}"]);
+    site.delete(KIND, TEMPLATE);
+    site.put(KIND, TEMPLATE, json!({"spec": spec}));
+
+    let report = run_without_file(&site, &format!("check {TEMPLATE}")).exits(1);
+    report.says("differs from today's template").omits("roll the pool");
 }

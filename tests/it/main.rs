@@ -26,6 +26,7 @@ mod own_config;
 mod patches;
 mod pool_errors;
 mod pool_forms;
+mod probe;
 mod prune;
 mod references;
 mod released;

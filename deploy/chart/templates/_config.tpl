@@ -28,7 +28,6 @@
 {{- end }}
 
 {{- define "talos-reconcile.config" -}}
-{{- $objects := include "talos-reconcile.objects" . | fromJson -}}
 {{- $pool := include "talos-reconcile.pool" . -}}
 apiVersion: v1
 kind: ConfigMap
@@ -36,9 +35,7 @@ metadata:
   name: {{ include "talos-reconcile.configMap" . | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- include "talos-reconcile.labels" . | nindent 4 }}
-    cluster.x-k8s.io/cluster-name: {{ toString $objects.cluster | quote }}
-    talos-reconcile/pool: {{ quote $pool }}
+    {{- include "talos-reconcile.poolLabels" . | nindent 4 }}
 data:
   {{- /* The text of poolFile is not edited, so the name cannot be put into it. */}}
   pool: {{ quote $pool }}

@@ -18,6 +18,14 @@ app.kubernetes.io/instance: {{ include "talos-reconcile.name" . | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- end }}
 
+{{- /* The same, for the objects by which `status` and `check` find a pool's file and its Job. */}}
+{{- define "talos-reconcile.poolLabels" -}}
+{{- $objects := include "talos-reconcile.objects" . | fromJson -}}
+{{ include "talos-reconcile.labels" . }}
+cluster.x-k8s.io/cluster-name: {{ toString $objects.cluster | quote }}
+talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
+{{- end }}
+
 {{- /* The pool file as JSON, whichever value gives it. */}}
 {{- define "talos-reconcile.givenConfig" -}}
 {{- if .Values.poolFile -}}
@@ -65,6 +73,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
   "deployment" ($sources.machineDeployment | default (printf "%s-%s" $release $pool))
   "service" ($sources.apiserverService | default $release)
   "apiserver" (ternary ($sources.apiserverService | default $release) "" (empty $network.apiserverAddress))
+  "apiserverAddress" ($network.apiserverAddress | default "" | toString)
   "apiserverPort" ($network.apiserverPort | default 0 | int)
   "dns" (ternary ($sources.dnsService | default "kube-dns") "" (and $onKubevirt $needsDns (empty (compact ($network.nameservers | default list)))))
   "dnsNamespace" ($sources.dnsNamespace | default "kube-system")
@@ -80,6 +89,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
   "rollout" (eq (toString $config.rollout) "onChange")
   "certSANs" (ne (toString $config.certSANs) "never")
   "wake" (not (has (toString $config.wakeDeployment | lower) (list "false" "no" "off" "n")))
+  "probe" (has (toString $config.probe | lower) $true)
   "prune" (has (toString $template.prune | lower) $true)
   "pki" (has (toString $bootstrap.pki | lower) $true)
   "tenant" (has (toString $bootstrap.tenant | lower) $true)

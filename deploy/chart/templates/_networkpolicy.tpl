@@ -19,6 +19,19 @@ The two differ behind a load balancer. Whoever may grant our Role may also read 
 {{- compact $ports | uniq | default (list $default) | toJson -}}
 {{- end }}
 
+{{- /* The probe also dials trustd. */}}
+{{- define "talos-reconcile.toTenantPorts" -}}
+{{- $objects := include "talos-reconcile.objects" . | fromJson -}}
+toPorts:
+  - ports:
+      {{- range include "talos-reconcile.tenantPorts" . | fromJsonArray }}
+      - {port: {{ int . | quote }}, protocol: TCP}
+      {{- end }}
+      {{- if $objects.probe }}
+      - {port: "50001", protocol: TCP}
+      {{- end }}
+{{- end }}
+
 {{- define "talos-reconcile.networkPolicy" -}}
 {{- $objects := include "talos-reconcile.objects" . | fromJson -}}
 apiVersion: cilium.io/v2
@@ -41,15 +54,16 @@ spec:
       toPorts:
         - ports:
             - {port: "53", protocol: ANY}
-    {{- if $objects.tenant }}
+    {{- if or $objects.tenant $objects.probe }}
     - toEndpoints:
         - matchLabels:
             kamaji.clastix.io/name: {{ $objects.controlPlane | quote }}
-      toPorts:
-        - ports:
-            {{- range include "talos-reconcile.tenantPorts" . | fromJsonArray }}
-            - {port: {{ int . | quote }}, protocol: TCP}
-            {{- end }}
+      {{- include "talos-reconcile.toTenantPorts" . | nindent 6 }}
+    {{- end }}
+    {{- if and $objects.probe $objects.apiserverAddress }}
+    - toCIDR:
+        - {{ printf "%s/%d" $objects.apiserverAddress (ternary 128 32 (contains ":" $objects.apiserverAddress)) | quote }}
+      {{- include "talos-reconcile.toTenantPorts" . | nindent 6 }}
     {{- end }}
   {{- if and (eq .Values.mode "watch") .Values.networkPolicy.metricsFrom }}
   ingress:

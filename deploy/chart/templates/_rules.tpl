@@ -59,4 +59,5 @@
 {{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "machinesets" "verbs" (list "list")) }}
 {{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "machines" "verbs" (list "list")) }}
 {{- include "talos-reconcile.rule" (dict "group" "bootstrap.cluster.x-k8s.io" "resource" "talosconfigs" "verbs" (list "list")) }}
+{{- include "talos-reconcile.rule" (dict "group" "batch" "resource" "jobs" "verbs" (list "list")) }}
 {{- end }}

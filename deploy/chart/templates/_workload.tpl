@@ -29,7 +29,7 @@ metadata:
   name: {{ printf "%s-%s" (include "talos-reconcile.name" .) $run | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- include "talos-reconcile.labels" . | nindent 4 }}
+    {{- include "talos-reconcile.poolLabels" . | nindent 4 }}
   annotations:
     # Argo CD has no revisions. This has it make the Job anew when it syncs.
     argocd.argoproj.io/sync-options: Force=true,Replace=true

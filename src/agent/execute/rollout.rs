@@ -6,10 +6,14 @@ use futures::StreamExt;
 use serde_json::Value;
 
 use super::{Change, Writer};
+use crate::agent::gather::{self, IfMissing};
 use crate::agent::plan::rollout::{self, RolloutStep};
-use crate::client::{Api, Stop};
+use crate::agent::probe;
+use crate::client::{self, Api, Stop};
+use crate::config::judge::{self, Join};
+use crate::config::pool::file::PoolFile;
 use crate::config::render::Desired;
-use crate::support::failure::Advice;
+use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
 
@@ -27,6 +31,49 @@ pub async fn record_old_config(writer: &mut Writer<'_>, step: &RolloutStep<'_>) 
         return Ok(());
     };
     writer.patch(&writer.names.machine_deployment, record, deployment).await
+}
+
+/// Holds back a rollout that is due until a new worker could join. The deployment's record keeps it due.
+pub async fn await_probe(
+    api: &Api,
+    file: &PoolFile,
+    desired: &Desired,
+    step: &RolloutStep<'_>,
+    if_missing: IfMissing,
+) -> Result<(), Stop> {
+    let is_due = matches!(step, RolloutStep::Roll { wait, .. } if wait.is_zero());
+    // An operator's machine seldom has the workers' routes.
+    if !file.probe || !is_due || api.dry_run {
+        return Ok(());
+    }
+    let join = judge::join_of(&desired.spec, file);
+    let Err(failure) = probe_once(api, &join).await else {
+        return Ok(());
+    };
+    let until_passed = until_probe_passes(api, &join, failure.clone());
+    Err(gather::wait_out(failure, if_missing, until_passed).await)
+}
+
+async fn probe_once(api: &Api, join: &Join) -> Result<(), Failure> {
+    let outcomes = probe::run(join, &api.deadline).await;
+    match outcomes.into_iter().find_map(Result::err) {
+        Some(Advice { problem, fix }) => Err(Reason::Waiting.because(format!("the rollout is held: {problem}"), fix)),
+        None => Ok(()),
+    }
+}
+
+async fn until_probe_passes(api: &Api, join: &Join, mut failure: Failure) -> Result<(), Failure> {
+    tracing::info!("waiting: {failure}");
+    let mut pauses = client::backoff();
+    while api.deadline.pause(&mut pauses).await? {
+        match probe_once(api, join).await {
+            Ok(()) => return Ok(()),
+            // One that the deadline cut short says less than the one before.
+            Err(_) if api.deadline.time_left().is_zero() => break,
+            Err(latest) => failure = latest,
+        }
+    }
+    Err(failure.context("timed out waiting"))
 }
 
 /// Carries out the plan's step for the deployment. `has_woken` says that the deployment is no longer as it was read.

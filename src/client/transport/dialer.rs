@@ -40,6 +40,7 @@ type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<TokioIo<TcpStream>>, 
 
 /// All that a new connection needs, checked once.
 pub struct Dialer {
+    url: Uri,
     tls: ClientConfig,
     server_name: Option<ServerName<'static>>,
     proxy: Option<Proxy>,
@@ -78,6 +79,7 @@ impl Dialer {
 
         let server_name = config.tls_server_name.clone().map(ServerName::try_from).transpose();
         Ok(Self {
+            url: config.cluster_url.clone(),
             tls,
             server_name: server_name.map_err(|_| "its tls-server-name is neither a DNS name nor an address")?,
             proxy: config.proxy_url.as_ref().map(Proxy::parse).transpose()?,
@@ -116,6 +118,14 @@ impl Dialer {
             .service(http);
         // Every request names its own namespace.
         Client::new(service, "default")
+    }
+
+    /// Opens a connection as a gRPC client would, and closes it again.
+    pub async fn shake_hands(&self) -> Result<(), BoxError> {
+        let connector = self.connector(&self.tls);
+        let https = self.https(self.tls.clone()).enable_http2().wrap_connector(connector);
+        https.oneshot(self.url.clone()).await?;
+        Ok(())
     }
 
     fn https(&self, tls: ClientConfig) -> HttpsConnectorBuilder<hyper_rustls::builderstates::WantsProtocols1> {

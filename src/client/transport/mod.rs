@@ -20,6 +20,7 @@ use kube::Config;
 use kube::client::Body;
 use login::Login;
 
+use super::error::innermost_cause;
 use crate::support::failure::{Failure, Reason};
 
 /// Carries requests to one apiserver.
@@ -63,6 +64,12 @@ impl Transport {
         self.last_date.set(date_of(&response));
         self.has_http2.set(response.version() == http::Version::HTTP_2);
         Ok(response)
+    }
+
+    /// Connects and makes the TLS handshake, and sends nothing. Fails with the cause.
+    pub(super) async fn shake_hands(&self) -> Result<(), String> {
+        let handshake = self.dialer.shake_hands().await;
+        handshake.map_err(|error| innermost_cause(&*error))
     }
 
     /// The connection in use, or a new one if that has hung or shows another certificate.

@@ -24,7 +24,7 @@ pub struct Answers {
 impl Answers {
     /// `None` for a brief check. An account is given as NAME or NAMESPACE/NAME.
     pub async fn read(api: &Api, subject: &Subject, depth: Depth<'_>) -> Option<Self> {
-        let Depth::Full(account) = depth else {
+        let Depth::Full { account, .. } = depth else {
             return None;
         };
         let pool = &subject.pool;

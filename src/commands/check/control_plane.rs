@@ -3,42 +3,51 @@
 use std::net::IpAddr;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
-use super::{Findings, Subject, trustd};
+use super::condition::Condition;
+use super::{Findings, State, Subject, Topic, trustd};
 use crate::agent::gather::{self, Objects};
 use crate::agent::plan::cert_sans;
+use crate::agent::probe::TRUSTD_PORT;
 use crate::config::pool::Pool;
 use crate::config::render::NeededSans;
 use crate::config::scalars;
+use crate::config::version::Version;
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
 use crate::support::secrets;
 
-/// Says nothing of a control plane that is not Kamaji's.
+/// Checks a `KamajiControlPlane`.
 pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut Findings) {
     let pool = &subject.pool;
     let target = &pool.names.control_plane;
-    if !subject.has_file && !is_kamajis(pool, objects) {
-        return;
-    }
-    found.about("service");
-    service(pool, objects, found);
+    service(pool, objects, found.about(Topic::Service));
 
-    found.about_step("apiserver");
-    let control_plane = found.or_report(objects.optional(target));
-    match control_plane {
-        Some(Some(control_plane)) => readiness(target, control_plane, found),
-        Some(None) => found.fault(format!("{target} does not exist"), "install the parent cluster"),
+    match found.about(Topic::Apiserver).or_report(objects.optional(target)) {
+        Some(Some(control_plane)) => readiness(target, control_plane, now, found),
+        Some(None) => found.broken(format!("{target} does not exist"), "install the parent cluster"),
         None => {}
     }
-
-    found.about("trustd");
-    if let Some(Some(control_plane)) = control_plane {
-        trustd::sidecar(target, control_plane, found);
-    }
-    trustd::certificate(subject, objects, now, found);
+    trustd::examine(subject, objects, now, found.about(Topic::Trustd));
     if subject.has_file {
-        cert_sans(pool, objects, found.about("certSANs"));
+        cert_sans(pool, objects, found.about(Topic::CertSans));
+    }
+}
+
+/// Takes Cluster API's word on a control plane that is not Kamaji's.
+pub fn of_another_provider(pool: &Pool, objects: &Objects, now: Timestamp, found: &mut Findings) {
+    let target = gather::cluster::target(&pool.names.cluster, objects);
+    let subject = format!("the control plane of {target}");
+    let types = ["ControlPlaneAvailable", "ControlPlaneReady"];
+    let fix = "see that control plane's status";
+    match objects
+        .present(&target)
+        .and_then(|cluster| Condition::first(cluster, &types))
+    {
+        Some(ready) if ready.is_true => found.holds(format!("{subject} is ready")),
+        Some(ready) => found.broken(format!("{subject} has not been ready{}", ready.describe(now)), fix),
+        None => found.unknown(format!("nothing says whether {subject} is ready"), fix),
     }
 }
 
@@ -57,35 +66,39 @@ fn service(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let is_dialled = pool.names.apiserver.is_some();
     let service = match found.or_report(objects.optional(target)) {
         Some(Some(service)) => service,
-        Some(None) if is_dialled => return found.broken_step(format!("{target} does not exist"), gather::FROM_KAMAJI),
-        _ => return,
+        Some(None) if is_dialled => return found.broken(format!("{target} does not exist"), gather::FROM_KAMAJI),
+        Some(None) => {
+            return found.holds(format!(
+                "workers do not need {target}, since the pool has its own address"
+            ));
+        }
+        None => return,
     };
     let has_port = |port: u16| service.items("/spec/ports").iter().any(|entry| entry["port"] == port);
 
-    if is_dialled && let Ok(port) = gather::apiserver_port(pool, objects) {
-        if has_port(port) {
-            found.ok(format!("{target} has the apiserver's port {port}"));
-        } else {
-            let fix =
-                "declare the port in the Cluster's spec.clusterNetwork.apiServerPort, or in network.apiserverPort";
-            found.broken_step(format!("{target} lacks the apiserver's port {port}"), fix);
-        }
+    match gather::apiserver_port(pool, objects) {
+        _ if !is_dialled => {}
+        Ok(port) if has_port(port) => found.ok(format!("{target} has the apiserver's port {port}")),
+        Ok(port) => found.broken(
+            format!("{target} lacks the apiserver's port {port}"),
+            "declare the port in the Cluster's spec.clusterNetwork.apiServerPort, or in network.apiserverPort",
+        ),
+        Err(failure) => found.failure(&failure, true),
     }
-    let port = trustd::PORT;
-    if has_port(port) {
-        found.ok(format!("{target} has trustd's port {port}"));
+    if has_port(TRUSTD_PORT) {
+        found.holds(format!("{target} has trustd's port {TRUSTD_PORT}"));
     } else {
-        found.broken_step_if(
-            is_dialled,
-            format!("{target} lacks trustd's port {port}, {}", trustd::CONSEQUENCE),
+        found.fault_showing(
+            Some(if is_dialled { State::Broken } else { State::Unknown }),
+            format!("{target} lacks trustd's port {TRUSTD_PORT}, {}", trustd::CONSEQUENCE),
             "add it to the control plane's spec.network.additionalServicePorts",
         );
     }
 }
 
-fn readiness(target: &Target, control_plane: &Object, found: &mut Findings) {
-    // One that has no status yet has not been seen by its provider, or was written by hand.
-    let is_unready = control_plane.at("/status").is_object() && !is_ready(control_plane);
+fn readiness(target: &Target, control_plane: &Object, now: Timestamp, found: &mut Findings) {
+    let by_condition = Condition::first(control_plane, &["Available", "Ready"]).map(|ready| ready.is_true);
+    let is_ready = control_plane.at("/status/ready").as_bool().or(by_condition);
     for entry in control_plane.texts(cert_sans::LIST) {
         if is_well_formed(entry) {
             continue;
@@ -93,44 +106,50 @@ fn readiness(target: &Target, control_plane: &Object, found: &mut Findings) {
         let problem =
             format!("the certSAN {entry:?} of {target} is neither a DNS name nor an address, and stalls Kamaji");
         let fix = "remove its port, scheme or path";
-        if is_unready {
-            found.fault(problem, fix);
+        if is_ready == Some(false) {
+            found.broken(problem, fix);
         } else {
             found.warning(problem, fix);
         }
     }
-    if is_unready {
-        let fix = "see its TenantControlPlane and that one's Pods";
-        found.fault(format!("{target} is not ready: {}", why_unready(control_plane)), fix);
-    } else {
-        found.ok(format!("{target} reports no trouble"));
-    }
-}
 
-/// By its flag, else by its conditions. One that says neither is taken to be ready.
-fn is_ready(control_plane: &Object) -> bool {
-    if let Some(is_ready) = control_plane.at("/status/ready").as_bool() {
-        return is_ready;
-    }
-    for condition_type in ["Available", "Ready"] {
-        if let Some(condition) = control_plane.conditions(condition_type).first() {
-            return condition["status"] == "True";
+    let complaint = complaint(control_plane, now);
+    let why = complaint
+        .as_deref()
+        .map(|words| format!(": {words}"))
+        .unwrap_or_default();
+    let version_at = |pointer: &str| control_plane.text(pointer).and_then(Version::release_of);
+    let fix = "see its TenantControlPlane and that one's Pods";
+    match (is_ready, version_at("/status/version"), version_at("/spec/version")) {
+        (Some(false), ..) => found.broken(format!("{target} is not ready{why}"), fix),
+        (None, ..) => found.unknown(
+            format!("{target} does not say whether it is ready{why}"),
+            "check that Kamaji's provider for Cluster API runs",
+        ),
+        (_, Some(running), Some(wanted)) if running.is_older_than(&wanted) => found.broken(
+            format!("{target} runs {running} and not yet {wanted}, so Cluster API makes no Machine{why}"),
+            "let the upgrade finish, or if Kamaji refused it, correct spec.version",
+        ),
+        _ => {
+            found.holds(format!("{target} is ready"));
+            // It stays ready when Kamaji refuses a change.
+            if let Some(complaint) = complaint {
+                found.fault(format!("{target} is ready, but {complaint}"), fix);
+            }
         }
     }
-    true
 }
 
-fn why_unready(control_plane: &Object) -> String {
+/// The provider's own words for what is wrong, if it has any.
+fn complaint(control_plane: &Object, now: Timestamp) -> Option<String> {
     if let Some(message) = control_plane.text("/status/failureMessage") {
-        return secrets::server_message(message);
+        return Some(secrets::server_message(message));
     }
-    for condition in control_plane.items("/status/conditions") {
-        let message = condition["message"].as_str().unwrap_or_default();
-        if condition["status"] == "False" && !message.is_empty() {
-            return secrets::server_message(message);
-        }
-    }
-    "its provider gives no reason".to_owned()
+    // Of Kamaji's conditions, only `Paused` is good when it is false.
+    let is_complaint = |entry: &&Value| entry["status"] == "False" && entry["type"] != "Paused";
+    let entry = control_plane.items("/status/conditions").iter().find(is_complaint)?;
+    let name = entry["type"].as_str().unwrap_or_default();
+    Some(format!("{name} has been false{}", Condition::of(entry).describe(now)))
 }
 
 fn is_well_formed(cert_san: &str) -> bool {
@@ -153,7 +172,7 @@ fn cert_sans(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let missing = change.as_ref().map(|change| change.edit.added()).unwrap_or_default();
 
     if let Some(essential) = cert_sans::missing_essential(&needed, control_plane) {
-        found.broken_step(essential.problem, essential.fix);
+        found.broken(essential.problem, essential.fix);
     } else if let Some(why) = cert_sans::why_left_alone(&needed, control_plane) {
         found.ok(format!(
             "workers need no further certSANs, and none are added because {why}"

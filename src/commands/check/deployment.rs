@@ -1,9 +1,13 @@
 //! Checks the deployment, and the two templates that it refers to.
 
+use jiff::Timestamp;
+
 use super::Findings;
-use crate::agent::gather::Objects;
+use super::condition::Condition;
+use crate::agent::gather::{Objects, cluster};
 use crate::client::{Api, ApiError};
 use crate::config::pool::Names;
+use crate::config::version::Version;
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
 
@@ -39,21 +43,23 @@ impl References {
         }
     }
 
-    /// Checks that the deployment is at work, and refers to the pool's template.
-    pub fn deployment(&self, names: &Names, objects: &Objects, found: &mut Findings) {
+    /// Checks that the deployment is at work, and refers to the pool's template, which runs `kubelet`.
+    pub fn deployment(&self, names: &Names, objects: &Objects, kubelet: Option<&Version>, found: &mut Findings) {
         let target = &names.machine_deployment;
         let Some(deployment) = found.or_report(objects.optional(target)) else {
             return;
         };
         let Some(deployment) = deployment else {
             let fix = "create it, or name it in sources.machineDeployment";
-            return found.warning(format!("{target} does not exist"), fix);
+            return found.unknown(format!("{target} does not exist"), fix);
         };
-        if deployment.has_paused_annotation() {
+        if deployment.is_terminating() {
+            found.broken(format!("{target} is being deleted"), "recreate it, or remove the pool");
+        } else if deployment.has_paused_annotation() {
             let fix = "remove its cluster.x-k8s.io/paused annotation when that work is done";
-            found.fault(format!("{target} is paused"), fix);
+            found.broken(format!("{target} is paused"), fix);
         } else if deployment.is_paused() {
-            found.fault(format!("{target} is paused"), "set its spec.paused to false");
+            found.broken(format!("{target} is paused"), "set its spec.paused to false");
         }
 
         let ours = &names.template.name;
@@ -61,24 +67,49 @@ impl References {
             format!("point its configRef at the TalosConfigTemplate {ours}, or set template.name to match");
         let dangles = |name: &str| format!("the configRef of {target} dangles: the template {name} does not exist");
         match &self.other_template {
-            Some((name, Ok(false))) => found.fault(dangles(name), point_at_ours),
-            Some((name, _)) => found.fault(format!("{target} refers to another template, {name}"), point_at_ours),
+            Some((name, Ok(false))) => found.broken(dangles(name), point_at_ours),
+            Some((name, _)) => found.broken(format!("{target} refers to another template, {name}"), point_at_ours),
             None if deployment.talos_template().is_none() => {
-                found.fault(format!("{target} refers to no TalosConfigTemplate"), point_at_ours);
+                found.broken(format!("{target} refers to no TalosConfigTemplate"), point_at_ours);
             }
-            None if matches!(objects.optional(&names.template), Ok(None)) => found.fault(dangles(ours), "run apply"),
-            None => found.ok(format!("{target} refers to {ours}")),
+            None if matches!(objects.optional(&names.template), Ok(None)) => found.broken(dangles(ours), "run apply"),
+            None => found.holds(format!("{target} refers to {ours}")),
+        }
+
+        // Many pools differ in the patch release for good.
+        let claimed = deployment
+            .text("/spec/template/spec/version")
+            .and_then(Version::release_of);
+        if let (Some(claimed), Some(kubelet), None) = (claimed, kubelet, &self.other_template)
+            && claimed.minor != kubelet.minor
+        {
+            found.fault(
+                format!("{target} says {claimed}, but its template runs kubelet {kubelet}"),
+                "give the pool file and the deployment the same version, and run apply",
+            );
         }
     }
 
     /// Checks that Cluster API has something to make a machine from.
-    pub fn infrastructure(&self, found: &mut Findings) {
+    pub fn infrastructure(&self, names: &Names, objects: &Objects, now: Timestamp, found: &mut Findings) {
+        let cluster = cluster::target(&names.cluster, objects);
+        if let Some(object) = objects.present(&cluster)
+            && let Some(ready) = Condition::first(object, &["InfrastructureReady"])
+            && !ready.is_true
+        {
+            let problem = format!(
+                "the infrastructure of {cluster} has not been ready{}",
+                ready.describe(now)
+            );
+            found.broken(problem, "see its infrastructure cluster, and that provider's log");
+        }
+
         let Some((target, exists)) = &self.infrastructure else {
             return;
         };
         match found.or_report(exists.clone()) {
-            Some(true) => found.ok(format!("{target} exists")),
-            Some(false) => found.fault(
+            Some(true) => found.holds(format!("{target} exists")),
+            Some(false) => found.broken(
                 format!("the deployment's infrastructureRef dangles: {target} does not exist"),
                 "create it, or upgrade the chart that should",
             ),

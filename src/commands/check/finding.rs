@@ -1,7 +1,13 @@
-//! One line of a diagnosis.
+//! Collects the lines of a diagnosis.
+//!
+//! A step is unknown until [`Findings::holds`] or [`Findings::broken`] is called for it. So a case that nobody
+//! thought of can never come out as a yes.
+
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::{State, Topic, Verdict};
 use crate::client::ApiError;
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::secrets::printable;
@@ -22,187 +28,162 @@ pub enum Status {
 #[derive(Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
     pub status: Status,
-    /// The topic, such as `template`.
-    pub check: &'static str,
+    #[serde(rename = "check")]
+    pub topic: Topic,
     pub message: String,
     pub fix: Option<String>,
-    /// It is a fault that keeps a new Machine from becoming a Node.
+    /// What it shows of a step on the way to a Node, if anything.
     #[serde(skip)]
-    pub is_broken_step: bool,
-}
-
-/// The finding that says most: the first broken step, else the first fault, else the first warning.
-pub fn leading(findings: &[Finding]) -> Option<&Finding> {
-    let first_with = |status: Status| findings.iter().find(|finding| finding.status == status);
-    let broken_step = findings.iter().find(|finding| finding.is_broken_step);
-    // The caller's own account is seldom the one that runs `apply`.
-    let pools_fault = findings
-        .iter()
-        .find(|finding| finding.status == Status::Fault && finding.check != "permissions");
-    broken_step
-        .or(pools_fault)
-        .or(first_with(Status::Fault))
-        .or(first_with(Status::Warning))
+    pub shows: Option<State>,
 }
 
 /// Collects findings, topic by topic.
 #[derive(Default)]
 pub struct Findings {
-    topic: &'static str,
-    /// Each fault under this topic is a broken step.
-    is_step: bool,
+    topic: Topic,
     list: Vec<Finding>,
+    /// Each step that was asked about, and the worst that was shown of it.
+    steps: BTreeMap<Topic, Option<State>>,
     /// Leaves out what is as it should be.
     pub only_problems: bool,
-    /// Some read got no answer.
-    pub is_incomplete: bool,
 }
 
 impl Findings {
-    /// Sets the topic of the findings that follow.
-    pub fn about(&mut self, topic: &'static str) -> &mut Self {
-        self.about_step_if(false, topic)
-    }
-
-    /// As [`Self::about`], where each fault keeps a new Machine from becoming a Node.
-    pub fn about_step(&mut self, topic: &'static str) -> &mut Self {
-        self.about_step_if(true, topic)
-    }
-
-    /// As [`Self::about_step`] if `is_step`, and otherwise as [`Self::about`].
-    pub fn about_step_if(&mut self, is_step: bool, topic: &'static str) -> &mut Self {
-        self.topic = topic;
-        self.is_step = is_step;
-        self
-    }
-
-    /// Adds something that is as it should be.
-    pub fn ok(&mut self, message: impl AsRef<str>) {
-        if !self.only_problems {
-            self.add(Status::Ok, false, message.as_ref(), "");
+    /// Has none yet, so each of the `steps` is unknown.
+    pub fn asking(steps: &[Topic]) -> Self {
+        Self {
+            steps: steps.iter().map(|step| (*step, None)).collect(),
+            ..Self::default()
         }
     }
 
-    /// Adds a fault that keeps a new Machine from becoming a Node, whatever the topic.
-    pub fn broken_step(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
-        self.broken_step_if(true, problem, fix);
+    /// Sets the topic of the findings that follow.
+    pub fn about(&mut self, topic: Topic) -> &mut Self {
+        self.topic = topic;
+        self
     }
 
-    /// Adds a fault, which is a broken step only if `is_step`, whatever the topic.
-    pub fn broken_step_if(&mut self, is_step: bool, problem: impl AsRef<str>, fix: impl AsRef<str>) {
-        self.add(Status::Fault, is_step, problem.as_ref(), fix.as_ref());
+    /// Adds a detail that is as it should be.
+    pub fn ok(&mut self, message: impl AsRef<str>) {
+        self.add(Status::Ok, None, message.as_ref(), "");
+    }
+
+    /// Adds the evidence that this step holds.
+    pub fn holds(&mut self, message: impl AsRef<str>) {
+        self.add(Status::Ok, Some(State::Holds), message.as_ref(), "");
     }
 
     /// Adds something doubtful.
     pub fn warning(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
-        self.add(Status::Warning, false, problem.as_ref(), fix.as_ref());
+        self.add(Status::Warning, None, problem.as_ref(), fix.as_ref());
     }
 
-    /// Adds something that keeps the pool from working.
+    /// Adds why this step cannot be judged, and what to grant or look at.
+    pub fn unknown(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
+        self.add(Status::Warning, Some(State::Unknown), problem.as_ref(), fix.as_ref());
+    }
+
+    /// Adds a fault that a new Machine would not meet.
     pub fn fault(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
-        self.broken_step_if(self.is_step, problem, fix);
+        self.fault_showing(None, problem, fix);
     }
 
-    /// Adds what would end an `apply`. What the caller may not read is unknown, which is no fault of the pool.
-    pub fn failure(&mut self, failure: &Failure) {
+    /// Adds a fault that keeps a new Machine from becoming a Node.
+    pub fn broken(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
+        self.broken_if(true, problem, fix);
+    }
+
+    /// As [`Self::broken`] if the fault `is_in_the_way`, and otherwise as [`Self::fault`].
+    pub fn broken_if(&mut self, is_in_the_way: bool, problem: impl AsRef<str>, fix: impl AsRef<str>) {
+        self.fault_showing(is_in_the_way.then_some(State::Broken), problem, fix);
+    }
+
+    /// Adds a fault, and what it `shows` of this step.
+    pub fn fault_showing(&mut self, shows: Option<State>, problem: impl AsRef<str>, fix: impl AsRef<str>) {
+        self.add(Status::Fault, shows, problem.as_ref(), fix.as_ref());
+    }
+
+    /// Adds what would end an `apply`. What could not be read is unknown, whether or not it `is_in_the_way`.
+    pub fn failure(&mut self, failure: &Failure, is_in_the_way: bool) {
         let Advice { problem, fix } = &failure.advice;
-        if failure.reason == Reason::Forbidden {
-            let fix = "grant the rules from `talos-reconcile permissions --check`, or from `permissions --fleet`";
-            self.warning(format!("not checked: {problem}"), fix);
-        } else if failure.reason == Reason::Unavailable {
-            self.is_incomplete = true;
-            self.broken_step_if(false, problem, fix);
-        } else {
-            self.fault(problem, fix);
+        match failure.reason {
+            Reason::Forbidden => {
+                let fix = "grant that rule; `talos-reconcile permissions --fleet` lists them all";
+                self.unknown(format!("not checked: {problem}"), fix);
+            }
+            Reason::Unavailable | Reason::Unauthorized => self.fault_showing(Some(State::Unknown), problem, fix),
+            _ => self.broken_if(is_in_the_way, problem, fix),
+        }
+    }
+
+    /// Adds that this step cannot be judged for want of an input.
+    pub fn lacks(&mut self, input: &Failure) {
+        match input.reason {
+            Reason::Forbidden | Reason::Unavailable | Reason::Unauthorized => self.failure(input, false),
+            _ => self.unknown(&input.advice.problem, &input.advice.fix),
         }
     }
 
     /// What a request gave, or `None` after adding its error as a finding.
     pub fn or_report<T>(&mut self, answer: Result<T, ApiError>) -> Option<T> {
-        match answer {
-            Ok(value) => Some(value),
-            Err(error) => {
-                self.failure(&error.into());
-                None
-            }
+        let is_step = self.steps.contains_key(&self.topic);
+        answer.map_err(|error| self.failure(&error.into(), is_step)).ok()
+    }
+
+    /// The worst that has been shown of this step so far.
+    pub fn shown(&self) -> Option<State> {
+        *self.steps.get(&self.topic)?
+    }
+
+    /// Whether a step holds, and has no fault either.
+    pub fn is_sound(&self, step: Topic) -> bool {
+        let is_its_fault = |finding: &Finding| finding.topic == step && finding.status == Status::Fault;
+        self.steps.get(&step) == Some(&Some(State::Holds)) && !self.list.iter().any(is_its_fault)
+    }
+
+    /// Whether some step has been shown to be broken.
+    pub fn is_broken(&self) -> bool {
+        self.steps.values().any(|state| *state == Some(State::Broken))
+    }
+
+    /// The findings in the order in which they were added, and the state of each step.
+    pub fn finish(mut self) -> Verdict {
+        let is_explained = self.steps.values().any(|state| *state > Some(State::Holds));
+        let unshown = self.steps.iter().find(|(_, state)| state.is_none());
+        if !is_explained && let Some((&step, _)) = unshown {
+            let problem = format!("nothing shows that the step `{}` holds", step.name());
+            self.about(step).unknown(problem, "see `check --verbose`");
+        }
+        let steps = self.steps.into_iter();
+        Verdict {
+            findings: self.list,
+            steps: steps.map(|(step, state)| (step, state.unwrap_or_default())).collect(),
         }
     }
 
-    /// The findings, in the order in which they were added.
-    pub fn into_list(self) -> Vec<Finding> {
-        self.list
-    }
+    fn add(&mut self, status: Status, shows: Option<State>, message: &str, fix: &str) {
+        // Any topic can break the way, but only one that was asked about can hold or be unknown.
+        let shows = shows.filter(|state| *state == State::Broken || self.steps.contains_key(&self.topic));
+        if shows.is_some() {
+            let state = self.steps.entry(self.topic).or_default();
+            *state = shows.max(*state);
+        }
+        if status == Status::Ok && self.only_problems {
+            return;
+        }
 
-    fn add(&mut self, status: Status, is_broken_step: bool, message: &str, fix: &str) {
         let message = printable(message);
         // One missing CRD or rule is met by several checks.
         if let Some(known) = self.list.iter_mut().find(|known| known.message == message) {
-            known.is_broken_step |= is_broken_step;
+            known.shows = shows.max(known.shows);
             return;
         }
         self.list.push(Finding {
             status,
-            check: self.topic,
-            is_broken_step,
+            topic: self.topic,
+            shows,
             message,
             fix: if fix.is_empty() { None } else { Some(printable(fix)) },
         });
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::fixtures::assert_rows;
-
-    #[test]
-    fn each_finding_leads_those_that_say_less() {
-        let mut found = Findings::default();
-        found.about("template").ok("fine");
-        found.about("template").warning("a doubt", "");
-        found.about("permissions").fault("the caller's fault", "");
-        found.about("template").fault("the pool's fault", "");
-        found.about_step("trustd").fault("a broken step", "");
-        let list = found.into_list();
-
-        let leader_of_first = |count: usize| leading(&list[..count]).map(|finding| finding.message.as_str());
-
-        assert_rows([
-            ("nothing wrong", leader_of_first(1), None),
-            ("a warning", leader_of_first(2), Some("a doubt")),
-            ("permissions", leader_of_first(3), Some("the caller's fault")),
-            ("a fault", leader_of_first(4), Some("the pool's fault")),
-            ("a step", leader_of_first(5), Some("a broken step")),
-        ]);
-    }
-
-    #[test]
-    fn only_a_failure_of_the_pool_breaks_a_step() {
-        // The status, whether the step is broken, and whether the diagnosis is incomplete.
-        let rows = [
-            ("forbidden", Reason::Forbidden, (Status::Warning, false, false)),
-            ("unavailable", Reason::Unavailable, (Status::Fault, false, true)),
-            ("unusable", Reason::UnusableInput, (Status::Fault, true, false)),
-        ];
-        assert_rows(rows.map(|(name, reason, expected)| {
-            let mut found = Findings::default();
-            found.about_step("inputs").failure(&reason.because("a", "b"));
-            let finding = &found.list[0];
-            (
-                name,
-                (finding.status, finding.is_broken_step, found.is_incomplete),
-                expected,
-            )
-        }));
-    }
-
-    #[test]
-    fn a_repeated_message_is_kept_once_and_may_become_a_broken_step() {
-        let mut found = Findings::default();
-        found.about("template").fault("no CRD", "");
-        found.about_step("inputs").fault("no CRD", "");
-
-        assert_eq!(found.list.len(), 1);
-        assert!(found.list[0].is_broken_step);
     }
 }

@@ -20,7 +20,7 @@ pub fn releases(pool: &Pool, objects: &Objects, found: &mut Findings) {
                 history(&target, release, found);
             }
             Ok(None) | Err(ApiError::NotServed(_)) => {}
-            Err(error) if is_cozystack => found.failure(&error.into()),
+            Err(error) if is_cozystack => found.failure(&error.into(), false),
             Err(_) => {}
         }
     }

@@ -15,7 +15,7 @@ pub fn pool_file(subject: &Subject, found: &mut Findings) {
         found.ok(origin);
     }
     for error in &subject.errors {
-        found.failure(error);
+        found.failure(error, false);
     }
     for warning in &subject.pool.warnings {
         found.warning(&warning.problem, &warning.fix);
@@ -26,27 +26,36 @@ pub fn pool_file(subject: &Subject, found: &mut Findings) {
 pub fn pauses(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let cluster = &gather::cluster::target(&pool.names.cluster, objects);
     let is_cluster_paused = objects.present(cluster).is_some_and(Fields::is_paused);
-    found.about_step_if(is_cluster_paused, "paused");
-
     let pauses = gather::pauses(pool, objects);
-    if pauses.is_empty() && objects.optional(cluster).is_ok() {
-        found.ok("nothing is paused");
-    }
     for pause in &pauses {
-        found.failure(pause);
+        found.failure(pause, is_cluster_paused);
+    }
+    match found.or_report(objects.optional(cluster)) {
+        Some(Some(object)) if object.is_terminating() => {
+            found.broken(format!("{cluster} is being deleted"), "remove the pool");
+        }
+        Some(Some(_)) if pauses.is_empty() => found.holds("nothing is paused"),
+        Some(Some(_)) if !is_cluster_paused => found.holds(format!("{cluster} is not paused")),
+        Some(None) => found.unknown(
+            format!("{cluster} does not exist, and Cluster API makes no Machine without a Cluster"),
+            "create it, or name it in sources.cluster",
+        ),
+        Some(Some(_)) | None => {}
     }
 }
 
 /// Reports each input. `None` if any is missing, or if there is no file to say which they are.
-pub fn survey(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut Findings) -> Option<Inputs> {
+pub fn survey(
+    subject: &Subject,
+    objects: &Objects,
+    lacks_template: bool,
+    now: Timestamp,
+    found: &mut Findings,
+) -> Option<Inputs> {
     let pool = &subject.pool;
     if !subject.has_file {
         return None;
     }
-    // A template that exists keeps working without them, and one that is missing waits for them.
-    let is_template_missing = matches!(objects.optional(&pool.names.template), Ok(None));
-    found.about_step_if(is_template_missing, "inputs");
-
     let survey = Survey::of(pool, objects, now);
     for line in &survey.good {
         found.ok(line);
@@ -54,8 +63,9 @@ pub fn survey(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut 
     for warning in &survey.warnings {
         found.warning(&warning.problem, &warning.fix);
     }
+    // A template that exists keeps working without them, and one that is missing waits for them.
     for error in &survey.errors {
-        found.failure(error);
+        found.failure(error, lacks_template);
     }
     survey.inputs
 }
@@ -63,14 +73,7 @@ pub fn survey(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut 
 /// Compares the subnets that workers get with those that the control plane has from the Cluster.
 pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
     let target = &gather::cluster::target(&pool.names.cluster, objects);
-    let (Ok(cluster), Ok(network)) = (objects.optional(target), gather::network(pool, objects)) else {
-        return;
-    };
-    let Some(cluster) = cluster else {
-        found.warning(
-            format!("{target} does not exist, so its subnets are unknown"),
-            "create it, or name it in sources.cluster",
-        );
+    let (Some(cluster), Ok(network)) = (objects.present(target), gather::network(pool, objects)) else {
         return;
     };
     let kamaji = KAMAJI_SUBNETS;

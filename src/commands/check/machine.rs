@@ -1,15 +1,12 @@
 //! What one Machine says of its way to a Node.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use kube::ResourceExt;
-use serde_json::Value;
 
+use super::condition::{self, Condition};
 use crate::config::version::Version;
 use crate::support::object::{Fields, Object};
 use crate::support::secrets;
-
-/// Longer than a virtual machine takes to be made, to boot and to join.
-const STUCK_AFTER: SignedDuration = SignedDuration::from_mins(15);
 
 /// What matters of one Machine.
 pub struct Machine {
@@ -18,101 +15,125 @@ pub struct Machine {
     pub config: String,
     /// The Kubernetes version that it says it has.
     pub version: Option<Version>,
-    pub created: Option<Timestamp>,
-    pub has_node: bool,
-    pub is_ready: bool,
-    /// `None` once it has a Node, and before Cluster API has seen it.
+    pub created: Timestamp,
+    /// `None` once its Node is ready.
     pub wait: Option<Wait>,
 }
 
-/// What a Machine lacks.
+/// What a Machine waits for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
     BootstrapData,
     Infrastructure,
     Node,
+    ReadyNode,
+    Deletion,
 }
 
 /// Where a Machine waits.
 pub struct Wait {
     pub stage: Stage,
-    since: Option<Timestamp>,
-    /// In its provider's own words.
-    message: Option<String>,
+    since: Timestamp,
+    /// Its controller's own.
+    words: String,
     has_failed: bool,
 }
 
 impl Machine {
-    /// `None` for one that is on its way out.
+    /// `None` for one that has no config to boot from.
     pub fn of(machine: &Object) -> Option<Self> {
-        if machine.is_terminating() {
-            return None;
-        }
-        let has_node = machine.text("/status/nodeRef/name").is_some();
+        let created = machine.creation_timestamp()?.0;
         Some(Self {
             name: machine.name_any(),
             config: machine.text("/spec/bootstrap/configRef/name")?.to_owned(),
             version: machine.text("/spec/version").and_then(Version::release_of),
-            created: machine.creation_timestamp().map(|time| time.0),
-            has_node,
-            is_ready: has_node && is_node_ready(machine),
-            wait: if has_node { None } else { Wait::of(machine) },
+            created,
+            wait: Stage::of(machine).map(|stage| Wait::of(machine, stage, created)),
         })
+    }
+
+    /// Whether it has a Node, and that is ready.
+    pub fn is_ready(&self) -> bool {
+        self.wait.is_none()
+    }
+
+    /// Whether this is what it waits for.
+    pub fn awaits(&self, stage: Stage) -> bool {
+        self.wait.as_ref().is_some_and(|wait| wait.stage == stage)
     }
 }
 
 impl Stage {
+    fn of(machine: &Object) -> Option<Self> {
+        if machine.is_terminating() {
+            return Some(Self::Deletion);
+        }
+        if machine.text("/status/nodeRef/name").is_some() {
+            let readiness = Condition::first(machine, Self::ReadyNode.condition_types());
+            return readiness.filter(|ready| !ready.is_true).map(|_| Self::ReadyNode);
+        }
+        Some(match machine.text("/status/phase") {
+            None | Some("Pending") => Self::BootstrapData,
+            Some("Provisioning" | "Failed") => Self::Infrastructure,
+            Some(_) => Self::Node,
+        })
+    }
+
     /// The Machine's conditions that tell of this stage, in any version of Cluster API.
     fn condition_types(self) -> &'static [&'static str] {
         match self {
             Self::BootstrapData => &["BootstrapConfigReady", "BootstrapReady"],
             Self::Infrastructure => &["InfrastructureReady"],
-            Self::Node => &["NodeHealthy", "NodeReady"],
+            Self::Node | Self::ReadyNode => &["NodeReady", "NodeHealthy"],
+            Self::Deletion => &["Deleting", "DrainingSucceeded", "VolumeDetachSucceeded"],
         }
     }
 }
 
 impl Wait {
-    fn of(machine: &Object) -> Option<Self> {
-        let phase = machine.text("/status/phase")?;
-        let stage = match phase {
-            "Pending" => Stage::BootstrapData,
-            "Provisioning" | "Failed" => Stage::Infrastructure,
-            _ => Stage::Node,
+    fn of(machine: &Object, stage: Stage, created: Timestamp) -> Self {
+        let mut conditions = Condition::all(machine, stage.condition_types());
+        // `Deleting` tells its story while it is true.
+        conditions.retain(|condition| !condition.is_true || stage == Stage::Deletion);
+
+        let condition_changed = conditions.first().and_then(|condition| condition.since);
+        let phase_changed = machine.text("/status/lastUpdated").and_then(|time| time.parse().ok());
+        let since = match stage {
+            Stage::Deletion => {
+                let deleted = machine.metadata.deletion_timestamp.as_ref().map(|time| time.0);
+                deleted.into_iter().chain(condition_changed).min()
+            }
+            Stage::ReadyNode => condition_changed,
+            // A condition may have been false since an earlier stage, so the change of phase tells best.
+            _ => phase_changed.or(condition_changed),
         };
 
-        let mut unmet = Vec::new();
-        for condition_type in stage.condition_types() {
-            unmet.extend(machine.conditions(condition_type));
-        }
-        unmet.retain(|condition| condition["status"] != "True");
-
-        let has_error = unmet.iter().any(|condition| condition["severity"] == "Error");
-        Some(Self {
+        let failure = machine.text("/status/failureMessage").map(secrets::decoder_message);
+        let has_error = conditions.iter().any(|condition| condition.is_error);
+        let mut said = conditions.into_iter().map(|condition| condition.words);
+        Self {
             stage,
-            since: waiting_since(machine, &unmet),
-            message: providers_message(machine, &unmet).map(str::to_owned),
-            has_failed: phase == "Failed" || has_error,
-        })
+            since: since.unwrap_or(created),
+            words: failure.or(said.find(|words| !words.is_empty())).unwrap_or_default(),
+            has_failed: has_error || machine.text("/status/phase") == Some("Failed"),
+        }
     }
 
     /// Whether more time is unlikely to help.
     pub fn is_stuck(&self, now: Timestamp) -> bool {
-        self.has_failed || self.duration(now) >= STUCK_AFTER
+        self.has_failed || condition::is_too_long(self.since, now)
     }
 
     /// Such as "has had no Node for 5d: Waiting for a Node".
     pub fn describe(&self, now: Timestamp) -> String {
-        let lacks = match self.stage {
-            Stage::BootstrapData => "bootstrap data",
-            Stage::Infrastructure => "infrastructure",
-            Stage::Node => "Node",
+        let state = match self.stage {
+            Stage::BootstrapData => "has had no bootstrap data",
+            Stage::Infrastructure => "has had no infrastructure",
+            Stage::Node => "has had no Node",
+            Stage::ReadyNode => "has had no ready Node",
+            Stage::Deletion => "has been deleting",
         };
-        let text = format!("has had no {lacks} for {}", roughly(self.duration(now)));
-        match &self.message {
-            Some(message) => format!("{text}: {}", secrets::decoder_message(message)),
-            None => text,
-        }
+        format!("{state}{}", condition::describe(Some(self.since), &self.words, now))
     }
 
     /// Where to look.
@@ -120,64 +141,11 @@ impl Wait {
         match self.stage {
             Stage::BootstrapData => "see its TalosConfig, and check that CABPT runs",
             Stage::Infrastructure => "see its infrastructure machine, and that provider's log",
-            Stage::Node => {
-                "check the bootstrap token in the tenant cluster, then the worker's route to the apiserver and its clock"
-            }
+            Stage::Node => "see what `check --probe` finds, then the worker's console and its clock",
+            Stage::ReadyNode => "see that Node in the tenant cluster, and check that a CNI runs there",
+            Stage::Deletion => "remove what holds it, such as a PodDisruptionBudget; a rollout waits until then",
         }
     }
-
-    fn duration(&self, now: Timestamp) -> SignedDuration {
-        self.since
-            .map_or(SignedDuration::ZERO, |since| now.duration_since(since))
-    }
-}
-
-/// A Node of which no condition tells is taken to be ready.
-fn is_node_ready(machine: &Object) -> bool {
-    for condition_type in ["NodeReady", "NodeHealthy"] {
-        if let Some(condition) = machine.conditions(condition_type).first() {
-            return condition["status"] == "True";
-        }
-    }
-    true
-}
-
-/// A condition may have been false since an earlier stage, so the change of phase tells best.
-fn waiting_since(machine: &Object, unmet: &[&Value]) -> Option<Timestamp> {
-    let phase_changed = machine.text("/status/lastUpdated");
-    let condition_changed = unmet
-        .first()
-        .and_then(|condition| condition["lastTransitionTime"].as_str());
-    let changed = phase_changed.or(condition_changed).and_then(|time| time.parse().ok());
-    let created = machine.creation_timestamp().map(|time| time.0);
-    changed.or(created)
-}
-
-/// The Machine's failure, else the first message of a condition, else the first reason.
-fn providers_message<'a>(machine: &'a Object, unmet: &[&'a Value]) -> Option<&'a str> {
-    if let Some(failure) = machine.text("/status/failureMessage") {
-        return Some(failure);
-    }
-    for field in ["message", "reason"] {
-        for condition in unmet {
-            let text = condition[field].as_str().unwrap_or_default();
-            if !text.is_empty() {
-                return Some(text);
-            }
-        }
-    }
-    None
-}
-
-/// In the largest unit of which there are two or more, as kubectl prints an age.
-fn roughly(duration: SignedDuration) -> String {
-    let seconds = duration.as_secs().max(0);
-    for (unit, length) in [("d", 86_400), ("h", 3_600), ("m", 60)] {
-        if seconds >= 2 * length {
-            return format!("{}{unit}", seconds / length);
-        }
-    }
-    format!("{seconds}s")
 }
 
 #[cfg(test)]
@@ -254,6 +222,6 @@ mod tests {
                 false,
             ),
         ];
-        assert_rows(rows.map(|(status, expected)| (status, machine(status).is_ready, expected)));
+        assert_rows(rows.map(|(status, expected)| (status, machine(status).is_ready(), expected)));
     }
 }

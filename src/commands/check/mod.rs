@@ -1,32 +1,43 @@
 //! Read-only diagnosis: follows the way from a pool's file to a Node, and finds each broken step.
 
 mod access;
+mod condition;
+mod configs;
 mod control_plane;
 mod deployment;
 mod finding;
 mod flux;
 mod inputs;
+mod job;
 mod machine;
 mod machines;
 mod stored;
 mod template;
 mod tenant;
+mod topic;
 mod trustd;
+mod verdict;
 
+use configs::Configs;
 use finding::Findings;
-pub use finding::{Finding, Status, leading};
+pub use finding::{Finding, Status};
 use jiff::Timestamp;
 pub use machines::Counts;
 pub use template::TemplateState;
+pub use topic::{State, Topic};
 use tracing::Instrument;
+pub use verdict::Verdict;
 
 use crate::agent::gather::{Objects, cluster};
-use crate::agent::permissions;
+use crate::agent::{permissions, probe};
 use crate::client::{Api, ApiError};
+use crate::config::judge::{self, Join};
+use crate::config::parsed_spec::TEMPLATE_SPEC;
 use crate::config::pool::Pool;
 use crate::support::failure::Failure;
 use crate::support::kinds::Target;
 use crate::support::logging;
+use crate::support::object::Fields;
 
 /// A pool to examine, and how much is known of it.
 pub struct Subject {
@@ -54,8 +65,13 @@ impl Subject {
 /// How far to look.
 #[derive(Clone, Copy)]
 pub enum Depth<'a> {
-    /// Everything. Holds the service account whose permissions count, if not the caller's own.
-    Full(Option<&'a str>),
+    /// Everything, in the tenant cluster too.
+    Full {
+        /// The service account whose permissions count, if not the caller's own.
+        account: Option<&'a str>,
+        /// Whether to dial what a worker would.
+        probes: bool,
+    },
     /// Only what the management cluster's objects say of the way to a Node, and only the problems.
     Brief,
 }
@@ -63,13 +79,10 @@ pub enum Depth<'a> {
 /// All that is known of one pool's health.
 #[derive(Default)]
 pub struct Diagnosis {
-    /// In the order of the way to a Node.
-    pub findings: Vec<Finding>,
+    pub verdict: Verdict,
     pub template: TemplateState,
     /// `None` if they could not be read.
     pub machines: Option<Counts>,
-    /// `None` if too little could be read to tell.
-    pub can_scale: Option<bool>,
     /// The template that the deployment refers to, if that is not the pool's.
     pub other_template: Option<String>,
 }
@@ -83,60 +96,112 @@ pub async fn check(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis 
 async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
     let pool = &subject.pool;
     let names = &pool.names;
-    let is_full = matches!(depth, Depth::Full(_));
-    let mut found = Findings::default();
-    found.only_problems = !is_full;
+    let is_full = matches!(depth, Depth::Full { .. });
 
     // Two rounds of requests, each all at once, since a distant apiserver makes every further one felt.
+    // The first gets half of the time, so that a read which hangs is not blamed on those of the second.
+    let early = api.with_timeout(api.deadline.time_left() / 2);
     let targets = permissions::read_by_check(pool, is_full);
     let targets: Vec<&Target> = targets.iter().collect();
-    let (objects, access, listed) = tokio::join!(
-        cluster::read_with_owner(api, &names.cluster, &targets),
-        access::Answers::read(api, subject, depth),
-        machines::Listed::read(api, names),
+    let (objects, access, listed, job) = tokio::join!(
+        cluster::read_with_owner(&early, &names.cluster, &targets),
+        access::Answers::read(&early, subject, depth),
+        machines::Listed::read(&early, names),
+        job::read(&early, names),
     );
     if targets.iter().all(|target| is_cut_off(&objects, target)) {
-        found.about("apiserver").or_report(objects.optional(&names.template));
+        let mut found = Findings::asking(&[Topic::Apiserver]);
+        found
+            .about(Topic::Apiserver)
+            .or_report(objects.optional(&names.template));
         return Diagnosis {
-            findings: found.into_list(),
+            verdict: found.finish(),
             ..Diagnosis::default()
         };
     }
-    let (references, configs, tenant) = tokio::join!(
+    let is_kamajis = subject.has_file || control_plane::is_kamajis(pool, &objects);
+    let template = objects.present(&names.template).filter(|_| is_full && is_kamajis);
+    let join = template.map(|template| judge::join_of(template.at(TEMPLATE_SPEC), &pool.file));
+    let machines = listed.staying();
+    let (references, configs, tenant, probed) = tokio::join!(
         deployment::References::read(api, names, &objects),
-        machines::read_configs(api, names, &objects, &listed),
-        tenant::Answers::read(api, pool, &objects, is_full, listed.awaits_node()),
+        Configs::read(api, names, &objects, &machines),
+        tenant::Answers::read(api, pool, &objects, join.as_ref(), &machines),
+        probe_if_asked(api, depth, join.as_ref()),
     );
 
     let now = Timestamp::now();
-    inputs::pool_file(subject, found.about("pool"));
+    let lacks_template = matches!(objects.optional(&names.template), Ok(None));
+    let mut found = Findings::asking(&steps(depth, is_kamajis));
+    found.only_problems = !is_full;
+    inputs::pool_file(subject, found.about(Topic::Pool));
     if let Some(access) = access {
-        access.permissions(pool, found.about("permissions"));
-        access::crds(api, subject, &objects, found.about("crds"));
-        access.webhook(found.about("webhook"));
+        access.permissions(pool, found.about(Topic::Permissions));
+        access::crds(api, subject, &objects, found.about(Topic::Crds));
+        access.webhook(found.about(Topic::Webhook));
     }
-    inputs::pauses(pool, &objects, &mut found);
-    let inputs = inputs::survey(subject, &objects, now, &mut found);
+    inputs::pauses(pool, &objects, found.about(Topic::Paused));
+    let inputs = inputs::survey(subject, &objects, lacks_template, now, found.about(Topic::Inputs));
+    if let Some(Some(job)) = found.about(Topic::Job).or_report(job) {
+        job::examine(&job, lacks_template, now, &mut found);
+    }
     if subject.has_file {
-        inputs::subnets(pool, &objects, found.about("subnets"));
+        inputs::subnets(pool, &objects, found.about(Topic::Subnets));
     }
-    control_plane::examine(subject, &objects, now, &mut found);
+    if is_kamajis {
+        control_plane::examine(subject, &objects, now, &mut found);
+    } else {
+        control_plane::of_another_provider(pool, &objects, now, found.about(Topic::Apiserver));
+    }
     let template = template::examine(subject, &objects, inputs.as_ref(), now, &mut found);
-    references.deployment(names, &objects, found.about_step("deployment"));
-    references.infrastructure(found.about_step("infrastructure"));
-    tenant.report(found.about("tenant"));
-    let machines = machines::examine(api, names, &objects, listed, configs, found.about("machines"));
-    flux::releases(pool, &objects, found.about("flux"));
+    let kubelet = configs.template_kubelet.as_ref();
+    references.deployment(names, &objects, kubelet, found.about(Topic::Deployment));
+    references.infrastructure(names, &objects, now, found.about(Topic::Infrastructure));
+    tenant.report(found.about(Topic::Tenant));
+    for outcome in probed {
+        match outcome {
+            Ok(shown) => found.about(Topic::Probe).holds(shown),
+            Err(fault) => found.about(Topic::Probe).broken(fault.problem, fault.fix),
+        }
+    }
+    let outdated = configs.examine(api, names, &machines, found.about(Topic::Machines));
+    let counts = listed.examine(names, &objects, now, &mut found);
+    flux::releases(pool, &objects, found.about(Topic::Flux));
 
-    let is_known = objects.optional(&names.template).is_ok() && !found.is_incomplete;
-    let findings = found.into_list();
-    let is_broken = findings.iter().any(|finding| finding.is_broken_step);
     Diagnosis {
-        findings,
+        verdict: found.finish(),
         template,
-        machines,
-        can_scale: (is_known || is_broken).then_some(!is_broken),
+        machines: counts.map(|counts| Counts { outdated, ..counts }),
         other_template: references.other_template.map(|(name, _)| name),
+    }
+}
+
+/// The steps that must all be shown to hold for a yes.
+fn steps(depth: Depth<'_>, is_kamajis: bool) -> Vec<Topic> {
+    let mut steps = vec![
+        Topic::Paused,
+        Topic::Apiserver,
+        Topic::Template,
+        Topic::Deployment,
+        Topic::Infrastructure,
+        Topic::Machines,
+    ];
+    if is_kamajis {
+        steps.extend([Topic::Service, Topic::Trustd]);
+    }
+    match depth {
+        // The probe shows the same of the token, and needs no admin's kubeconfig.
+        Depth::Full { probes: true, .. } => steps.push(Topic::Probe),
+        Depth::Full { .. } if is_kamajis => steps.push(Topic::Tenant),
+        Depth::Full { .. } | Depth::Brief => {}
+    }
+    steps
+}
+
+async fn probe_if_asked(api: &Api, depth: Depth<'_>, join: Option<&Join>) -> Vec<probe::Outcome> {
+    match (depth, join) {
+        (Depth::Full { probes: true, .. }, Some(join)) => Box::pin(probe::run(join, &api.deadline)).await.into(),
+        _ => Vec::new(),
     }
 }
 

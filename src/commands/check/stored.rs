@@ -5,16 +5,16 @@ use std::net::IpAddr;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Findings, Subject};
-use crate::agent::gather::{self, Objects, cluster, read_stored_spec};
-use crate::config::inputs::Known;
-use crate::config::judge::judge_stored;
-use crate::config::parsed_spec::TEMPLATE_SPEC;
+use super::{Findings, State, Subject, control_plane};
+use crate::agent::gather::{self, Objects, cluster};
+use crate::config::inputs::{Authority, Known};
+use crate::config::judge::{self, Comparison};
 use crate::config::pool::SecretKey;
+use crate::config::pool::reservations::NodeSize;
 use crate::config::problems::Problems;
 use crate::support::failure::{Advice, Failure};
 use crate::support::kinds::Target;
-use crate::support::object::{Fields, Object};
+use crate::support::object::Fields;
 
 const CONTROL_PLANE_ADDRESSES: [&str; 3] = [
     "/spec/controlPlaneEndpoint/host",
@@ -22,77 +22,119 @@ const CONTROL_PLANE_ADDRESSES: [&str; 3] = [
     "/spec/network/advertiseAddress",
 ];
 const FIX: &str = "run apply, or whatever else writes that template";
+const IF_MISSING: &str = "create it, or give `check` a pool file that names another under `sources`";
+const TRY_IT: &str = "see what `check --probe` finds";
 
-/// What came of a stored template.
-#[derive(Default)]
-pub struct Verdict {
-    /// A new worker would fail with it.
-    pub is_broken: bool,
-    /// Why some part could not be compared.
-    pub unknown: Vec<String>,
-    pub warnings: Vec<Advice>,
+/// A stored template's spec, and what more is known of it.
+pub struct Stored<'a> {
+    pub spec: &'a Value,
+    pub size: Option<&'a NodeSize>,
+    /// It is what the pool file asks for, so an address or a token that is not the cluster's may be a second one.
+    pub is_intended: bool,
 }
 
-/// The main document of a template's config. Null if it has none.
-pub fn config_of(template: &Object) -> Value {
-    match &read_stored_spec(template.at(TEMPLATE_SPEC)).as_json()["data"] {
-        Value::Array(documents) => documents.first().cloned().unwrap_or_default(),
-        config => config.clone(),
+impl Stored<'_> {
+    /// Reports why a new worker would fail, or what is missing to tell. Returns that state, and the judge's warnings.
+    pub fn judge(
+        &self,
+        subject: &Subject,
+        objects: &Objects,
+        now: Timestamp,
+        found: &mut Findings,
+    ) -> (State, Vec<Advice>) {
+        let pool = &subject.pool;
+        let target = &pool.names.template;
+        let mut problems = Problems::default();
+        let is_kamajis = subject.has_file || control_plane::is_kamajis(pool, objects);
+        if is_kamajis && !judge::is_generated(self.spec) {
+            let comparison = self.compare(subject, objects, now, &mut problems, found);
+            self.report(target, &comparison, &problems, found);
+        } else {
+            judge::judge_stored(self.spec, &pool.file, &Known::default(), &mut problems);
+            if is_kamajis {
+                let problem = "has CABPT make a PKI of its own, which Kamaji does not know; it must be `none`";
+                problems.error("generateType", problem);
+            } else if !judge::is_generated(self.spec) {
+                found.unknown(
+                    format!("{target} can be compared only with Kamaji's control plane"),
+                    TRY_IT,
+                );
+            }
+        }
+        for error in &problems.errors {
+            found.broken(format!("{target} makes no Node: {error}"), FIX);
+        }
+        (found.shown().unwrap_or(State::Holds), problems.warnings)
+    }
+
+    /// Reports each fact of the cluster that could not be had, and judges with the rest.
+    fn compare(
+        &self,
+        subject: &Subject,
+        objects: &Objects,
+        now: Timestamp,
+        problems: &mut Problems,
+        found: &mut Findings,
+    ) -> Comparison {
+        let pool = &subject.pool;
+        let names = &pool.names;
+        let kubernetes_key = pool.file.sources.keys.kubernetes_ca();
+        let addresses = or_lacking(addresses(subject, objects), found);
+        let kubernetes_ca = or_lacking(authority(&names.kubernetes_ca, &kubernetes_key, objects, now), found);
+        let talos_ca = or_lacking(talos_ca(subject, objects, now), found);
+        let tokens = or_lacking(gather::tokens(pool, objects, IF_MISSING), found);
+        let has_cluster = objects.present(&cluster::target(&names.cluster, objects)).is_some();
+        let network = gather::network(pool, objects).ok().filter(|_| has_cluster);
+        let known = Known {
+            addresses: addresses.as_deref().unwrap_or_default(),
+            port: or_lacking(gather::apiserver_port(pool, objects), found),
+            control_plane: objects.present(&names.control_plane),
+            network: network.as_ref(),
+            kubernetes_ca: kubernetes_ca.as_ref(),
+            talos_ca: talos_ca.as_ref(),
+            tokens: tokens.as_ref(),
+            size: self.size,
+        };
+        judge::judge_stored(self.spec, &pool.file, &known, problems)
+    }
+
+    fn report(&self, target: &Target, comparison: &Comparison, problems: &Problems, found: &mut Findings) {
+        for difference in &comparison.differences {
+            let mut problem = format!("the {} in {target} is not the cluster's", difference.part);
+            if let Some(values) = &difference.values {
+                problem = format!("{problem}: {values}");
+            }
+            if self.is_intended {
+                found.unknown(problem, TRY_IT);
+            } else {
+                found.broken(problem, FIX);
+            }
+        }
+        let is_explained = found.shown().is_some() || !problems.errors.is_empty();
+        if !comparison.is_endpoint_known && !is_explained {
+            let endpoint = comparison
+                .join
+                .endpoint
+                .as_ref()
+                .map_or("nothing", |url| url.authority());
+            let problem = format!("{target} dials {endpoint}, which the cluster is not known to serve");
+            found.unknown(problem, TRY_IT);
+        }
     }
 }
 
-/// Reports each reason why a new worker would fail.
-pub fn judge(subject: &Subject, objects: &Objects, template: &Object, now: Timestamp, found: &mut Findings) -> Verdict {
+fn or_lacking<T>(read: Result<T, Failure>, found: &mut Findings) -> Option<T> {
+    read.map_err(|failure| found.lacks(&failure)).ok()
+}
+
+/// The cluster's Talos CA. Fails if it is missing or unusable.
+pub fn talos_ca(subject: &Subject, objects: &Objects, now: Timestamp) -> Result<Authority, Failure> {
     let pool = &subject.pool;
-    let names = &pool.names;
-    let keys = &pool.file.sources.keys;
-    let spec = template.at(TEMPLATE_SPEC);
-    let mut verdict = Verdict::default();
-    if spec["generateType"] != "none" {
-        verdict.unknown.push("it holds no whole config".to_owned());
-        return verdict;
-    }
-
-    let authority =
-        |target: &Target, key: &SecretKey<'_>| gather::authority(target, objects.required(target, "")?, key, now);
-    let addresses = verdict.if_known(addresses(subject, objects));
-    let kubernetes_ca = verdict.if_known(authority(&names.kubernetes_ca, &keys.kubernetes_ca()));
-    let talos_ca = verdict.if_known(authority(&names.talos_ca, &keys.talos_ca()));
-    let tokens = verdict.if_known(gather::tokens(pool, objects, ""));
-    let has_cluster = objects.present(&cluster::target(&names.cluster, objects)).is_some();
-    let network = gather::network(pool, objects).ok().filter(|_| has_cluster);
-    let known = Known {
-        addresses: addresses.as_deref().unwrap_or_default(),
-        port: gather::apiserver_port(pool, objects).ok().filter(|_| subject.has_file),
-        control_plane: objects.present(&names.control_plane),
-        network: network.as_ref(),
-        kubernetes_ca: kubernetes_ca.as_ref(),
-        talos_ca: talos_ca.as_ref(),
-        tokens: tokens.as_ref(),
-        size: None,
-    };
-
-    let mut problems = Problems::default();
-    let comparison = judge_stored(spec, &pool.file, &known, &mut problems);
-    for error in &problems.errors {
-        found.broken_step(format!("{} makes no Node: {error}", names.template), FIX);
-    }
-    for difference in &comparison.differences {
-        let problem = format!("the {} in {} is not the cluster's", difference.part, names.template);
-        found.broken_step(problem, FIX);
-    }
-    if comparison.depends_on_dns {
-        verdict.unknown.push("it finds its apiserver through DNS".to_owned());
-    }
-    verdict.is_broken = !problems.errors.is_empty() || !comparison.differences.is_empty();
-    verdict.warnings = problems.warnings;
-    verdict
+    authority(&pool.names.talos_ca, &pool.file.sources.keys.talos_ca(), objects, now)
 }
 
-impl Verdict {
-    fn if_known<T>(&mut self, read: Result<T, Failure>) -> Option<T> {
-        read.map_err(|failure| self.unknown.push(failure.advice.problem)).ok()
-    }
+fn authority(target: &Target, key: &SecretKey<'_>, objects: &Objects, now: Timestamp) -> Result<Authority, Failure> {
+    gather::authority(target, objects.required(target, IF_MISSING)?, key, now)
 }
 
 /// Each address that the workers may be meant to dial.
@@ -101,7 +143,7 @@ fn addresses(subject: &Subject, objects: &Objects) -> Result<Vec<IpAddr>, Failur
     if subject.has_file {
         return Ok(vec![gather::apiserver_address(pool, objects)?]);
     }
-    let service = objects.required(&pool.names.service, "")?;
+    let service = objects.required(&pool.names.service, IF_MISSING)?;
     let mut addresses = service.texts("/spec/clusterIPs");
     addresses.extend(service.texts("/spec/externalIPs"));
     for ingress in service.items("/status/loadBalancer/ingress") {
@@ -113,26 +155,4 @@ fn addresses(subject: &Subject, objects: &Objects) -> Result<Vec<IpAddr>, Failur
         }
     }
     Ok(addresses.iter().filter_map(|address| address.parse().ok()).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::fixtures::assert_rows;
-
-    #[test]
-    fn a_templates_config_is_its_main_document() {
-        let rows = [
-            ("machine: {type: worker}", json!("worker")),
-            ("machine: {type: worker}\n---\nkind: ZswapConfig", json!("worker")),
-            ("", Value::Null),
-        ];
-        assert_rows(rows.map(|(data, expected)| {
-            let template = json!({"metadata": {}, "spec": {"template": {"spec": {"data": data}}}});
-            let config = config_of(&serde_json::from_value(template).unwrap());
-            (data, config["machine"]["type"].clone(), expected)
-        }));
-    }
 }

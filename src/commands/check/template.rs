@@ -3,14 +3,17 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Findings, Subject, control_plane, stored};
+use super::stored::Stored;
+use super::{Findings, State, Subject, Topic};
 use crate::agent::gather::{Live, Objects};
 use crate::agent::plan::template::TemplateStep;
 use crate::agent::plan::{self, Plan};
 use crate::config::inputs::Inputs;
+use crate::config::judge;
+use crate::config::parsed_spec::TEMPLATE_SPEC;
 use crate::config::pool::Pool;
 use crate::config::render::{self, Desired};
-use crate::support::object::{Fields, Object};
+use crate::support::object::Fields;
 
 /// How the template compares with what it should hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -35,39 +38,56 @@ pub fn examine(
     let pool = &subject.pool;
     let target = &pool.names.template;
     let desired = inputs.and_then(|inputs| desired(pool, objects, inputs, found));
-    found.about("template");
+    found.about(Topic::Template);
     let template = match found.or_report(objects.optional(target)) {
         None => return TemplateState::Unknown,
         Some(Some(template)) if !template.is_terminating() => template,
         Some(Some(_)) => {
             let fix = "run apply, which recreates it once its finalizers let go";
-            found.broken_step(format!("{target} is being deleted"), fix);
+            found.broken(format!("{target} is being deleted"), fix);
             return TemplateState::Missing;
         }
         Some(None) => {
             let problem = format!("{target} is missing, so the pool cannot create Machines");
-            found.broken_step(problem, "run apply, once any fault above is fixed");
+            found.broken(problem, "run apply, once any fault above is fixed");
             return TemplateState::Missing;
         }
     };
 
+    let mut stored = Stored {
+        spec: template.at(TEMPLATE_SPEC),
+        size: inputs.and_then(|inputs| inputs.size.as_ref()),
+        is_intended: false,
+    };
     let live = inputs.and_then(|inputs| Live::of(&pool.names, objects, inputs).ok());
     let (Some(desired), Some(live)) = (desired, live) else {
-        return without_plan(subject, objects, template, now, found);
+        return without_plan(subject, objects, &stored, now, found);
     };
     let plan = plan::plan(&desired, &live, now);
-    // Otherwise it is the render, which has just been judged.
-    if plan.changes_config || plan.mutation.is_some() {
-        stored::judge(subject, objects, template, now, found);
+    stored.is_intended = !plan.changes_config && plan.mutation.is_none();
+    // The render has just been judged, so there is no need to judge its copy unless that left a doubt.
+    let mut state = State::Holds;
+    if !stored.is_intended || !desired.warnings.is_empty() {
+        (state, _) = stored.judge(subject, objects, now, found);
+    }
+    if state == State::Holds {
+        found.holds(has_what_joins(subject));
     }
     report_plan(&desired, &plan, found)
+}
+
+fn has_what_joins(subject: &Subject) -> String {
+    format!(
+        "{} has the cluster's address, CAs and tokens",
+        subject.pool.names.template
+    )
 }
 
 /// Renders the pool, and reports what is wrong with the config that a node would get.
 fn desired(pool: &Pool, objects: &Objects, inputs: &Inputs, found: &mut Findings) -> Option<Desired> {
     // A template that exists keeps working, whatever is wrong with its successor.
     let lacks_template = objects.present(&pool.names.template).is_none();
-    found.about_step_if(lacks_template, "pool");
+    found.about(Topic::Pool);
 
     match render::render(pool, inputs) {
         Ok(desired) => {
@@ -78,7 +98,7 @@ fn desired(pool: &Pool, objects: &Objects, inputs: &Inputs, found: &mut Findings
         }
         Err(failure) => {
             for line in failure.to_string().lines() {
-                found.fault(line, "");
+                found.broken_if(lacks_template, line, "");
             }
             None
         }
@@ -91,7 +111,7 @@ fn report_plan(desired: &Desired, plan: &Plan<'_>, found: &mut Findings) -> Temp
         found.warning(&mutation.problem, &mutation.fix);
     }
     match &plan.template {
-        Err(foreign) => found.failure(foreign),
+        Err(foreign) => found.failure(foreign, false),
         Ok(TemplateStep::Keep) => found.ok(format!("{target} is up to date")),
         // Every pool is like this until the agent first runs.
         Ok(TemplateStep::Adopt { .. }) if found.only_problems => {}
@@ -114,34 +134,33 @@ fn report_plan(desired: &Desired, plan: &Plan<'_>, found: &mut Findings) -> Temp
 fn without_plan(
     subject: &Subject,
     objects: &Objects,
-    template: &Object,
+    stored: &Stored<'_>,
     now: Timestamp,
     found: &mut Findings,
 ) -> TemplateState {
     let target = &subject.pool.names.template;
-    if !subject.has_file && !control_plane::is_kamajis(&subject.pool, objects) {
-        found.ok(format!("{target} exists, and its control plane is not Kamaji's"));
-        return TemplateState::Unknown;
-    }
-    let verdict = stored::judge(subject, objects, template, now, found);
-    for warning in &verdict.warnings {
+    let (state, warnings) = stored.judge(subject, objects, now, found);
+    for warning in &warnings {
         found.warning(format!("{target}: {}", warning.problem), &warning.fix);
     }
-    if verdict.is_broken {
-        return TemplateState::Stale;
+    match state {
+        State::Broken => TemplateState::Stale,
+        State::Unknown => TemplateState::Unknown,
+        State::Holds if judge::is_generated(stored.spec) => {
+            found.holds(format!(
+                "{target} has CABPT make each config from its cluster's own PKI"
+            ));
+            TemplateState::Unknown
+        }
+        State::Holds => {
+            found.holds(has_what_joins(subject));
+            // There is a pool file, or may be, and it might ask for more than that.
+            let is_all_there_is = !subject.has_file && subject.errors.is_empty();
+            if is_all_there_is {
+                TemplateState::Current
+            } else {
+                TemplateState::Unknown
+            }
+        }
     }
-    if subject.has_file {
-        let problem = format!("{target} exists, but cannot be compared without every input");
-        found.warning(problem, "check again, once the inputs are fixed");
-        return TemplateState::Unknown;
-    }
-    if let Some(why) = verdict.unknown.first() {
-        found.warning(
-            format!("{target} exists, but was not wholly compared: {why}"),
-            "pass its pool file with -f",
-        );
-        return TemplateState::Unknown;
-    }
-    found.ok(format!("{target} has the cluster's address, CAs and tokens"));
-    TemplateState::Current
 }

@@ -2,14 +2,18 @@
 
 use futures::FutureExt;
 use futures::future::select_ok;
+use jiff::Timestamp;
 use kube::ResourceExt;
+use secrecy::ExposeSecret;
 
-use super::{Findings, stored};
+use super::Findings;
+use super::machine::{Machine, Stage};
 use crate::agent::bootstrap::tenant::{self, SHORT_TIMEOUT, has_expired, in_tenant};
 use crate::agent::bootstrap::tenant_access::connect_with;
 use crate::agent::gather::{FROM_KAMAJI, Objects};
-use crate::agent::permissions::{self, Rule, User};
+use crate::agent::permissions::{self, JOINING_NEEDS, User};
 use crate::client::{Api, ApiError};
+use crate::config::judge::Join;
 use crate::config::pool::Pool;
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::kinds::{self, Target};
@@ -17,61 +21,43 @@ use crate::support::object::{Fields, Object};
 
 /// The key under which Kamaji keeps a kubeconfig that works from outside the management cluster.
 const OUTSIDE_KEY: &str = "super-admin.conf";
-
-/// What a bootstrap token must be allowed to create, of a signing request.
-struct JoiningNeed {
-    subresource: &'static str,
-    purpose: &'static str,
-    /// The built-in role that allows it.
-    role: &'static str,
-}
-
-const JOINING_NEEDS: [JoiningNeed; 2] = [
-    JoiningNeed {
-        subresource: "",
-        purpose: "ask for a certificate",
-        role: "system:node-bootstrapper",
-    },
-    JoiningNeed {
-        subresource: "nodeclient",
-        purpose: "have its certificate approved",
-        role: "system:certificates.k8s.io:certificatesigningrequests:nodeclient",
-    },
-];
+const JOINING_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
+const SERVING_SIGNER: &str = "kubernetes.io/kubelet-serving";
 
 /// Each object of `bootstrap.tenant`, and what is wrong with it.
 type Bootstrapped = Vec<(Target, Option<Advice>)>;
 
 /// What the tenant said. A part is `None` where there was no reason to ask.
+#[derive(Default)]
 pub struct Answers {
     bootstrapped: Option<Result<Bootstrapped, Failure>>,
     obstacles: Option<Result<Obstacles, Failure>>,
 }
 
-/// What stands between a booted worker and its Node.
+/// What stands between a booted worker and a Node that is of use.
 struct Obstacles {
-    faults: Vec<Advice>,
-    pending_requests: Vec<String>,
+    /// Of the bootstrap token.
+    token_faults: Vec<Advice>,
+    /// The signer and the name of each.
+    pending_requests: Vec<(String, String)>,
+    /// Read only while a Machine awaits its Node.
+    nodes_without_provider_id: Vec<String>,
+    /// Whether some Machine has waited too long for its Node. `None` if none waits.
+    is_overdue: Option<bool>,
 }
 
 impl Answers {
-    /// Asks nothing unless the check `is_full`.
-    pub async fn read(api: &Api, pool: &Pool, objects: &Objects, is_full: bool, awaits_node: bool) -> Self {
-        let mut answers = Self {
-            bootstrapped: None,
-            obstacles: None,
+    /// Asks nothing without the template's `join`.
+    pub async fn read(api: &Api, pool: &Pool, objects: &Objects, join: Option<&Join>, machines: &[&Machine]) -> Self {
+        let Some(join) = join else {
+            return Self::default();
         };
-        if is_full && pool.file.bootstrap.tenant {
+        let mut answers = Self::default();
+        if pool.file.bootstrap.tenant {
             answers.bootstrapped = Some(Box::pin(tenant::inspect(api, pool, objects)).await);
         }
-        if is_full
-            && awaits_node
-            && let Some(template) = objects.present(&pool.names.template)
-        {
-            let token = stored::config_of(template)["cluster"]["token"].take();
-            if let Some(token) = token.as_str() {
-                answers.obstacles = Some(Box::pin(find_obstacles(api, pool, token)).await);
-            }
+        if let Some(token) = join.bootstrap_token.expose_secret().split_once('.') {
+            answers.obstacles = Some(Box::pin(Obstacles::find(api, pool, token, machines)).await);
         }
         answers
     }
@@ -82,16 +68,14 @@ impl Answers {
             Some(Ok(obstacles)) => obstacles.report(found),
             Some(Err(failure)) => {
                 let Advice { problem, fix } = failure.advice;
-                found.warning(
-                    format!("not checked: the tenant's bootstrap token, because {problem}"),
-                    fix,
-                );
+                let problem = format!("not checked: the tenant's bootstrap token, because {problem}");
+                found.unknown(problem, format!("{fix}, or use --probe"));
             }
             None => {}
         }
         match self.bootstrapped {
             Some(Ok(states)) => report_bootstrapped(states, found),
-            Some(Err(failure)) => found.failure(&failure),
+            Some(Err(failure)) => found.failure(&failure, false),
             None => {}
         }
     }
@@ -103,7 +87,7 @@ fn report_bootstrapped(states: Bootstrapped, found: &mut Findings) {
             Some(fault) => {
                 // A Node registers without the Role.
                 let is_token = *target.kind == kinds::SECRET;
-                found.broken_step_if(is_token, fault.problem, fault.fix);
+                found.broken_if(is_token, fault.problem, fault.fix);
             }
             None => found.ok(format!("{target} is in place in the tenant cluster")),
         }
@@ -111,45 +95,88 @@ fn report_bootstrapped(states: Bootstrapped, found: &mut Findings) {
 }
 
 impl Obstacles {
+    async fn find(api: &Api, pool: &Pool, (id, secret): (&str, &str), machines: &[&Machine]) -> Result<Self, Failure> {
+        let target = kinds::SECRET.named("kube-system", &format!("bootstrap-token-{id}"));
+        let (tenant, stored) = reach_tenant(api, pool, &target).await?;
+        let tenant = tenant.with_deadline(api.deadline.clone());
+        let waits = machines.iter().filter_map(|machine| machine.wait.as_ref());
+        let for_nodes = waits.filter(|wait| wait.stage == Stage::Node);
+        let is_overdue = for_nodes.map(|wait| wait.is_stuck(Timestamp::now())).max();
+
+        let token_faults = async {
+            match usable_token(stored.as_ref(), secret) {
+                Ok(token) => missing_bindings(&tenant, id, token).await,
+                Err(state) => Ok(vec![Advice::new(
+                    format!("the bootstrap token, {target} in the tenant cluster, {state}"),
+                    "delete any such Secret, then run apply with bootstrap.tenant, or upgrade the parent chart",
+                )]),
+            }
+        };
+        let nodes = async {
+            match is_overdue {
+                Some(_) => tenant.list(&kinds::NODE.all_in(""), "", name_if_unclaimed).await,
+                None => Ok(Vec::new()),
+            }
+        };
+        let requests = kinds::SIGNING_REQUEST.all_in("");
+        let answers = tokio::try_join!(token_faults, tenant.list(&requests, "", if_pending), nodes);
+        let (token_faults, pending_requests, nodes_without_provider_id) = answers.map_err(in_tenant)?;
+        Ok(Self {
+            token_faults,
+            pending_requests,
+            nodes_without_provider_id,
+            is_overdue,
+        })
+    }
+
     fn report(self, found: &mut Findings) {
-        if self.faults.is_empty() {
-            found.ok("the tenant accepts the template's bootstrap token, and lets it ask for a Node's certificate");
+        if self.token_faults.is_empty() {
+            found.holds("the tenant accepts the template's bootstrap token, and lets it ask for a Node's certificate");
         }
-        for fault in self.faults {
-            found.broken_step(fault.problem, fault.fix);
+        for fault in &self.token_faults {
+            found.broken(&fault.problem, &fault.fix);
         }
-        if !self.pending_requests.is_empty() {
-            found.broken_step(
-                format!(
-                    "kubelets wait for their certificates in the tenant: {}",
-                    self.pending_requests.join(", ")
-                ),
+        // A request outlives its worker by a day.
+        if let (Some(names), Some(_)) = (self.pending_with(JOINING_SIGNER), self.is_overdue) {
+            found.broken(
+                format!("kubelets wait for their certificates in the tenant: {names}"),
                 "check that the tenant's controller manager runs, or approve them with `kubectl certificate approve`",
             );
         }
+        if !self.nodes_without_provider_id.is_empty() {
+            let names = some_of(&self.nodes_without_provider_id);
+            let problem = format!("a Node has joined, but has no provider ID by which its Machine finds it: {names}");
+            let fix = "check that the tenant's cloud controller manager runs, since it sets spec.providerID";
+            if self.is_overdue == Some(true) {
+                found.broken(problem, fix);
+            } else {
+                found.warning(problem, fix);
+            }
+        }
+        if let Some(names) = self.pending_with(SERVING_SIGNER) {
+            found.warning(
+                format!("nobody approves the kubelets' serving CSRs, so logs and exec fail: {names}"),
+                "run an approver for them in the tenant, or turn rotate-server-certificates off",
+            );
+        }
+    }
+
+    fn pending_with(&self, wanted_signer: &str) -> Option<String> {
+        let requests = self
+            .pending_requests
+            .iter()
+            .filter(|(signer, _)| signer == wanted_signer);
+        let names: Vec<String> = requests.map(|(_, name)| name.clone()).collect();
+        (!names.is_empty()).then(|| some_of(&names))
     }
 }
 
-async fn find_obstacles(api: &Api, pool: &Pool, token: &str) -> Result<Obstacles, Failure> {
-    let (id, secret) = token.split_once('.').unwrap_or_default();
-    let target = kinds::SECRET.named("kube-system", &format!("bootstrap-token-{id}"));
-    let (tenant, stored) = reach_tenant(api, pool, &target).await?;
-    let tenant = tenant.with_timeout(SHORT_TIMEOUT);
-
-    let faults = match usable_token(stored.as_ref(), secret) {
-        Ok(token) => missing_bindings(&tenant, id, token).await.map_err(in_tenant)?,
-        Err(state) => {
-            let problem = format!("the bootstrap token, {target} in the tenant cluster, {state}");
-            let fix = "delete any such Secret, then run apply with bootstrap.tenant, or upgrade the parent chart";
-            vec![Advice::new(problem, fix)]
-        }
-    };
-    let requests = kinds::SIGNING_REQUEST.all_in("");
-    let pending_requests = tenant.list(&requests, "", name_if_pending).await.map_err(in_tenant)?;
-    Ok(Obstacles {
-        faults,
-        pending_requests,
-    })
+/// A kubelet that gets no answer asks again and again, so there can be thousands.
+fn some_of(names: &[String]) -> String {
+    match names.split_at_checked(3) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
 }
 
 /// Tries the way from inside the management cluster and the one from outside, and reads `token` by the first that works.
@@ -157,14 +184,22 @@ async fn reach_tenant(api: &Api, pool: &Pool, token: &Target) -> Result<(Api, Op
     let place = &pool.names.admin_kubeconfig;
     let target = &place.secret;
     let objects = Objects::read(api, &[target]).await;
-    let secret = objects.required(target, FROM_KAMAJI)?;
+    let secret = objects.required(target, FROM_KAMAJI).map_err(|mut failure| {
+        if failure.reason == Reason::Forbidden {
+            // No list of ours has it, since it makes its holder the tenant's admin.
+            "grant that rule".clone_into(&mut failure.advice.fix);
+        }
+        failure
+    })?;
+    let api = api.with_timeout(api.deadline.time_left().min(SHORT_TIMEOUT));
     let mut attempts = Vec::new();
     for key in [&place.key, OUTSIDE_KEY] {
         let Some(text) = secret.secret_text(key) else {
             continue;
         };
+        let api = &api;
         let attempt = async move {
-            let tenant = connect_with(&api.with_timeout(SHORT_TIMEOUT), place, &text).await?;
+            let tenant = connect_with(api, place, &text).await?;
             let stored = tenant.get(token).await.map_err(in_tenant)?;
             Ok::<_, Failure>((tenant, stored))
         };
@@ -196,13 +231,10 @@ fn usable_token<'a>(stored: Option<&'a Object>, secret: &str) -> Result<&'a Obje
 async fn missing_bindings(tenant: &Api, id: &str, token: &Object) -> Result<Vec<Advice>, ApiError> {
     let user = user_of(id, token);
     let mut missing = Vec::new();
-    for need in JOINING_NEEDS {
-        let rule = Rule::on(&kinds::SIGNING_REQUEST.all_in(""), &["create"]).on_subresource(need.subresource);
-        if !permissions::allows(tenant, &rule, "create", Some(&user)).await? {
-            missing.push(Advice::new(
-                format!("the bootstrap token may not {} in the tenant cluster", need.purpose),
-                format!("bind the ClusterRole {} to one of its groups", need.role),
-            ));
+    for need in &JOINING_NEEDS {
+        if !permissions::allows(tenant, &need.rule(), "create", Some(&user)).await? {
+            let problem = format!("the bootstrap token may not {} in the tenant cluster", need.purpose);
+            missing.push(Advice::new(problem, need.fix()));
         }
     }
     Ok(missing)
@@ -221,9 +253,12 @@ fn user_of(id: &str, token: &Object) -> User {
     }
 }
 
-/// Requests for a serving certificate stay pending in most clusters, and keep no Node from joining.
-fn name_if_pending(request: &Object) -> Option<String> {
-    let is_for_joining = request.text("/spec/signerName") == Some("kubernetes.io/kube-apiserver-client-kubelet");
+fn if_pending(request: &Object) -> Option<(String, String)> {
+    let signer = request.text("/spec/signerName")?;
     let is_pending = request.text("/status/certificate").is_none() && request.conditions("Denied").is_empty();
-    (is_for_joining && is_pending).then(|| request.name_any())
+    is_pending.then(|| (signer.to_owned(), request.name_any()))
+}
+
+fn name_if_unclaimed(node: &Object) -> Option<String> {
+    node.text("/spec/providerID").is_none().then(|| node.name_any())
 }

@@ -3,24 +3,80 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Findings, Subject};
+use super::{Findings, State, Subject, stored};
 use crate::agent::gather::{self, Objects};
-use crate::config::pool::Pool;
+use crate::agent::probe::TRUSTD_PORT;
+use crate::config::inputs::Authority;
 use crate::support::certificate::{self, Certificate};
+use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
 
-/// Talos dials this port, and no setting changes it.
-pub const PORT: u16 = 50001;
 /// What becomes of a worker that trustd does not serve, although its Node is Ready.
 pub const CONSEQUENCE: &str = "so workers never end their boot, and reboot after 70 minutes";
 
-/// Checks that the control plane's Pods run a signer.
-pub fn sidecar(target: &Target, control_plane: &Object, found: &mut Findings) {
+/// Checks that the control plane runs a signer, whose certificate a worker would accept.
+pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut Findings) {
+    let pool = &subject.pool;
+    let target = &pool.names.trustd;
+    let Some(control_plane) = objects.present(&pool.names.control_plane) else {
+        return;
+    };
+    sidecar(&pool.names.control_plane, control_plane, found);
+
+    let Some(secret) = found.or_report(objects.optional(target)) else {
+        return;
+    };
+    // Unless the control plane mounts this Secret, the signer may well show another.
+    let volumes = control_plane.items("/spec/deployment/extraVolumes");
+    let is_mounted = volumes
+        .iter()
+        .any(|volume| volume["secret"]["secretName"] == target.name);
+    let at_stake = Some(if is_mounted { State::Broken } else { State::Unknown });
+    let Some(secret) = secret else {
+        if !subject.has_file && !is_mounted {
+            let problem = format!("trustd's certificate is not in {target}, so it was not checked");
+            return found.unknown(
+                problem,
+                "give `check` a pool file that names it in sources.trustdSecret",
+            );
+        }
+        let fix = "install the parent chart, set bootstrap.pki, or name it in sources.trustdSecret";
+        return found.fault_showing(at_stake, format!("{target} does not exist, {CONSEQUENCE}"), fix);
+    };
+
+    let fix = if pool.file.bootstrap.pki {
+        "run apply, then restart the control plane's Pods"
+    } else {
+        "have its issuer, usually cert-manager, reissue it"
+    };
+    let chain = match certificate::parse_bundle(&secret.secret_bytes("tls.crt").unwrap_or_default()) {
+        Ok(chain) => chain,
+        Err(error) => return found.fault_showing(at_stake, format!("{target}: tls.crt {error}"), fix),
+    };
+    let judgements = [
+        issuer(&chain, stored::talos_ca(subject, objects, now), now),
+        dialled_name(subject, objects, &chain[0]),
+        dates(&chain[0], now),
+    ];
+    for judgement in judgements {
+        match judgement {
+            Judgement::Good(words) => found.holds(format!("{target} {words}")),
+            Judgement::GoodForNow(words) => {
+                found.holds(format!("{target} is accepted for now"));
+                found.warning(format!("{target} {words}"), fix);
+            }
+            Judgement::Bad(words) => found.fault_showing(at_stake, format!("{target} {words}"), fix),
+            Judgement::Lacks(input) => found.lacks(&input),
+        }
+    }
+}
+
+fn sidecar(target: &Target, control_plane: &Object, found: &mut Findings) {
     let is_signer = |container: &Value| {
         let mut ports = container["ports"].as_array().into_iter().flatten();
         let label = format!("{} {}", container["name"], container["image"]);
-        ports.any(|port| port["containerPort"] == PORT) || label.contains("signer") || label.contains("trustd")
+        ports.any(|port| port["containerPort"] == TRUSTD_PORT) || label.contains("signer") || label.contains("trustd")
     };
     let lists = [
         "/spec/deployment/extraContainers",
@@ -29,101 +85,48 @@ pub fn sidecar(target: &Target, control_plane: &Object, found: &mut Findings) {
     if lists.iter().flat_map(|list| control_plane.items(list)).any(is_signer) {
         found.ok(format!("{target} has the signer's sidecar"));
     } else {
-        found.broken_step(
+        found.broken(
             format!("{target} has no signer's sidecar, {CONSEQUENCE}"),
             "add talos-csr-signer to its spec.deployment.extraContainers",
         );
     }
 }
 
-/// Checks the certificate that trustd shows a worker, as the worker would.
-pub fn certificate(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut Findings) {
-    let pool = &subject.pool;
-    let target = &pool.names.trustd;
-    let Some(secret) = found.or_report(objects.optional(target)) else {
-        return;
-    };
-    // Without a pool file its name is a guess.
-    if secret.is_none() && !subject.has_file {
-        return;
-    }
-    let Some(secret) = secret else {
-        found.fault(
-            format!("{target} does not exist, {CONSEQUENCE}"),
-            "install the parent chart, set bootstrap.pki, or name it in sources.trustdSecret",
-        );
-        return;
-    };
-    let fix = if pool.file.bootstrap.pki {
-        "run apply, then restart the control plane's Pods"
-    } else {
-        "have its issuer, usually cert-manager, reissue it"
-    };
-    let chain = match certificate::parse_bundle(&secret.secret_bytes("tls.crt").unwrap_or_default()) {
-        Ok(chain) => chain,
-        Err(error) => {
-            found.fault(format!("{target}: tls.crt {error}"), fix);
-            return;
-        }
-    };
-
-    if let Some(roots) = talos_roots(pool, objects, now) {
-        issuer(target, &chain, roots, now, fix, found);
-    }
-
-    let leaf = &chain[0];
-    if subject.has_file {
-        dialled_name(pool, objects, leaf, fix, found);
-    }
-
-    let start = leaf.not_before.strftime("%F");
-    let end = leaf.not_after.strftime("%F");
-    if !leaf.is_in_date(now) {
-        found.fault(
-            format!("{target} is not in date: it runs from {start} until {end}"),
-            fix,
-        );
-    } else if leaf.ends_soon(now) {
-        found.warning(format!("{target} expires on {end}"), fix);
-    } else {
-        found.ok(format!("{target} is good until {end}"));
-    }
+/// What a worker would make of one side of the certificate. The words follow the Secret's name.
+enum Judgement {
+    Good(String),
+    GoodForNow(String),
+    Bad(String),
+    /// Why there is nothing to compare it with.
+    Lacks(Failure),
 }
 
-/// Checks that workers trust the CA that signed trustd's certificate, and will still once a rotation is over.
-fn issuer(
-    target: &Target,
-    chain: &[Certificate],
-    mut roots: Vec<Certificate>,
-    now: Timestamp,
-    fix: &str,
-    found: &mut Findings,
-) {
+/// Whether workers trust the CA that signed it, and will still once a rotation is over.
+fn issuer(chain: &[Certificate], authority: Result<Authority, Failure>, now: Timestamp) -> Judgement {
+    let mut roots = match authority {
+        Ok(authority) => authority.certificates,
+        Err(failure) => return Judgement::Lacks(failure),
+    };
     let is_signers = certificate::chains_to(chain, &roots[..1]);
     roots.retain(|root| root.is_in_date(now));
     if !certificate::chains_to(chain, &roots) {
-        found.fault(
-            format!("{target} is not signed by the Talos CA that workers trust"),
-            fix,
-        );
+        Judgement::Bad("is not signed by the Talos CA that workers trust".to_owned())
     } else if is_signers {
-        found.ok(format!("{target} chains to the Talos CA"));
+        Judgement::Good("chains to the Talos CA".to_owned())
     } else {
-        let problem =
-            format!("{target} is signed by a later certificate of the Talos CA, and fails once that is dropped");
-        found.warning(problem, fix);
+        let words = "is signed by a later certificate of the Talos CA, and fails once that is dropped";
+        Judgement::GoodForNow(words.to_owned())
     }
 }
 
-/// Checks that trustd's certificate covers what this pool's Talos dials.
-fn dialled_name(pool: &Pool, objects: &Objects, leaf: &Certificate, fix: &str, found: &mut Findings) {
-    let target = &pool.names.trustd;
+/// Whether it covers what this pool's Talos dials.
+fn dialled_name(subject: &Subject, objects: &Objects, leaf: &Certificate) -> Judgement {
+    let pool = &subject.pool;
     let (dialled, is_covered) = if pool.file.dials_trustd_by_address() {
-        // The inputs' findings already say why there is no address.
-        let Ok(address) = gather::apiserver_address(pool, objects) else {
-            return;
-        };
-        (address.to_string(), leaf.addresses.contains(&address))
+        match gather::apiserver_address(pool, objects) {
+            Ok(address) => (address.to_string(), leaf.addresses.contains(&address)),
+            Err(failure) => return Judgement::Lacks(failure),
+        }
     } else {
         let host = pool.names.host();
         let is_covered = leaf.covers(&host);
@@ -131,18 +134,24 @@ fn dialled_name(pool: &Pool, objects: &Objects, leaf: &Certificate, fix: &str, f
     };
 
     if is_covered {
-        found.ok(format!("{target} covers {dialled}"));
-    } else {
+        Judgement::Good(format!("covers {dialled}"))
+    } else if subject.has_file {
         let talos = pool.file.talos_version();
-        let problem = format!("{target} does not cover {dialled}, which workers dial on Talos {talos}");
-        found.fault(problem, fix);
+        Judgement::Bad(format!("does not cover {dialled}, which workers dial on Talos {talos}"))
+    } else {
+        let problem = format!("trustd's certificate does not cover {dialled}, but workers may dial something else");
+        Judgement::Lacks(Reason::UnusableInput.because(problem, "see what `check --probe` finds"))
     }
 }
 
-/// `None` if the Talos CA is unusable, which the inputs' findings already say.
-fn talos_roots(pool: &Pool, objects: &Objects, now: Timestamp) -> Option<Vec<Certificate>> {
-    let target = &pool.names.talos_ca;
-    let key = pool.file.sources.keys.talos_ca();
-    let authority = gather::authority(target, objects.present(target)?, &key, now).ok()?;
-    Some(authority.certificates)
+fn dates(leaf: &Certificate, now: Timestamp) -> Judgement {
+    let start = leaf.not_before.strftime("%F");
+    let end = leaf.not_after.strftime("%F");
+    if !leaf.is_in_date(now) {
+        Judgement::Bad(format!("is not in date: it runs from {start} until {end}"))
+    } else if leaf.ends_soon(now) {
+        Judgement::GoodForNow(format!("expires on {end}"))
+    } else {
+        Judgement::Good(format!("is good until {end}"))
+    }
 }

@@ -215,6 +215,12 @@ pub struct CheckArgs {
     /// Check this account's permissions instead of your own; NAME or NAMESPACE/NAME
     #[arg(long, value_name = "NAME")]
     pub service_account: Option<String>,
+    /// Also dial the tenant's apiserver and trustd as a new worker would; run it where workers have their routes
+    #[arg(long)]
+    pub probe: bool,
+    /// Exit 1 for a warning too
+    #[arg(long)]
+    pub strict: bool,
     /// Show every finding, even on a terminal
     #[arg(short, long)]
     pub verbose: bool,
@@ -231,6 +237,9 @@ pub struct StatusArgs {
     /// Look in every namespace
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     pub all_namespaces: bool,
+    /// Exit 1 for any cause, even of a pool that can scale
+    #[arg(long)]
+    pub strict: bool,
     /// How to print the pools
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     pub output: Output,

@@ -8,7 +8,7 @@ use super::args::{CheckArgs, Output};
 use super::output::{Style, paint, print_json, print_line};
 use super::session::Session;
 use crate::client::Api;
-use crate::commands::check::{self, Depth, Diagnosis, Finding, Status, Subject};
+use crate::commands::check::{self, Depth, Diagnosis, Finding, State, Status, Subject, Topic, Verdict};
 use crate::commands::fleet;
 use crate::config;
 use crate::config::pool::Pool;
@@ -20,7 +20,10 @@ pub const FOUND_FAULT: u8 = 1;
 /// Prints the pool's findings, and returns the exit code.
 pub async fn check(args: &CheckArgs) -> Result<u8, Failure> {
     let mut session = Session::new(&args.common).await;
-    let depth = Depth::Full(args.service_account.as_deref());
+    let depth = Depth::Full {
+        account: args.service_account.as_deref(),
+        probes: args.probe,
+    };
     let diagnosis = if let Some(name) = &args.name {
         let api = session.reader()?;
         let subject = fleet::find(&api, &session.namespace(), name).await?;
@@ -30,9 +33,10 @@ pub async fn check(args: &CheckArgs) -> Result<u8, Failure> {
         api.log_in().await?;
         check_file(args, &session, &api, pool, depth).await?
     };
-    print(&diagnosis.findings, args);
-    let has_fault = diagnosis.findings.iter().any(|finding| finding.status == Status::Fault);
-    Ok(if has_fault { FOUND_FAULT } else { 0 })
+    let verdict = &diagnosis.verdict;
+    print(verdict, args);
+    let fails = verdict.count(Status::Fault) > 0 || (args.strict && verdict.count(Status::Warning) > 0);
+    Ok(if fails { FOUND_FAULT } else { 0 })
 }
 
 /// A chart that hashes the template's name gives it only to the Job, so here the deployment must tell it.
@@ -66,15 +70,21 @@ fn is_hashed_form(name: &str, default_name: &str) -> bool {
     hash.chars().all(|c| c.is_ascii_alphanumeric())
 }
 
-fn print(findings: &[Finding], args: &CheckArgs) {
-    let count = |status: Status| findings.iter().filter(|finding| finding.status == status).count();
-    let ok = count(Status::Ok);
-    let warnings = count(Status::Warning);
-    let faults = count(Status::Fault);
-    let leading = check::leading(findings);
+fn print(verdict: &Verdict, args: &CheckArgs) {
+    let findings = &verdict.findings;
+    let ok = verdict.count(Status::Ok);
+    let warnings = verdict.count(Status::Warning);
+    let faults = verdict.count(Status::Fault);
+    let leading = verdict.leading();
     if args.output == Output::Json {
-        let report =
-            json!({"findings": findings, "ok": ok, "warnings": warnings, "faults": faults, "leading": leading});
+        let report = json!({
+            "findings": findings,
+            "ok": ok,
+            "warnings": warnings,
+            "faults": faults,
+            "leading": leading,
+            "canScale": verdict.state().can_scale(),
+        });
         return print_json(&report);
     }
 
@@ -86,7 +96,7 @@ fn print(findings: &[Finding], args: &CheckArgs) {
         print_briefly(findings);
     }
     if let Some(first) = leading.filter(|finding| finding.status == Status::Fault) {
-        let heading = if first.is_broken_step {
+        let heading = if first.shows == Some(State::Broken) {
             "first broken link"
         } else {
             "first fault"
@@ -98,13 +108,13 @@ fn print(findings: &[Finding], args: &CheckArgs) {
 
 /// Every problem, and one line for each topic that has none.
 fn print_briefly(findings: &[Finding]) {
-    for of_topic in findings.chunk_by(|one, next| one.check == next.check) {
+    for of_topic in findings.chunk_by(|one, next| one.topic == next.topic) {
         let mut problems: Vec<&Finding> = of_topic.iter().collect();
         problems.retain(|finding| finding.status != Status::Ok);
         let is_healthy = problems.is_empty();
         match of_topic {
             // It says where the pool file is from.
-            [origin, ..] if origin.status == Status::Ok && origin.check == "pool" => print_line(&as_text(origin)),
+            [origin, ..] if origin.status == Status::Ok && origin.topic == Topic::Pool => print_line(&as_text(origin)),
             [only] if is_healthy => print_line(&as_text(only)),
             [first, ..] if is_healthy => print_line(&line(first, &format!("{} checks passed", of_topic.len()))),
             _ => {}
@@ -129,5 +139,5 @@ fn line(finding: &Finding, message: &str) -> String {
         Status::Warning => paint(Style::Yellow, "warning"),
         Status::Fault => paint(Style::Red, "fault  "),
     };
-    format!("{status} {:<14} {message}", finding.check)
+    format!("{status} {:<14} {message}", finding.topic.name())
 }

@@ -54,8 +54,8 @@ pub async fn status(args: &StatusArgs) -> Result<u8, Failure> {
         Output::Text if rows.is_empty() => print_line(&no_pools(&namespace)),
         Output::Text => print_table(&rows),
     }
-    let can_all_scale = rows.iter().all(|row| row.can_scale == Some(true));
-    Ok(if can_all_scale { 0 } else { FOUND_FAULT })
+    let passes = |row: &Row| row.can_scale == Some(true) && (row.cause.is_none() || !args.strict);
+    Ok(if rows.iter().all(passes) { 0 } else { FOUND_FAULT })
 }
 
 /// What to say where a walk finds nothing.
@@ -70,13 +70,13 @@ pub fn no_pools(namespace: &str) -> String {
 
 async fn examine(api: &Api, subject: Subject) -> Row {
     let diagnosis = check::check(api, &subject, Depth::Brief).await;
-    let leading = check::leading(&diagnosis.findings);
+    let cause = diagnosis.verdict.cause();
     Row {
-        can_scale: diagnosis.can_scale,
+        can_scale: diagnosis.verdict.state().can_scale(),
         template: diagnosis.template,
         machines: diagnosis.machines,
-        cause: leading.map(|finding| finding.message.clone()),
-        fix: leading.and_then(|finding| finding.fix.clone()),
+        cause: cause.map(|finding| finding.message.clone()),
+        fix: cause.and_then(|finding| finding.fix.clone()),
         pool_file: subject.origin.as_deref().map(printable),
         ..Row::default()
     }

@@ -32,7 +32,7 @@ pub struct PoolFiles {
     namespace: String,
     /// By the name of the deployment.
     in_config_maps: HashMap<String, Found>,
-    releases: HashMap<String, Release>,
+    releases: HashMap<String, Result<Release, Failure>>,
     /// The places that could not be read.
     refusals: Vec<ApiError>,
 }
@@ -64,7 +64,7 @@ impl PoolFiles {
                 release_names.insert(name);
             }
         }
-        match helm::read(api, namespace, &Vec::from_iter(release_names)).await {
+        match helm::read(api, namespace, &release_names).await {
             Ok(releases) => files.releases = releases,
             Err(error) => files.refusals.push(error),
         }
@@ -119,6 +119,9 @@ impl PoolFiles {
                 for refusal in &self.refusals {
                     errors.push(refusal.clone().into());
                 }
+                if let Some(Err(unreadable)) = self.release_of(deployment) {
+                    errors.push(unreadable.clone());
+                }
             }
         }
 
@@ -147,9 +150,13 @@ impl PoolFiles {
         Some(found)
     }
 
+    fn release_of(&self, deployment: &Object) -> Option<&Result<Release, Failure>> {
+        self.releases.get(helm::release_of(deployment)?)
+    }
+
     async fn find_in_release(&self, api: &Api, deployment: &Object) -> Option<Found> {
         let name = helm::release_of(deployment)?;
-        let release = self.releases.get(name)?;
+        let release = self.release_of(deployment)?.as_ref().ok()?;
         let file = cozystack::pool_file(api, release, deployment).await?;
 
         let namespace = &self.namespace;

@@ -5,11 +5,13 @@ mod discover;
 mod helm;
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use discover::PoolFiles;
 use futures::future::join_all;
 use kube::ResourceExt;
 
+use crate::agent::permissions::POOL_KINDS;
 use crate::client::{Api, ApiError};
 use crate::commands::check::Subject;
 use crate::support::failure::{Failure, Reason};
@@ -18,6 +20,8 @@ use crate::support::{kinds, secrets};
 
 /// More would only queue at the apiserver, and each holds its namespace's objects in memory.
 const NAMESPACES_AT_ONCE: usize = 8;
+/// A broken webhook fails in every namespace, and waiting for it in each would hold up the whole walk.
+const ERROR_GRACE: Duration = Duration::from_secs(2);
 
 /// What became of one pool, or of a namespace that could not be read.
 pub struct Entry<T> {
@@ -31,9 +35,9 @@ pub struct Entry<T> {
 
 /// A walk through every pool of one namespace, or of all.
 pub struct Fleet<'a> {
-    /// Its deadline starts anew for each namespace.
     pub api: &'a Api,
-    pub timeout: std::time::Duration,
+    /// For each read.
+    pub timeout: Duration,
     /// Is told how many namespaces are done, and how many there are.
     pub progress: &'a dyn Fn(usize, usize),
 }
@@ -47,17 +51,8 @@ impl Fleet<'_> {
         namespace: &str,
         visit: impl AsyncFn(&Api, Subject) -> T,
     ) -> Result<Vec<Entry<T>>, Failure> {
-        let listed_kinds = [
-            &kinds::MACHINE_DEPLOYMENT,
-            &kinds::MACHINE_SET,
-            &kinds::MACHINE,
-            &kinds::CLUSTER,
-            &kinds::CONTROL_PLANE,
-            &kinds::TEMPLATE,
-            &kinds::TALOS_CONFIG,
-        ];
         self.api.log_in().await?;
-        join_all(listed_kinds.map(|kind| self.api.prefer_stored_version(kind))).await;
+        join_all(POOL_KINDS.map(|kind| self.api.prefer_stored_version(kind))).await;
         let namespaces = match namespace {
             "" => match self.namespaces().await {
                 Err(refusal @ ApiError::Forbidden(_)) => return Ok(vec![unread("", "", refusal.into())]),
@@ -79,15 +74,21 @@ impl Fleet<'_> {
         Ok(entries)
     }
 
-    /// Those that have a pool. All of them, for an account that may list deployments only in some.
+    /// A client with the whole timeout before it.
+    fn fresh_api(&self) -> Api {
+        let deadline = self.api.deadline.restarted(self.timeout);
+        self.api.with_deadline(deadline.with_error_grace(ERROR_GRACE))
+    }
+
+    /// Those that have a pool. All of them, where a missing rule or one bad object keeps that from being told.
     async fn namespaces(&self) -> Result<Vec<String>, ApiError> {
         let namespace_of = |deployment: &Object| deployment.talos_template().and(deployment.namespace());
         let deployments = kinds::MACHINE_DEPLOYMENT.all_in("");
-        let listed = match self.api.list(&deployments, "", namespace_of).await {
-            Err(refusal @ ApiError::Forbidden(_)) => {
+        let listed = match self.fresh_api().list(&deployments, "", namespace_of).await {
+            Err(error @ (ApiError::Forbidden(_) | ApiError::Unavailable(_))) => {
                 let name_of = |namespace: &Object| Some(namespace.name_any());
-                let all = self.api.list(&kinds::NAMESPACE.all_in(""), "", name_of).await;
-                all.map_err(|_| refusal)?
+                let all = self.fresh_api().list(&kinds::NAMESPACE.all_in(""), "", name_of).await;
+                all.map_err(|_| error)?
             }
             listed => listed?,
         };
@@ -95,7 +96,7 @@ impl Fleet<'_> {
     }
 
     async fn walk<T>(&self, namespace: &str, may_lag: bool, visit: &impl AsyncFn(&Api, Subject) -> T) -> Vec<Entry<T>> {
-        let api = self.api.with_timeout(self.timeout).with_snapshot(namespace, may_lag);
+        let api = self.fresh_api().with_snapshot(namespace, self.timeout, may_lag);
         let if_talos = |deployment: &Object| deployment.talos_template().map(|_| deployment.clone());
         let collection = kinds::MACHINE_DEPLOYMENT.all_in(namespace);
         let deployments = match api.list(&collection, "", if_talos).await {

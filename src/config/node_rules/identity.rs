@@ -1,25 +1,24 @@
 //! What identifies the cluster must be the cluster's.
 
-use std::net::IpAddr;
-
 use ipnet::IpNet;
 use secrecy::ExposeSecret;
-use url::{Host, Url};
+use url::Url;
 
 use super::NodeConfig;
 use super::config::{items, text};
+use super::join::{ENDPOINT, HOST_ENTRIES, Join};
 use crate::config::inputs::{Authority, Known};
 use crate::config::problems::Problems;
+use crate::support::certificate::Certificate;
 use crate::support::no_proxy;
 use crate::support::object::Fields;
-
-const ENDPOINT: [&str; 3] = ["cluster", "controlPlane", "endpoint"];
-const HOST_ENTRIES: [&str; 3] = ["machine", "network", "extraHostEntries"];
 
 /// A part of the config, on which a join depends, that is not the cluster's.
 pub struct Difference {
     /// Such as "bootstrap token".
     pub part: &'static str,
+    /// What the config has and what the cluster has, in words. `None` for a secret.
+    pub values: Option<String>,
     /// Its key in the pool file.
     pub key: String,
     /// What stands for the right value in a pool's own config.
@@ -31,112 +30,112 @@ pub struct Difference {
 /// How a config compares with what is known of its cluster.
 #[derive(Default)]
 pub struct Comparison {
+    pub join: Join,
     pub differences: Vec<Difference>,
-    /// The config finds its apiserver through DNS, so its address could not be compared.
-    pub depends_on_dns: bool,
+    /// The cluster is known to serve the config's endpoint.
+    pub is_endpoint_known: bool,
 }
 
 /// Compares the address, the CAs and the tokens. What is only doubtful goes to `problems`.
 pub fn compare(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Problems) -> Comparison {
-    let mut comparison = Comparison::default();
-    let mut differs = |part, path: &[&str], placeholder, is_fatal| {
-        comparison.differences.push(Difference {
+    let join = Join::of(config);
+    let mut differences = Vec::new();
+    let mut differs = |part, values, path: &[&str], placeholder, is_fatal| {
+        differences.push(Difference {
             part,
+            values,
             key: config.nearest_key(path),
             placeholder,
             is_fatal,
         });
     };
 
-    let endpoint = Url::parse(text(config.at(&ENDPOINT))).ok();
-    let dialled = endpoint.as_ref().and_then(|url| dialled_address(config, url));
-    let dials_cluster = dialled.is_some_and(|address| known.addresses.contains(&address));
-    if dialled.is_some() && !dials_cluster && !known.addresses.is_empty() {
-        let has_name = endpoint.as_ref().is_some_and(|url| url.domain().is_some());
+    let dials_cluster = join.address.is_some_and(|address| known.addresses.contains(&address));
+    if join.address.is_some() && !dials_cluster && !known.addresses.is_empty() {
+        let has_name = join.endpoint.as_ref().is_some_and(|url| url.domain().is_some());
         let path = if has_name { HOST_ENTRIES } else { ENDPOINT };
-        differs("apiserver address", &path, "${SVC_IP}", false);
+        let values = both(join.address.as_slice(), known.addresses);
+        differs("apiserver address", Some(values), &path, "${SVC_IP}", false);
     }
-    if known.kubernetes_ca.is_some_and(|ca| !trusts(config, "cluster", ca)) {
+    if let Some(values) = distrust(&join.kubernetes_cas, known.kubernetes_ca) {
+        let path = ["cluster", "ca", "crt"];
         // At another address, a proxy may show a certificate of its own.
-        let is_fatal = dials_cluster || config.at(&["cluster", "ca", "crt"]).is_null();
-        differs("Kubernetes CA", &["cluster", "ca", "crt"], "${K8S_CA_B64}", is_fatal);
+        let is_fatal = dials_cluster || config.at(&path).is_null();
+        differs("Kubernetes CA", Some(values), &path, "${K8S_CA_B64}", is_fatal);
     }
-    let token = text(config.at(&["cluster", "token"]));
+    let token = join.bootstrap_token.expose_secret();
     if known.tokens.is_some_and(|own| token != own.bootstrap.expose_secret()) {
-        differs(
-            "bootstrap token",
-            &["cluster", "token"],
-            "${BOOTSTRAP_TOKEN}",
-            token.is_empty(),
-        );
+        let path = ["cluster", "token"];
+        differs("bootstrap token", None, &path, "${BOOTSTRAP_TOKEN}", token.is_empty());
     }
-    if known.talos_ca.is_some_and(|ca| !trusts(config, "machine", ca)) {
-        differs("Talos CA", &["machine", "ca", "crt"], "${TALOS_CA_B64}", false);
+    if let Some(values) = distrust(&join.talos_cas, known.talos_ca) {
+        let path = ["machine", "ca", "crt"];
+        differs("Talos CA", Some(values), &path, "${TALOS_CA_B64}", false);
     }
     let token = text(config.at(&["machine", "token"]));
     if known.tokens.is_some_and(|own| token != own.machine.expose_secret()) {
-        differs("Talos token", &["machine", "token"], "${TALOS_TOKEN}", false);
+        differs("Talos token", None, &["machine", "token"], "${TALOS_TOKEN}", false);
     }
 
-    if let Some(url) = &endpoint {
-        comparison.depends_on_dns = dialled.is_none();
-        warn_of_endpoint(config, url, dialled, known, problems);
+    let mut is_endpoint_known = false;
+    if let Some(url) = &join.endpoint {
+        is_endpoint_known = match join.address {
+            Some(_) => dials_cluster && has_known_port(config, url, known, problems),
+            None => has_known_name(config, url, known, problems),
+        };
         warn_of_proxy(config, url, problems);
     }
     warn_of_subnets(config, known, problems);
-    comparison
+    Comparison {
+        join,
+        differences,
+        is_endpoint_known,
+    }
 }
 
-fn trusts(config: &NodeConfig<'_>, section: &str, authority: &Authority) -> bool {
-    let accepted = items(config.at(&[section, "acceptedCAs"]));
-    let mut bundles = accepted.iter().chain([config.at(&[section, "ca"])]);
-    bundles.any(|bundle| authority.signer_is_in(text(&bundle["crt"])))
+/// Both sides in words, if the config lacks the certificate that signs. During a rotation the Secret has more.
+fn distrust(trusted: &[Certificate], authority: Option<&Authority>) -> Option<String> {
+    let signer = &authority?.certificates[..1];
+    let is_trusted = trusted.iter().any(|certificate| certificate.der == signer[0].der);
+    (!is_trusted).then(|| both(trusted, signer))
 }
 
-/// The endpoint's address, or the one that the config's own hosts file gives its name.
-fn dialled_address(config: &NodeConfig<'_>, endpoint: &Url) -> Option<IpAddr> {
-    let name = match endpoint.host()? {
-        Host::Ipv4(address) => return Some(address.into()),
-        Host::Ipv6(address) => return Some(address.into()),
-        Host::Domain(name) => name.into(),
+fn both<T: ToString>(of_config: &[T], of_cluster: &[T]) -> String {
+    let list = |values: &[T]| {
+        let texts: Vec<String> = values.iter().map(ToString::to_string).collect();
+        texts.join(", ")
     };
-    for entry in items(config.at(&HOST_ENTRIES)) {
-        if items(&entry["aliases"]).contains(&name) {
-            return text(&entry["ip"]).parse().ok();
-        }
-    }
-    let mut documents = config.documents_of_kind("StaticHostConfig").into_iter();
-    let document = documents.find(|document| items(&document["hostnames"]).contains(&name))?;
-    text(&document["name"]).parse().ok()
+    format!("it has [{}], and the cluster [{}]", list(of_config), list(of_cluster))
 }
 
-fn warn_of_endpoint(
-    config: &NodeConfig<'_>,
-    endpoint: &Url,
-    dialled: Option<IpAddr>,
-    known: &Known<'_>,
-    problems: &mut Problems,
-) {
-    let key = config.nearest_key(&ENDPOINT);
-    if let (None, Some(control_plane)) = (dialled, known.control_plane) {
-        let mut names = control_plane.texts("/spec/network/certSANs");
-        names.extend(control_plane.text("/spec/controlPlaneEndpoint/host"));
-        if !names.contains(&endpoint.host_str().unwrap_or_default()) {
-            let problem = "is not the cluster's: the config gives its name no address, and the control plane lacks it";
-            problems.warn(
-                &key,
-                problem,
-                "remove it, or add the name to the control plane's certSANs",
-            );
-        }
+/// Warns unless the control plane has the name that the config leaves to DNS.
+fn has_known_name(config: &NodeConfig<'_>, endpoint: &Url, known: &Known<'_>, problems: &mut Problems) -> bool {
+    let Some(control_plane) = known.control_plane else {
+        return false;
+    };
+    let mut names = control_plane.texts("/spec/network/certSANs");
+    names.extend(control_plane.text("/spec/controlPlaneEndpoint/host"));
+    let is_known = names.contains(&endpoint.host_str().unwrap_or_default());
+    if !is_known {
+        let problem = "is not the cluster's: the config gives its name no address, and the control plane lacks it";
+        let fix = "remove it, or add the name to the control plane's certSANs";
+        problems.warn(&config.nearest_key(&ENDPOINT), problem, fix);
     }
-    if let Some(port) = known.port
-        && dialled.is_some_and(|address| known.addresses.contains(&address))
-        && endpoint.port_or_known_default() != Some(port)
-    {
+    is_known
+}
+
+/// Warns if the cluster has another port.
+fn has_known_port(config: &NodeConfig<'_>, endpoint: &Url, known: &Known<'_>, problems: &mut Problems) -> bool {
+    let Some(port) = known.port else {
+        return false;
+    };
+    let is_known = endpoint.port_or_known_default() == Some(port);
+    if !is_known {
         let problem = format!("does not have the cluster's port, {port}");
-        problems.warn(&key, &problem, "correct it, or set network.apiserverPort");
+        let fix = "correct it, or set network.apiserverPort";
+        problems.warn(&config.nearest_key(&ENDPOINT), &problem, fix);
     }
+    is_known
 }
 
 fn warn_of_proxy(config: &NodeConfig<'_>, endpoint: &Url, problems: &mut Problems) {

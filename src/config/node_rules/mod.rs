@@ -9,6 +9,7 @@ mod files;
 mod flags;
 mod gates;
 mod identity;
+mod join;
 mod kubelet_table;
 mod labels;
 mod nameservers;
@@ -26,6 +27,7 @@ mod version;
 
 pub use config::NodeConfig;
 pub use identity::{Comparison, Difference};
+pub use join::Join;
 
 use crate::config::inputs::Known;
 use crate::config::problems::Problems;

@@ -59,6 +59,8 @@ pub struct PoolFile {
     pub template: Template,
     /// Whether a change of config rolls the pool's Machines.
     pub rollout: Rollout,
+    /// Whether a rollout waits until the apiserver and trustd answer as a new worker needs.
+    pub probe: bool,
     /// Whether creating a missing template ends the deployment's wait for it. Default: true.
     pub wake_deployment: Option<bool>,
     /// Whether the agent adds its entries to the control plane's list.

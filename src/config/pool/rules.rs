@@ -2,7 +2,7 @@
 //!
 //! A rule about a value that a patch could give too belongs in `node_rules`.
 
-use super::file::{Kubelet, PoolFile, RegistryForm};
+use super::file::{Kubelet, PoolFile, RegistryForm, Rollout};
 use super::machine_config::MachineConfig;
 use super::reservations::Reservations;
 use crate::config::problems::Problems;
@@ -19,6 +19,10 @@ pub fn check(file: &PoolFile, problems: &mut Problems) {
     check_labels(file, problems);
     check_sysctls(file, problems);
     check_proxy(file, problems);
+    if file.probe && file.rollout == Rollout::Never {
+        let problem = "has no effect, since it holds only the agent's own rollouts";
+        problems.warn("probe", problem, "set `rollout: onChange`, or remove it");
+    }
 }
 
 /// With a config of the pool's own, `version` gives the kubelet only where that names none.

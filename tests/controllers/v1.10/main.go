@@ -48,7 +48,7 @@ func addProviders(ctx context.Context, manager ctrl.Manager) error {
 	return errors.Join(addClusterAPI(ctx, manager), addCABPT(ctx, manager))
 }
 
-// addClusterAPI adds the controllers and webhooks of the four kinds that make up a pool.
+// addClusterAPI adds the controllers and webhooks of the five kinds that make up a pool.
 func addClusterAPI(ctx context.Context, manager ctrl.Manager) error {
 	if err := index.AddDefaultIndexes(ctx, manager); err != nil {
 		return err
@@ -82,7 +82,13 @@ func addClusterAPI(ctx context.Context, manager ctrl.Manager) error {
 		Client:    cached,
 		APIReader: uncached,
 	}
+	healthChecks := controllers.MachineHealthCheckReconciler{
+		Client:       cached,
+		ClusterCache: tenants,
+	}
 	return errors.Join(
+		healthChecks.SetupWithManager(ctx, manager, host.Workers),
+		(&webhooks.MachineHealthCheck{}).SetupWebhookWithManager(manager),
 		clusters.SetupWithManager(ctx, manager, host.Workers),
 		machines.SetupWithManager(ctx, manager, host.Workers),
 		machineSets.SetupWithManager(ctx, manager, host.Workers),

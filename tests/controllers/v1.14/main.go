@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/cluster-api/core/reconcilers/cluster"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machine"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machinedeployment"
+	"sigs.k8s.io/cluster-api/core/reconcilers/machinehealthcheck"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machineset"
 	"sigs.k8s.io/cluster-api/core/setup"
 	"sigs.k8s.io/cluster-api/core/webhooks/admission"
@@ -41,7 +42,7 @@ func main() {
 	})
 }
 
-// addClusterAPI adds the controllers and webhooks of the four kinds that make up a pool.
+// addClusterAPI adds the controllers and webhooks of the five kinds that make up a pool.
 func addClusterAPI(ctx context.Context, manager ctrl.Manager) error {
 	if err := feature.MutableGates.Set("MachinePool=false"); err != nil {
 		return err
@@ -79,7 +80,13 @@ func addClusterAPI(ctx context.Context, manager ctrl.Manager) error {
 		Client:    cached,
 		APIReader: uncached,
 	}
+	healthChecks := machinehealthcheck.Reconciler{
+		Client:       cached,
+		ClusterCache: tenants,
+	}
 	return errors.Join(
+		healthChecks.SetupWithManager(ctx, manager, host.Workers),
+		(&admission.MachineHealthCheck{}).SetupWebhookWithManager(manager),
 		clusters.SetupWithManager(ctx, manager, host.Workers),
 		machines.SetupWithManager(ctx, manager, host.Workers),
 		machineSets.SetupWithManager(ctx, manager, host.Workers),

@@ -57,6 +57,12 @@ fn join_two_workers(title: &str, settings: Value) -> Value {
 
     let node = first.assert_serves(&site, &tenant, &mut signer, "batch");
 
+    // What the real worker has just done, the probe must find possible.
+    let probed = run_without_file(&site, &format!("check {TEMPLATE} --probe"));
+    probed
+        .says(":6443 lets the bootstrap token ask")
+        .says(":50001 has a certificate from the Talos CA");
+
     let old_uid = site.uid();
     let new_values = values(&settings, "web");
     release.upgrade("--wait --wait-for-jobs", &new_values).exits(0);

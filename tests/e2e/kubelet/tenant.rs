@@ -7,8 +7,6 @@ use stand::Server;
 use super::sandbox;
 use crate::harness::*;
 
-const BOOTSTRAPPERS: &str = "system:bootstrappers:kubeadm:default-node-token";
-
 /// The roles with which a token's holder gets a node's certificate, and a node renews it.
 const BOOTSTRAP_ROLES: [(&str, &str); 3] = [
     (BOOTSTRAPPERS, "system:node-bootstrapper"),

@@ -2,17 +2,19 @@
 //!
 //! `tests/e2e/diagnosis.rs` has those whose state the real controllers write.
 
+mod machines;
 mod tenant;
 
-use crate::check::{healthy_site, put_machine};
+use crate::check::{healthy_site, put_machine, put_machine_with};
 use crate::harness::*;
 
-const CAN_SCALE: bool = true;
-const CANNOT_SCALE: bool = false;
+const CAN_SCALE: Option<bool> = Some(true);
+const CANNOT_SCALE: Option<bool> = Some(false);
+const UNKNOWN: Option<bool> = None;
 const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
 /// The leading finding as `status check: part of the message`, whether the pool can scale, and what breaks it.
-type Row = (&'static str, bool, fn(&Site));
+type Row = (&'static str, Option<bool>, fn(&Site));
 
 fn discoverable_site() -> Site<'static> {
     let site = healthy_site();
@@ -41,11 +43,11 @@ fn assert_catalogue(rows: &[Row]) {
         harm(&site);
 
         assert_check_leads_with(&site, expected);
-        let status = run_without_file(&site, "status -o json").exits(i32::from(!can_scale));
+        let status = run_without_file(&site, "status -o json").exits(i32::from(*can_scale != CAN_SCALE));
 
         let row = &status.json()["pools"][0];
         let (_, words) = expected.split_once(": ").unwrap();
-        assert_eq!(row["canScale"], *can_scale, "{row}");
+        assert_eq!(row["canScale"].as_bool(), *can_scale, "{row}");
         assert!(row["cause"].text().contains(words), "{row}");
     });
 }
@@ -58,23 +60,37 @@ fn set_token(site: &Site, key: &str, token: &str) {
     site.patch("Secret", TALOS_SECRETS, json!({"data": {key: encode(token)}}));
 }
 
-fn put_machine_with(site: &Site, name: &str, status: Value) {
-    put_machine(site, name, TEMPLATE);
-    site.set_status("Machine", name, status);
-}
-
 fn put_stuck_machine(site: &Site, phase: &str, condition: &str, message: &str) {
     let conditions = json!([{"type": condition, "status": "False", "message": message}]);
     let status = json!({"phase": phase, "lastUpdated": LONG_AGO, "v1beta2": {"conditions": conditions}});
-    put_machine_with(site, "stuck", status);
+    put_machine_with(site, "stuck", TEMPLATE, status);
 }
 
-fn put_running_machine(site: &Site) {
-    put_machine_with(
-        site,
-        "running",
-        json!({"phase": "Running", "nodeRef": {"name": "running"}}),
+fn refusal_by_kamaji() -> Value {
+    let refusal = condition("TenantControlPlaneCreated", "False", LONG_AGO, "a minor was skipped");
+    json!([condition("Paused", "False", LONG_AGO, ""), refusal])
+}
+
+fn condition(name: &str, status: &str, since: &str, message: &str) -> Value {
+    json!({"type": name, "status": status, "lastTransitionTime": since, "message": message})
+}
+
+/// Stores a Job of the chart's for this pool.
+fn put_job(site: &Site, pool: &str, mut status: Value) {
+    let labels = json!({"cluster.x-k8s.io/cluster-name": RELEASE, "talos-reconcile/pool": pool});
+    let pod = json!({"restartPolicy": "Never", "containers": [{"name": "agent", "image": "agent"}]});
+    site.put(
+        "Job",
+        pool,
+        json!({"metadata": {"labels": labels}, "spec": {"template": {"spec": pod}}}),
     );
+    status["startTime"] = LONG_AGO.into();
+    site.set_status("Job", pool, status);
+}
+
+fn failed_job() -> Value {
+    let failure = |name| condition(name, "True", LONG_AGO, "Container agent failed with exit code 2");
+    json!({"failed": 1, "conditions": [failure("FailureTarget"), failure("Failed")]})
 }
 
 fn set_replicas(site: &Site, replicas: u32) {
@@ -100,17 +116,47 @@ fn a_broken_control_plane() {
         ("fault trustd: has no signer's sidecar", CANNOT_SCALE, |site| {
             site.patch(CONTROL_PLANE, RELEASE, json!({"spec": {"deployment": null}}));
         }),
-        ("fault trustd: tls-cert does not exist", CAN_SCALE, |site| {
+        ("fault trustd: tls-cert does not exist", UNKNOWN, |site| {
             site.delete("Secret", TRUSTD)
         }),
-        ("fault apiserver: is not ready: no datastore", CANNOT_SCALE, |site| {
-            let conditions = json!([{"type": "Available", "status": "False", "message": "no datastore"}]);
-            site.set_status(
+        ("fault trustd: tls-cert does not exist", CANNOT_SCALE, |site| {
+            let volumes = json!([{"name": "tls", "secret": {"secretName": TRUSTD}}]);
+            site.patch(
                 CONTROL_PLANE,
                 RELEASE,
-                json!({"ready": false, "conditions": conditions}),
+                json!({"spec": {"deployment": {"extraVolumes": volumes}}}),
             );
+            site.delete("Secret", TRUSTD)
         }),
+        ("warning paused: kubernetes-demo does not exist", UNKNOWN, |site| {
+            site.delete("Cluster", RELEASE)
+        }),
+        ("warning apiserver: does not say whether it is ready", UNKNOWN, |site| {
+            site.set_status(CONTROL_PLANE, RELEASE, json!({"ready": null}))
+        }),
+        (
+            "fault apiserver: ready, but TenantControlPlaneCreated has been false for",
+            CAN_SCALE,
+            |site| {
+                site.set_status(CONTROL_PLANE, RELEASE, json!({"conditions": refusal_by_kamaji()}));
+            },
+        ),
+        ("fault apiserver: d: a minor was skipped", CANNOT_SCALE, |site| {
+            let status = json!({"version": "v1.33.1", "conditions": refusal_by_kamaji()});
+            site.set_status(CONTROL_PLANE, RELEASE, status);
+        }),
+        (
+            "fault apiserver: is not ready: Available has been false: no datastore",
+            CANNOT_SCALE,
+            |site| {
+                let conditions = json!([{"type": "Available", "status": "False", "message": "no datastore"}]);
+                site.set_status(
+                    CONTROL_PLANE,
+                    RELEASE,
+                    json!({"ready": false, "conditions": conditions}),
+                );
+            },
+        ),
         ("warning apiserver: \"api.example.com:443\"", CAN_SCALE, |site| {
             site.set_cert_sans(&["api.example.com:443"])
         }),
@@ -136,7 +182,7 @@ fn a_broken_template() {
             site.delete(KIND, TEMPLATE);
             site.delete("Secret", TALOS_CA);
         }),
-        ("fault inputs: talos-ca does not exist", CAN_SCALE, |site| {
+        ("fault inputs: talos-ca does not exist", UNKNOWN, |site| {
             site.delete("Secret", TALOS_CA)
         }),
         ("fault template: the apiserver address in", CANNOT_SCALE, |site| {
@@ -151,6 +197,19 @@ fn a_broken_template() {
         ("fault template: the Talos token in", CANNOT_SCALE, |site| {
             set_token(site, "token", "zzzzzz.zzzzzzzzzzzzzzzz")
         }),
+        (
+            "fault job: d: Container agent failed with exit code 2",
+            CAN_SCALE,
+            |site| put_job(site, "md0", failed_job()),
+        ),
+        (
+            "fault job: is still trying, after 3 failed Pods",
+            CANNOT_SCALE,
+            |site| {
+                site.delete(KIND, TEMPLATE);
+                put_job(site, "md0", json!({"failed": 3}))
+            },
+        ),
         ("fault template: has drifted", CAN_SCALE, |site| {
             put_pool_file(site, "md0", CHANGED)
         }),
@@ -177,41 +236,20 @@ fn a_broken_deployment() {
                 site.delete("KubevirtMachineTemplate", TEMPLATE);
             },
         ),
-        ("fault machines: has 0 of its 2 Machines", CAN_SCALE, |site| {
-            set_replicas(site, 2)
-        }),
-    ]);
-}
-
-#[test]
-#[ignore = "slow: runs the agent many times"]
-fn a_machine_that_has_waited_long() {
-    assert_catalogue(&[
         (
-            "fault machines: stuck has had no bootstrap data for",
-            CANNOT_SCALE,
+            "fault deployment: says v1.34.9, but its template runs kubelet v1.35.6",
+            CAN_SCALE,
             |site| {
-                put_stuck_machine(site, "Pending", "BootstrapConfigReady", "waiting");
+                let spec = json!({"template": {"spec": {"version": "v1.34.9"}}});
+                site.patch("MachineDeployment", TEMPLATE, json!({"spec": spec}));
             },
         ),
-        ("fault machines: d: 0/3 nodes have the memory", CANNOT_SCALE, |site| {
-            put_stuck_machine(site, "Provisioning", "InfrastructureReady", "0/3 nodes have the memory");
+        ("fault infrastructure: d: no load balancer", CANNOT_SCALE, |site| {
+            let unready = condition("InfrastructureReady", "False", LONG_AGO, "no load balancer");
+            site.set_status("Cluster", RELEASE, json!({"conditions": [unready]}));
         }),
-        ("fault machines: : quota exceeded", CANNOT_SCALE, |site| {
-            put_machine_with(
-                site,
-                "failed",
-                json!({"phase": "Failed", "failureMessage": "quota exceeded"}),
-            );
-        }),
-        ("fault machines: stuck has had no Node for", CANNOT_SCALE, |site| {
-            put_stuck_machine(site, "Provisioned", "NodeHealthy", "waiting");
-        }),
-        ("fault machines: stuck has had no Node for", CAN_SCALE, |site| {
-            put_stuck_machine(site, "Provisioned", "NodeHealthy", "waiting");
-            // Creation times are whole seconds.
-            std::thread::sleep(std::time::Duration::from_millis(1100));
-            put_running_machine(site);
+        ("fault machines: has 0 of its 2 Machines", UNKNOWN, |site| {
+            set_replicas(site, 2)
         }),
     ]);
 }
@@ -220,11 +258,14 @@ fn a_machine_that_has_waited_long() {
 #[ignore = "slow: runs the agent many times"]
 fn a_healthy_pool_has_no_finding() {
     type Variant = (&'static str, fn(&Site));
-    let rows: [Variant; 5] = [
+    let rows: [Variant; 6] = [
         ("with no Machines", |_| {}),
         ("with a running Machine", |site| {
             set_replicas(site, 1);
-            put_running_machine(site);
+            put_machine(site, "running", TEMPLATE);
+        }),
+        ("beside another pool's failed Job", |site| {
+            put_job(site, "md1", failed_job())
         }),
         ("without a pool file", |site| site.delete("ConfigMap", "md0-agent")),
         ("with a hashed name", |site| {

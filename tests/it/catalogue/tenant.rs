@@ -5,32 +5,7 @@ use stand::Server;
 use super::{assert_check_leads_with, discoverable_site, put_stuck_machine};
 use crate::harness::*;
 
-const ADMIN_KUBECONFIG: &str = "kubernetes-demo-admin-kubeconfig";
-const SECRETS: &str = "/api/v1/namespaces/kube-system/secrets";
-const APPROVED: &str = "system:certificates.k8s.io:certificatesigningrequests:nodeclient";
-
-fn bind(tenant: &Server, role: &str, subresource: &str) {
-    let group = "system:bootstrappers:kubeadm:default-node-token";
-    tenant.admin.apply(&json!({
-        "apiVersion": "rbac.authorization.k8s.io/v1",
-        "kind": "ClusterRoleBinding",
-        "metadata": {"name": role},
-        "roleRef": {"kind": "ClusterRole", "name": role},
-        "subjects": [{"kind": "Group", "name": group}],
-    }));
-    let attributes = json!({
-        "verb": "create",
-        "group": "certificates.k8s.io",
-        "resource": "certificatesigningrequests",
-        "subresource": subresource,
-    });
-    await_access(
-        &tenant.admin,
-        json!({"groups": [group], "resourceAttributes": attributes}),
-    );
-}
-
-fn request_certificate(site: &Site, tenant: &Server) {
+fn request_certificate(site: &Site, tenant: &Server, name: &str, signer: &str) {
     let mut openssl = std::process::Command::new("openssl");
     openssl.args([
         "req",
@@ -44,10 +19,10 @@ fn request_certificate(site: &Site, tenant: &Server) {
     openssl.arg("-keyout").arg(site.folder.join("node.key"));
     let spec = json!({
         "request": encode(&run(&mut openssl).exits(0).stdout),
-        "signerName": "kubernetes.io/kube-apiserver-client-kubelet",
+        "signerName": signer,
         "usages": ["digital signature", "client auth"],
     });
-    let request = json!({"metadata": {"name": "node-csr-a"}, "spec": spec});
+    let request = json!({"metadata": {"name": name}, "spec": spec});
     tenant
         .admin
         .post("/apis/certificates.k8s.io/v1/certificatesigningrequests", &request);
@@ -58,9 +33,8 @@ fn request_certificate(site: &Site, tenant: &Server) {
 fn each_obstacle_in_the_tenant_leads_in_its_turn() {
     let site = discoverable_site();
     let tenant = Server::start(&[]);
-    put_stuck_machine(&site, "Provisioned", "NodeHealthy", "waiting");
-    let stuck = assert_check_leads_with(&site, "fault machines: has had no Node");
-    assert!(stuck["fix"].text().contains("bootstrap token"), "{stuck}");
+    site.delete("Secret", ADMIN_KUBECONFIG);
+    assert_check_leads_with(&site, "warning tenant: not checked: the tenant's bootstrap token");
 
     // From an operator's machine, only the outside address answers.
     let inside = Proxy::start(&STAND.server, |_| Fault::DropBefore);
@@ -77,12 +51,9 @@ fn each_obstacle_in_the_tenant_leads_in_its_turn() {
     site.apply("bootstrap: {tenant: true}\nsources: {adminKubeconfigKey: super-admin.conf}")
         .exits(0);
     let config = site.config();
-    let (id, secret) = config["cluster"]["token"].text().split_once('.').unwrap();
+    let (_, secret) = config["cluster"]["token"].text().split_once('.').unwrap();
     let set = |key: &str, value: &str| {
-        tenant.admin.patch(
-            &format!("{SECRETS}/bootstrap-token-{id}"),
-            &json!({"data": {key: encode(value)}}),
-        );
+        tenant.admin.patch(TOKEN_PATH, &json!({"data": {key: encode(value)}}));
     };
     set("token-secret", "0000000000000000");
     assert_check_leads_with(&site, "fault tenant: differs from the template's");
@@ -92,14 +63,27 @@ fn each_obstacle_in_the_tenant_leads_in_its_turn() {
     set("expiration", "2999-01-01T00:00:00Z");
 
     assert_check_leads_with(&site, "fault tenant: may not ask for a certificate");
-    bind(&tenant, "system:node-bootstrapper", "");
+    bind_to_bootstrappers(&tenant, JOINING_ROLES[0]);
     assert_check_leads_with(&site, "fault tenant: may not have its certificate approved");
-    bind(&tenant, APPROVED, "nodeclient");
+    bind_to_bootstrappers(&tenant, JOINING_ROLES[1]);
+
+    request_certificate(&site, &tenant, "serving-a", "kubernetes.io/kubelet-serving");
+    assert_check_leads_with(&site, "warning tenant: so logs and exec fail: serving-a");
+
+    put_stuck_machine(&site, "Provisioned", "NodeHealthy", "waiting");
     assert_check_leads_with(&site, "fault machines: has had no Node");
 
-    request_certificate(&site, &tenant);
-    assert_check_leads_with(
+    tenant
+        .admin
+        .post("/api/v1/nodes", &json!({"metadata": {"name": "stuck"}}));
+    let unclaimed = assert_check_leads_with(&site, "fault tenant: has joined, but has no provider ID");
+    assert!(unclaimed["fix"].text().contains("cloud controller"), "{unclaimed}");
+
+    request_certificate(
         &site,
-        "fault tenant: wait for their certificates in the tenant: node-csr-a",
+        &tenant,
+        "node-csr-a",
+        "kubernetes.io/kube-apiserver-client-kubelet",
     );
+    assert_check_leads_with(&site, "fault tenant: for their certificates in the tenant: node-csr-a");
 }

@@ -47,6 +47,35 @@ fn the_network_policy_is_optional_and_opens_the_tenant_only_for_bootstrap() {
 }
 
 #[test]
+fn the_network_policy_lets_the_probe_out_to_the_apiserver_and_trustd() {
+    let site = STAND.empty_site(json!({}));
+    let mut values = minimal_values();
+    values["networkPolicy"] = json!({"enabled": true});
+    values["config"]["probe"] = true.into();
+    values["config"]["network"] = json!({"apiserverAddress": "2001:db8::7"});
+
+    let manifests = manifests(&site, "pool", &values);
+
+    let egress = &of_kind(&manifests, "CiliumNetworkPolicy")["spec"]["egress"];
+    let ports = json!([{"ports": [{"port": "6443", "protocol": "TCP"}, {"port": "50001", "protocol": "TCP"}]}]);
+    assert_eq!(egress[2]["toPorts"], ports);
+    assert_eq!(egress[3], json!({"toCIDR": ["2001:db8::7/128"], "toPorts": ports}));
+}
+
+#[test]
+#[ignore = "slow: runs helm"]
+fn check_finds_the_charts_job() {
+    let site = STAND.site();
+    install(&site, &minimal_values());
+    let name = the_only(&site, "Job")["metadata"]["name"].take();
+
+    site.set_status("Job", name.text(), json!({"failed": 2}));
+
+    site.check("")
+        .says(&format!("{} is still trying, after 2 failed Pods", name.text()));
+}
+
+#[test]
 #[ignore = "slow: runs helm many times"]
 fn the_network_policy_opens_the_port_of_the_pool_and_of_the_cluster() {
     let site = STAND.site();

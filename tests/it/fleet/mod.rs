@@ -1,6 +1,7 @@
 //! `status`, and the commands that need no pool file.
 
 mod discovery;
+mod failures;
 mod status;
 
 use crate::harness::*;

@@ -6,7 +6,7 @@ use crate::harness::*;
 
 /// `md0` is healthy, `missing` has no template, `stale` another config, `shell` is not adopted, and `bare` has no file.
 fn fill_with_pools(site: &Site) {
-    site.put_good_trustd();
+    site.make_healthy();
     for pool in ["md0", "stale", "bare"] {
         site.apply(&format!("pool: {pool}")).did("created");
     }
@@ -50,11 +50,6 @@ fn one_row_a_pool_problems_first_on_either_api_version() {
 fn the_table_counts_machines_that_are_ready_and_outdated() {
     let site = healthy_site();
     put_machine(&site, "old", TEMPLATE);
-    site.set_status(
-        "Machine",
-        "old",
-        json!({"phase": "Running", "nodeRef": {"name": "old"}}),
-    );
     site.patch("MachineDeployment", TEMPLATE, json!({"spec": {"replicas": 1}}));
     site.apply(CHANGED).did("replaced");
 
@@ -110,6 +105,33 @@ fn nothing_without_a_pool_file_may_write() {
     site.assert_untouched();
 }
 
+fn one_failing_namespace_costs_only_its_own_rows(healthy: &Site, failing: &Site) {
+    let in_healthy = format!("/namespaces/{}/", healthy.namespace);
+    let proxy = Proxy::start(&healthy.stand.server, move |call| {
+        let meets_bad_object = call.path.contains("/machinedeployments") && !call.path.contains(&in_healthy);
+        if meets_bad_object {
+            Fault::Status(500)
+        } else {
+            Fault::None
+        }
+    });
+
+    let report = run_with(healthy, proxy.url(), &healthy.token, "status -A -o json")
+        .exits(1)
+        .json();
+
+    let row_of = |site: &Site| {
+        let mut rows = report["pools"].items().iter();
+        rows.find(|row| row["namespace"] == site.namespace).unwrap()
+    };
+    assert_eq!(row_of(healthy)["canScale"], true);
+    assert!(
+        row_of(failing)["cause"]
+            .text()
+            .contains("cannot list machinedeployments")
+    );
+}
+
 /// On a stand of its own, since `-A` sees every test's pools.
 #[test]
 #[ignore = "slow: starts an apiserver of its own"]
@@ -119,9 +141,10 @@ fn the_whole_cluster_is_read_in_its_stored_versions_and_no_refusal_is_silent() {
     let closed = stand.site();
     for site in [&open, &closed] {
         site.apply("").did("created");
-        site.put_good_trustd();
+        site.make_healthy();
         put_pool(site, "md0", "");
     }
+    one_failing_namespace_costs_only_its_own_rows(&open, &closed);
     // As after an upgrade of Cluster API, which still serves the old version.
     let group = "cluster.x-k8s.io";
     stand.install(&[stand::crds::schemaless(group, "MachineSet", &["v1beta2", "v1beta1"])]);
@@ -156,7 +179,8 @@ fn the_whole_cluster_is_read_in_its_stored_versions_and_no_refusal_is_silent() {
     );
     let as_reader = |words: &str| run_with(&open, &open.admin.url, &open.token_for("fleet"), words);
     as_reader("status").exits(0).omits("not checked");
-    as_reader(&format!("check {TEMPLATE}")).exits(0).omits("not checked");
+    let report = as_reader(&format!("check {TEMPLATE}")).exits(0);
+    report.omits("not checked");
     as_reader("apply --dry-run -n tenant-0").exits(0).says("1 unchanged");
     as_reader("status -A")
         .exits(1)
@@ -184,20 +208,35 @@ fn the_whole_cluster_is_read_in_its_stored_versions_and_no_refusal_is_silent() {
 }
 
 #[test]
-fn an_object_that_may_not_be_read_is_said_in_its_row() {
+#[ignore = "slow: runs the agent many times"]
+fn what_may_not_be_read_makes_the_answer_unknown_and_is_named() {
     let site = healthy_site();
     put_pool(&site, "md0", "");
-    let rules = run_without_file(&site, &format!("permissions --fleet -n {} -o json", site.namespace));
-    site.account_with("no-secrets", rules, without("get", "secrets", ""));
+    put_machine(&site, "running", TEMPLATE);
+    let resources = [
+        "secrets",
+        "services",
+        "kamajicontrolplanes",
+        "clusters",
+        "talosconfigtemplates",
+        "machines",
+        "talosconfigs",
+    ];
 
-    let report = run_with(&site, &site.admin.url, &site.token_for("no-secrets"), "status -o json").json();
+    each_row(resources, |resource| {
+        let rules = run_without_file(&site, &format!("permissions --fleet -n {} -o json", site.namespace));
+        site.account_with(resource, rules, |rule| {
+            without("get", resource, "")(rule);
+            without("list", resource, "")(rule);
+        });
 
-    assert_eq!(summaries(&report), ["kubernetes-demo-md0 true unknown"]);
-    assert!(
-        report["pools"][0]["cause"]
-            .text()
-            .contains("not permitted to get secrets")
-    );
+        let report = run_with(&site, &site.admin.url, &site.token_for(resource), "status -o json");
+
+        let row = report.exits(1).json()["pools"][0].take();
+        assert_eq!(row["canScale"], Value::Null, "{row}");
+        assert!(row["cause"].text().contains("not permitted to"), "{row}");
+        assert!(row["cause"].text().contains(&format!(" {resource}")), "{row}");
+    });
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Changes a site as the other actors in a cluster would.
 
+use stand::Server;
+
 use super::*;
 
 /// The annotation with which Cluster API pauses one object.
@@ -13,6 +15,10 @@ pub trait Arrange {
     fn put_deployment(&self, template: &str);
     /// Stores a certificate for trustd that workers would accept.
     fn put_good_trustd(&self);
+    /// Stores the admin kubeconfig of `tenant` where Kamaji does.
+    fn put_tenant(&self, tenant: &Server);
+    /// Gives the control plane all that shows it healthy: a status, trustd's certificate and a tenant.
+    fn make_healthy(&self);
     /// Deletes the Talos CA and the tokens, as in a cluster that has yet to be bootstrapped.
     fn delete_talos_pki(&self);
     /// Overwrites the control plane's certSANs, as Helm does.
@@ -51,6 +57,17 @@ impl Arrange for Site<'_> {
     fn put_good_trustd(&self) {
         let trustd = self.talos_ca.issue(&[&self.host()]);
         self.put_secret(TRUSTD, &[("tls.crt", &trustd.certificate)]);
+    }
+
+    fn put_tenant(&self, tenant: &Server) {
+        let kubeconfig = tenant.kubeconfig(&tenant.admin.url, &tenant.admin_token, "default");
+        self.put_secret(ADMIN_KUBECONFIG, &[("super-admin.svc", &kubeconfig.to_string())]);
+    }
+
+    fn make_healthy(&self) {
+        self.set_status(CONTROL_PLANE, RELEASE, json!({"ready": true}));
+        self.put_good_trustd();
+        self.put_tenant(&HEALTHY_TENANT);
     }
 
     fn delete_talos_pki(&self) {

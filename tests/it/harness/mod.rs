@@ -17,6 +17,7 @@ mod snapshot;
 mod stands;
 mod table;
 mod talosctl;
+mod tenants;
 mod values;
 mod writes;
 
@@ -41,5 +42,6 @@ pub use self::snapshot::*;
 pub use self::stands::*;
 pub use self::table::*;
 pub use self::talosctl::*;
+pub use self::tenants::*;
 pub use self::values::*;
 pub use self::writes::*;

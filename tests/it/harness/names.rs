@@ -12,6 +12,8 @@ pub const KUBERNETES_CA: &str = "kubernetes-demo-ca";
 pub const TALOS_SECRETS: &str = "kubernetes-demo-talos-secrets";
 /// The Secret with trustd's serving certificate.
 pub const TRUSTD: &str = "kubernetes-demo-talos-tls-cert";
+/// The Secret with the kubeconfig of the tenant's admin.
+pub const ADMIN_KUBECONFIG: &str = "kubernetes-demo-admin-kubeconfig";
 /// Any pool setting that changes the config.
 pub const CHANGED: &str = "installDisk: /dev/sdb";
 /// A made-up credential, which the output of every run is searched for.

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use stand::Server;
+
 use super::*;
 
 /// Serves the providers' CRDs at today's API versions.
@@ -13,4 +15,11 @@ pub static NEXT_STAND: LazyLock<Stand> = LazyLock::new(|| {
         next: true,
         ..Crds::default()
     })
+});
+
+/// A tenant that would let a worker join. No test changes it.
+pub static HEALTHY_TENANT: LazyLock<Server> = LazyLock::new(|| {
+    let tenant = Server::start(&[]);
+    admit_workers(&tenant);
+    tenant
 });

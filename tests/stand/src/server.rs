@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rcgen::KeyPair;
 use serde_json::{Value, json};
@@ -18,8 +19,8 @@ use crate::{eventually, programs};
 const LOOPBACK: &str = "127.0.0.1";
 const AUDIT_LOG: &str = "audit.log";
 
-/// Tests trade the servers' durability and memory for speed. The benchmarks, which are optimised builds, must not.
-const TUNED_FOR_TESTS: bool = cfg!(debug_assertions);
+/// Tests trade the servers' durability and memory for speed. The benchmarks must not.
+static IS_TUNED: AtomicBool = AtomicBool::new(true);
 /// Collecting garbage less often saves much of a Go program's processor time.
 const LESS_GARBAGE_COLLECTION: (&str, &str) = ("GOGC", "400");
 
@@ -42,6 +43,11 @@ pub struct Server {
 }
 
 impl Server {
+    /// Has every server from now on run at its default settings, and not tuned for tests.
+    pub fn use_default_settings() {
+        IS_TUNED.store(false, Ordering::Relaxed);
+    }
+
     /// Starts both servers, and waits until they are ready. `names` are further names for the serving certificate.
     pub fn start(names: &[&str]) -> Self {
         Self::start_with(names, Identity::authority("stand"), &[])
@@ -61,7 +67,7 @@ impl Server {
         apiserver_arguments.extend(security_arguments(&folder, &serving, &admin_token));
         apiserver_arguments.extend(audit_arguments(&folder));
         // Queueing each request fairly costs time, and a test has nobody to be fair to.
-        apiserver_arguments.push(format!("--enable-priority-and-fairness={}", !TUNED_FOR_TESTS));
+        apiserver_arguments.push(format!("--enable-priority-and-fairness={}", !is_tuned()));
         apiserver_arguments.extend_from_slice(flags);
 
         let url = format!("https://{LOOPBACK}:{port}");
@@ -88,11 +94,7 @@ impl Server {
     /// Starts the apiserver on its old port, and waits until it is ready. Panics with its log if it fails.
     pub fn resume(&self) {
         let program = programs::path("kube-apiserver");
-        let environment: &[_] = if TUNED_FOR_TESTS {
-            &[LESS_GARBAGE_COLLECTION]
-        } else {
-            &[]
-        };
+        let environment: &[_] = if is_tuned() { &[LESS_GARBAGE_COLLECTION] } else { &[] };
         let log_file = self.folder.join("apiserver.log");
         let apiserver = Guard::run(&program, &self.apiserver_arguments, environment, &log_file);
         *self.apiserver.lock().unwrap() = Some(apiserver);
@@ -137,6 +139,10 @@ impl Server {
     }
 }
 
+fn is_tuned() -> bool {
+    IS_TUNED.load(Ordering::Relaxed)
+}
+
 fn start_etcd(folder: &Path, client_url: &str) -> Guard {
     let program = programs::path("etcd");
     let peer_url = format!("http://{LOOPBACK}:{}", free_port());
@@ -147,11 +153,11 @@ fn start_etcd(folder: &Path, client_url: &str) -> Guard {
         format!("--listen-peer-urls={peer_url}"),
         format!("--initial-advertise-peer-urls={peer_url}"),
         format!("--initial-cluster=default={peer_url}"),
-        format!("--unsafe-no-fsync={TUNED_FOR_TESTS}"),
+        format!("--unsafe-no-fsync={}", is_tuned()),
     ];
     // Without this, etcd 3.4 refuses to start on Arm.
     let mut environment = vec![("ETCD_UNSUPPORTED_ARCH", "arm64")];
-    if TUNED_FOR_TESTS {
+    if is_tuned() {
         environment.push(LESS_GARBAGE_COLLECTION);
         // Its requests are so small that handing them between threads costs more than serving them.
         environment.push(("GOMAXPROCS", "1"));
