@@ -48,7 +48,7 @@ fn main() {
     }
 }
 
-/// `apply` needs neither trustd's certificate nor a MachineDeployment, but `check` and `status` would miss them.
+/// `apply` needs no certificate for trustd, no status and no MachineDeployment, but `check` and `status` would miss them.
 fn put_what_check_expects(site: &Site) {
     let host = format!("{RELEASE}.{}.svc", site.namespace);
     let trustd = site.talos_ca.issue(&[&host]);
@@ -56,6 +56,7 @@ fn put_what_check_expects(site: &Site) {
         &format!("{RELEASE}-talos-tls-cert"),
         &[("tls.crt", &trustd.certificate)],
     );
+    site.report_control_plane(RELEASE, "v1.35.6");
     site.put_machine_group("MachineDeployment", TEMPLATE, TEMPLATE);
 }
 

@@ -35,7 +35,11 @@ fn several_pools_share_one_process_and_one_connection() {
         }
 
         let subjects = pools.map(Subject::given);
-        let diagnoses = join_all(subjects.iter().map(|subject| check(&api, subject, Depth::Full(None)))).await;
+        let depth = Depth::Full {
+            account: None,
+            probes: false,
+        };
+        let diagnoses = join_all(subjects.iter().map(|subject| check(&api, subject, depth))).await;
         let states: Vec<TemplateState> = diagnoses.iter().map(|diagnosis| diagnosis.template).collect();
         assert_eq!(
             states,

@@ -1,7 +1,7 @@
 //! Logs to stderr, one scrubbed line an event.
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use serde_json::Value;
 use tracing::{Level, Span};
@@ -10,7 +10,7 @@ use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::layer::{Layer, SubscriberExt};
 
 use crate::support::kinds::Target;
-use crate::support::secrets;
+use crate::support::{secrets, terminal};
 
 /// How each line of the log is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -74,6 +74,9 @@ struct ScrubbedStderr {
 impl Write for ScrubbedStderr {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
         let mut line = scrubbed_line(self.format, &String::from_utf8_lossy(event));
+        if self.format == LogFormat::Text && io::stderr().is_terminal() {
+            line = terminal::paragraph("", &line, terminal::width());
+        }
         line.push('\n');
         // A closed stderr must not end the process in the middle of a replace.
         let _ = io::stderr().write_all(line.as_bytes());

@@ -9,5 +9,6 @@ pub mod no_proxy;
 pub mod object;
 pub mod secrets;
 pub mod spelling;
+pub mod terminal;
 pub mod text_file;
 pub mod yaml;

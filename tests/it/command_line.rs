@@ -136,34 +136,6 @@ fn every_log_line_names_its_pool() {
     quiet.run().exits(0).says(&warning);
 }
 
-/// The name of every property in a JSON Schema, at any depth.
-fn keys_of(schema: &Value) -> Vec<String> {
-    let mut keys = Vec::new();
-    if let Some(properties) = schema["properties"].as_object() {
-        for (key, property) in properties {
-            keys.push(key.clone());
-            keys.extend(keys_of(property));
-        }
-    }
-    for nested in [&schema["items"], &schema["additionalProperties"]] {
-        if nested.is_object() {
-            keys.extend(keys_of(nested));
-        }
-    }
-    keys
-}
-
-#[test]
-fn the_reference_names_every_key_of_the_schema() {
-    let reference = read(project("docs/pool-file.md"));
-
-    let keys = keys_of(&run_words("schema").exits(0).json());
-
-    assert!(keys.iter().any(|key| key == "skipFallback"), "nested keys are found");
-    let undocumented: Vec<&String> = keys.iter().filter(|key| !reference.contains(*key)).collect();
-    assert!(undocumented.is_empty(), "the reference lacks {undocumented:?}");
-}
-
 #[test]
 fn bash_can_load_the_completions() {
     let completions = run_words("completions bash").exits(0).says("--dry-run");

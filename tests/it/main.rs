@@ -36,6 +36,7 @@ mod rollout;
 mod secrets;
 mod settings;
 mod stored;
+mod terminal;
 mod the_stand;
 mod volumes;
 mod wake;

@@ -12,6 +12,9 @@ use crate::client::ApiError;
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::secrets::printable;
 
+/// The fix for any read that is refused.
+pub const GRANT_FIX: &str = "grant that rule. This lists them all: talos-reconcile permissions --fleet";
+
 /// How bad a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,6 +25,17 @@ pub enum Status {
     Warning,
     /// Keeps the pool from working, and makes `check` exit 1.
     Fault,
+}
+
+impl Status {
+    /// As in the output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Warning => "warning",
+            Self::Fault => "fault",
+        }
+    }
 }
 
 /// One thing that `check` found, scrubbed and ready to print.
@@ -35,6 +49,9 @@ pub struct Finding {
     /// What it shows of a step on the way to a Node, if anything.
     #[serde(skip)]
     pub shows: Option<State>,
+    /// Each step that it shows something of. One missing CRD or rule is met by several.
+    #[serde(skip)]
+    pub steps: Vec<Topic>,
 }
 
 /// Collects findings, topic by topic.
@@ -108,8 +125,7 @@ impl Findings {
         let Advice { problem, fix } = &failure.advice;
         match failure.reason {
             Reason::Forbidden => {
-                let fix = "grant that rule; `talos-reconcile permissions --fleet` lists them all";
-                self.unknown(format!("not checked: {problem}"), fix);
+                self.unknown(format!("not checked: {problem}"), GRANT_FIX);
             }
             Reason::Unavailable | Reason::Unauthorized => self.fault_showing(Some(State::Unknown), problem, fix),
             _ => self.broken_if(is_in_the_way, problem, fix),
@@ -173,15 +189,17 @@ impl Findings {
         }
 
         let message = printable(message);
-        // One missing CRD or rule is met by several checks.
+        let step = shows.map(|_| self.topic);
         if let Some(known) = self.list.iter_mut().find(|known| known.message == message) {
             known.shows = shows.max(known.shows);
+            known.steps.extend(step);
             return;
         }
         self.list.push(Finding {
             status,
             topic: self.topic,
             shows,
+            steps: Vec::from_iter(step),
             message,
             fix: if fix.is_empty() { None } else { Some(printable(fix)) },
         });

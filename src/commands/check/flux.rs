@@ -55,7 +55,7 @@ fn history(target: &Target, release: &Object, found: &mut Findings) {
 
 fn see_details(release: &Target) -> String {
     format!(
-        "see `kubectl -n {} describe helmrelease {}`",
+        "see why: kubectl -n {} describe helmrelease {}",
         release.namespace, release.name
     )
 }

@@ -20,7 +20,7 @@ mod verdict;
 
 use configs::Configs;
 use finding::Findings;
-pub use finding::{Finding, Status};
+pub use finding::{Finding, GRANT_FIX, Status};
 use jiff::Timestamp;
 pub use machines::Counts;
 pub use template::TemplateState;
@@ -38,6 +38,7 @@ use crate::support::failure::Failure;
 use crate::support::kinds::Target;
 use crate::support::logging;
 use crate::support::object::Fields;
+use crate::support::secrets::printable;
 
 /// A pool to examine, and how much is known of it.
 pub struct Subject {
@@ -79,6 +80,10 @@ pub enum Depth<'a> {
 /// All that is known of one pool's health.
 #[derive(Default)]
 pub struct Diagnosis {
+    /// Its namespace and its deployment's name, with a slash between.
+    pub pool: String,
+    /// Where its file was found, or why there is none. `None` if the user gave it.
+    pub origin: Option<String>,
     pub verdict: Verdict,
     pub template: TemplateState,
     /// `None` if they could not be read.
@@ -97,6 +102,11 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
     let pool = &subject.pool;
     let names = &pool.names;
     let is_full = matches!(depth, Depth::Full { .. });
+    let blank = Diagnosis {
+        pool: format!("{}/{}", names.namespace, names.machine_deployment.name),
+        origin: subject.origin.as_deref().map(printable),
+        ..Diagnosis::default()
+    };
 
     // Two rounds of requests, each all at once, since a distant apiserver makes every further one felt.
     // The first gets half of the time, so that a read which hangs is not blamed on those of the second.
@@ -116,7 +126,7 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
             .or_report(objects.optional(&names.template));
         return Diagnosis {
             verdict: found.finish(),
-            ..Diagnosis::default()
+            ..blank
         };
     }
     let is_kamajis = subject.has_file || control_plane::is_kamajis(pool, &objects);
@@ -173,6 +183,7 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
         template,
         machines: counts.map(|counts| Counts { outdated, ..counts }),
         other_template: references.other_template.map(|(name, _)| name),
+        ..blank
     }
 }
 

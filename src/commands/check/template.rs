@@ -49,7 +49,7 @@ pub fn examine(
         }
         Some(None) => {
             let problem = format!("{target} is missing, so the pool cannot create Machines");
-            found.broken(problem, "run apply, once any fault above is fixed");
+            found.broken(problem, "run apply, once nothing else is in its way");
             return TemplateState::Missing;
         }
     };

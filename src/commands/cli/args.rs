@@ -1,4 +1,4 @@
-//! The command line.
+//! The command line. `help.rs` adds each command's own defaults and examples.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -10,21 +10,14 @@ use crate::config::pool::Overrides;
 use crate::config::scalars;
 use crate::support::logging::LogFormat;
 
-const EXIT_CODES: &str = "Exit codes:
-  0  done
-  1  the apiserver was unreachable or kept failing, or check or status found a fault
-  2  bad flags or a bad pool file
-  3  --dry-run --exit-code: something would change
-  4  timed out waiting for an input
-  5  refused: a permission, an admission denial, an unusable input, someone else's template";
-
 /// The whole command line.
 #[derive(Parser)]
-#[command(version, about, after_help = EXIT_CODES)]
+#[command(version, about)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
-    /// How to write the log on stderr; `RUST_LOG` sets the level
+    /// How to write the log on stderr; RUST_LOG sets the level
+    #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
     #[arg(
         long,
         global = true,
@@ -39,24 +32,27 @@ pub struct Cli {
 /// What to do. Each variant's comment is its line in `--help`.
 #[derive(Subcommand)]
 pub enum Command {
-    /// Reconcile the pool once
+    /// Reconcile a pool once, or preview what that would change
     Apply(ApplyArgs),
     /// Print the template or the machineconfig, with its secrets unmasked
     Render(RenderArgs),
-    /// Find out, without writing, why the pool's workers cannot join
+    /// Find out, without writing, why a pool's workers cannot join
     Check(CheckArgs),
     /// Say of every Talos pool whether it can scale, and if not, why
     Status(StatusArgs),
-    /// Keep the pool reconciled
+    /// Keep a pool reconciled
     Watch(WatchArgs),
     /// Destroy a tenant's CSI volumes, before its cluster is deleted
     ReleaseVolumes(ReleaseVolumesArgs),
-    /// List the RBAC rules that the pool needs
+    /// List the RBAC rules that a pool needs
     Permissions(PermissionsArgs),
     /// Print the pool file's JSON Schema
     Schema,
     /// Print shell completions
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
 }
 
 /// The flags that name a pool and its cluster.
@@ -70,10 +66,10 @@ pub struct Common {
     #[arg(long, value_name = "NAME", value_parser = scalars::object_name)]
     #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
     pub config_map: Option<String>,
-    /// The parent cluster's name, if the file does not give it
+    /// The parent cluster's name, which wins over the file's
     #[arg(long, value_parser = scalars::label)]
     cluster: Option<String>,
-    /// The pool's name, if the file does not give it
+    /// The pool's name, which wins over the file's
     #[arg(long, value_parser = scalars::label)]
     pool: Option<String>,
     /// The template's name [default: RELEASE-POOL]
@@ -95,7 +91,6 @@ pub struct Connection {
     /// The kubeconfig's context
     #[arg(long)]
     pub context: Option<String>,
-    /// How long to wait and retry [default: 10m, or 30s where nothing is awaited]
     #[arg(long, value_name = "DURATION", value_parser = timeout)]
     pub timeout: Option<Duration>,
 }
@@ -218,13 +213,13 @@ pub struct CheckArgs {
     /// Also dial the tenant's apiserver and trustd as a new worker would; run it where workers have their routes
     #[arg(long)]
     pub probe: bool,
-    /// Exit 1 for a warning too
+    /// Exit 1 for any warning or fault
     #[arg(long)]
     pub strict: bool,
-    /// Show every finding, even on a terminal
+    /// On a terminal, also show what is as it should be
     #[arg(short, long)]
     pub verbose: bool,
-    /// How to print the findings
+    /// How to print the result
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     pub output: Output,
 }
@@ -237,10 +232,10 @@ pub struct StatusArgs {
     /// Look in every namespace
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     pub all_namespaces: bool,
-    /// Exit 1 for any cause, even of a pool that can scale
+    /// Exit 1 for any warning or fault
     #[arg(long)]
     pub strict: bool,
-    /// How to print the pools
+    /// How to print the result
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     pub output: Output,
 }
@@ -291,7 +286,7 @@ pub struct PermissionsArgs {
     /// List the read-only rules for status, and for check and a dry run without a pool file
     #[arg(long, conflicts_with_all = NAMING_A_POOL, conflicts_with = "check")]
     pub fleet: bool,
-    /// How to print the rules
+    /// How to print the result
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     pub output: Output,
 }

@@ -1,14 +1,13 @@
 //! `check`: one pool's findings.
 
-use std::io::IsTerminal;
-
 use serde_json::json;
 
 use super::args::{CheckArgs, Output};
-use super::output::{Style, paint, print_json, print_line};
+use super::diagnosis;
+use super::output::{self, print_json, print_line};
 use super::session::Session;
 use crate::client::Api;
-use crate::commands::check::{self, Depth, Diagnosis, Finding, State, Status, Subject, Topic, Verdict};
+use crate::commands::check::{self, Depth, Diagnosis, Finding, State, Status, Subject, Verdict};
 use crate::commands::fleet;
 use crate::config;
 use crate::config::pool::Pool;
@@ -34,7 +33,11 @@ pub async fn check(args: &CheckArgs) -> Result<u8, Failure> {
         check_file(args, &session, &api, pool, depth).await?
     };
     let verdict = &diagnosis.verdict;
-    print(verdict, args);
+    match (args.output, output::terminal_width()) {
+        (Output::Json, _) => print_as_json(verdict),
+        (Output::Text, Some(width)) => output::print(&diagnosis::for_terminal(&diagnosis, args.verbose, width)),
+        (Output::Text, None) => print_one_to_a_line(verdict),
+    }
     let fails = verdict.count(Status::Fault) > 0 || (args.strict && verdict.count(Status::Warning) > 0);
     Ok(if fails { FOUND_FAULT } else { 0 })
 }
@@ -70,74 +73,40 @@ fn is_hashed_form(name: &str, default_name: &str) -> bool {
     hash.chars().all(|c| c.is_ascii_alphanumeric())
 }
 
-fn print(verdict: &Verdict, args: &CheckArgs) {
-    let findings = &verdict.findings;
-    let ok = verdict.count(Status::Ok);
-    let warnings = verdict.count(Status::Warning);
-    let faults = verdict.count(Status::Fault);
-    let leading = verdict.leading();
-    if args.output == Output::Json {
-        let report = json!({
-            "findings": findings,
-            "ok": ok,
-            "warnings": warnings,
-            "faults": faults,
-            "leading": leading,
-            "canScale": verdict.state().can_scale(),
-        });
-        return print_json(&report);
-    }
+fn print_as_json(verdict: &Verdict) {
+    print_json(&json!({
+        "findings": verdict.findings,
+        "ok": verdict.count(Status::Ok),
+        "warnings": verdict.count(Status::Warning),
+        "faults": verdict.count(Status::Fault),
+        "leading": verdict.leading(),
+        "canScale": verdict.state().can_scale(),
+    }));
+}
 
-    if args.verbose || !std::io::stdout().is_terminal() {
-        for finding in findings {
-            print_line(&as_text(finding));
-        }
-    } else {
-        print_briefly(findings);
+/// The form that a pipe gets, which scripts rely on.
+fn print_one_to_a_line(verdict: &Verdict) {
+    for finding in &verdict.findings {
+        print_line(&as_line(finding));
     }
-    if let Some(first) = leading.filter(|finding| finding.status == Status::Fault) {
-        let heading = if first.shows == Some(State::Broken) {
-            "first broken link"
-        } else {
-            "first fault"
-        };
-        print_line(&format!("{}: {}", paint(Style::Bold, heading), first.message));
+    if let Some(first) = verdict.leading().filter(|finding| finding.status == Status::Fault) {
+        let is_broken = first.shows == Some(State::Broken);
+        let heading = if is_broken { "first broken link" } else { "first fault" };
+        print_line(&format!("{heading}: {}", first.message));
     }
+    let [ok, warnings, faults] = [Status::Ok, Status::Warning, Status::Fault].map(|status| verdict.count(status));
     print_line(&format!("ok: {ok}, warnings: {warnings}, faults: {faults}"));
 }
 
-/// Every problem, and one line for each topic that has none.
-fn print_briefly(findings: &[Finding]) {
-    for of_topic in findings.chunk_by(|one, next| one.topic == next.topic) {
-        let mut problems: Vec<&Finding> = of_topic.iter().collect();
-        problems.retain(|finding| finding.status != Status::Ok);
-        let is_healthy = problems.is_empty();
-        match of_topic {
-            // It says where the pool file is from.
-            [origin, ..] if origin.status == Status::Ok && origin.topic == Topic::Pool => print_line(&as_text(origin)),
-            [only] if is_healthy => print_line(&as_text(only)),
-            [first, ..] if is_healthy => print_line(&line(first, &format!("{} checks passed", of_topic.len()))),
-            _ => {}
-        }
-        for problem in problems {
-            print_line(&as_text(problem));
-        }
-    }
-}
-
-fn as_text(finding: &Finding) -> String {
-    let text = line(finding, &finding.message);
+fn as_line(finding: &Finding) -> String {
+    let line = format!(
+        "{:<7} {:<14} {}",
+        finding.status.name(),
+        finding.topic.name(),
+        finding.message
+    );
     match &finding.fix {
-        Some(fix) => format!("{text}; fix: {fix}"),
-        None => text,
+        Some(fix) => format!("{line}; fix: {fix}"),
+        None => line,
     }
-}
-
-fn line(finding: &Finding, message: &str) -> String {
-    let status = match finding.status {
-        Status::Ok => paint(Style::Green, "ok     "),
-        Status::Warning => paint(Style::Yellow, "warning"),
-        Status::Fault => paint(Style::Red, "fault  "),
-    };
-    format!("{status} {:<14} {message}", finding.topic.name())
 }

@@ -4,27 +4,35 @@ mod apply;
 mod args;
 mod check;
 mod commands;
+mod diagnosis;
+mod help;
 mod output;
 mod preview;
 mod progress;
 mod release_volumes;
 mod session;
 mod status;
+mod status_table;
+#[cfg(test)]
+mod tests;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use args::{Cli, Command};
-use clap::{CommandFactory, Parser};
+use clap::FromArgMatches;
 
 use crate::agent::report::Report;
 use crate::config::pool;
 use crate::support::failure::{Failure, Reason};
-use crate::support::logging;
+use crate::support::{logging, terminal};
 
 /// Runs the `talos-reconcile` command with this process's arguments.
 #[must_use]
 pub fn run() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| refuse_flags(&error));
+    let matches = help::command().try_get_matches();
+    let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches));
+    let cli = cli.unwrap_or_else(|error| refuse_flags(&error));
     logging::init(cli.log_format);
     match run_to_end(cli.command) {
         Ok(code) => code.into(),
@@ -59,7 +67,7 @@ async fn dispatch(command: Command) -> Result<u8, Failure> {
         Command::Schema => output::print_json(&pool::schema::published()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+            clap_complete::generate(shell, &mut help::command(), env!("CARGO_PKG_NAME"), &mut script);
             output::print(&String::from_utf8_lossy(&script));
         }
     }
@@ -76,7 +84,12 @@ fn refuse_flags(error: &clap::Error) -> ! {
     if error.use_stderr() && has_word("apply") && asks_for_json(&words) {
         let failure = Reason::BadUsage.because(first_paragraph(error), "see --help");
         let report = Report::failed(None, has_word("--dry-run"), failure);
-        output::print_line(&report.to_json().to_string());
+        output::print(&format!("{}\n", report.to_json()));
+    }
+    // clap wraps its help, but not its errors.
+    if error.use_stderr() && std::io::stderr().is_terminal() {
+        eprint!("{}", terminal::fit(&error.to_string(), terminal::width()));
+        std::process::exit(error.exit_code());
     }
     error.exit()
 }

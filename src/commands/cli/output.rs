@@ -9,6 +9,7 @@ use super::args::Output;
 use crate::agent::report::Report;
 use crate::support::failure::Failure;
 use crate::support::secrets::printable;
+use crate::support::terminal;
 
 /// The kubelet keeps 4,096 bytes of a termination log, and the rest is for a last line.
 const LONGEST_TERMINATION_LOG: usize = 4000;
@@ -35,14 +36,22 @@ pub fn print(text: &str) {
     }
 }
 
-/// Like [`print`], with a line break.
+/// Like [`print`], for text that a person reads. On a terminal it is wrapped.
 pub fn print_line(line: &str) {
-    print(&format!("{line}\n"));
+    match terminal_width() {
+        Some(width) => print(&format!("{}\n", terminal::fit(line, width))),
+        None => print(&format!("{line}\n")),
+    }
 }
 
 /// Like [`print`], for indented JSON.
 pub fn print_json(value: &Value) {
-    print_line(&format!("{value:#}"));
+    print(&format!("{value:#}\n"));
+}
+
+/// `None` unless stdout is a terminal.
+pub fn terminal_width() -> Option<usize> {
+    std::io::stdout().is_terminal().then(terminal::width)
 }
 
 /// Colours text, on a terminal.
@@ -70,7 +79,7 @@ pub fn report(report: &Report, output: Output) {
         failure(cause);
     }
     match output {
-        Output::Json => print_line(&report.to_json().to_string()),
+        Output::Json => print(&format!("{}\n", report.to_json())),
         Output::Text => report_as_text(report),
     }
 }

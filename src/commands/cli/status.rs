@@ -5,38 +5,32 @@ use serde_json::json;
 
 use super::args::{Common, Output, StatusArgs};
 use super::check::FOUND_FAULT;
-use super::output::{Style, paint, print_json, print_line};
-use super::progress;
+use super::output::{self, print_json, print_line};
 use super::session::Session;
+use super::{progress, status_table};
 use crate::client::Api;
 use crate::commands::check::{self, Counts, Depth, Subject, TemplateState};
 use crate::commands::fleet::Entry;
 use crate::support::failure::Failure;
-use crate::support::secrets::printable;
 
-const HEADINGS: [&str; 7] = [
-    "NAMESPACE",
-    "NAME",
-    "CAN SCALE",
-    "TEMPLATE",
-    "READY",
-    "OUTDATED",
-    "CAUSE",
-];
 /// Stands for every pool of a namespace, or for every namespace, where those could not be listed.
 const ALL: &str = "*";
 
+/// One pool, or a namespace that could not be read.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Row {
-    namespace: String,
-    name: String,
-    can_scale: Option<bool>,
-    template: TemplateState,
-    machines: Option<Counts>,
-    cause: Option<String>,
-    fix: Option<String>,
-    pool_file: Option<String>,
+pub struct Row {
+    pub namespace: String,
+    pub name: String,
+    pub can_scale: Option<bool>,
+    pub template: TemplateState,
+    pub machines: Option<Counts>,
+    pub cause: Option<String>,
+    pub fix: Option<String>,
+    pub pool_file: Option<String>,
+    /// The stem of the names of its cluster's objects.
+    #[serde(skip)]
+    pub cluster: String,
 }
 
 /// Prints every pool, and returns the exit code. A pool of which too little is known counts as a fault.
@@ -49,10 +43,11 @@ pub async fn status(args: &StatusArgs) -> Result<u8, Failure> {
     let mut rows: Vec<Row> = entries.into_iter().map(Row::of).collect();
     // The sort is stable, and the entries come in the order of their names.
     rows.sort_by_key(Row::rank);
-    match args.output {
-        Output::Json => print_json(&json!({"pools": rows})),
-        Output::Text if rows.is_empty() => print_line(&no_pools(&namespace)),
-        Output::Text => print_table(&rows),
+    match (args.output, output::terminal_width()) {
+        (Output::Json, _) => print_json(&json!({"pools": rows})),
+        (Output::Text, _) if rows.is_empty() => print_line(&no_pools(&namespace)),
+        (Output::Text, Some(width)) => output::print(&status_table::for_terminal(&rows, args.all_namespaces, width)),
+        (Output::Text, None) => output::print(&status_table::for_pipe(&rows)),
     }
     let passes = |row: &Row| row.can_scale == Some(true) && (row.cause.is_none() || !args.strict);
     Ok(if rows.iter().all(passes) { 0 } else { FOUND_FAULT })
@@ -77,7 +72,8 @@ async fn examine(api: &Api, subject: Subject) -> Row {
         machines: diagnosis.machines,
         cause: cause.map(|finding| finding.message.clone()),
         fix: cause.and_then(|finding| finding.fix.clone()),
-        pool_file: subject.origin.as_deref().map(printable),
+        pool_file: diagnosis.origin.clone(),
+        cluster: subject.pool.names.release,
         ..Row::default()
     }
 }
@@ -106,58 +102,4 @@ impl Row {
             Some(true) => 3,
         }
     }
-
-    fn cells(&self) -> [String; 7] {
-        let can_scale = match self.can_scale {
-            Some(true) => "yes",
-            Some(false) => "no",
-            None => "unknown",
-        };
-        let (ready, outdated) = match self.machines {
-            Some(counts) => (
-                format!("{}/{}", counts.ready, counts.wanted),
-                counts.outdated.to_string(),
-            ),
-            None => ("?".to_owned(), "?".to_owned()),
-        };
-        [
-            self.namespace.clone(),
-            self.name.clone(),
-            can_scale.to_owned(),
-            format!("{:?}", self.template).to_lowercase(),
-            ready,
-            outdated,
-            self.cause.clone().unwrap_or_default(),
-        ]
-    }
-}
-
-fn print_table(rows: &[Row]) {
-    let headings = HEADINGS.map(str::to_owned);
-    let mut widths = HEADINGS.map(str::len);
-    for row in rows {
-        for (width, cell) in widths.iter_mut().zip(row.cells()) {
-            *width = cell.len().max(*width);
-        }
-    }
-
-    print_line(&aligned(&headings, widths));
-    for row in rows {
-        let line = aligned(&row.cells(), widths);
-        if row.can_scale == Some(false) {
-            print_line(&paint(Style::Red, &line));
-        } else if row.cause.is_some() {
-            print_line(&paint(Style::Yellow, &line));
-        } else {
-            print_line(&line);
-        }
-    }
-}
-
-fn aligned(cells: &[String; 7], widths: [usize; 7]) -> String {
-    let mut padded = Vec::new();
-    for (cell, width) in cells.iter().zip(widths) {
-        padded.push(format!("{cell:width$}"));
-    }
-    padded.join("  ").trim_end().to_owned()
 }

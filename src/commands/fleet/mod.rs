@@ -13,7 +13,7 @@ use kube::ResourceExt;
 
 use crate::agent::permissions::POOL_KINDS;
 use crate::client::{Api, ApiError};
-use crate::commands::check::Subject;
+use crate::commands::check::{GRANT_FIX, Subject};
 use crate::support::failure::{Failure, Reason};
 use crate::support::object::{Fields, Object};
 use crate::support::{kinds, secrets};
@@ -126,7 +126,7 @@ impl Fleet<'_> {
 /// The pool of one deployment. Fails if that does not exist, or is not a Talos pool.
 pub async fn find(api: &Api, namespace: &str, name: &str) -> Result<Subject, Failure> {
     let target = kinds::MACHINE_DEPLOYMENT.named(namespace, name);
-    let fix = "`talos-reconcile status -A` lists the pools and their namespaces";
+    let fix = "this lists the pools and their namespaces: talos-reconcile status -A";
     let Some(deployment) = api.get(&target).await? else {
         return Err(Reason::BadUsage.because(format!("{target} does not exist"), fix));
     };
@@ -141,7 +141,7 @@ pub async fn find(api: &Api, namespace: &str, name: &str) -> Result<Subject, Fai
 fn unread<T>(namespace: &str, name: &str, mut failure: Failure) -> Entry<T> {
     failure.advice.problem = secrets::printable(&failure.advice.problem);
     if failure.reason == Reason::Forbidden {
-        "grant the rules from `talos-reconcile permissions --fleet`".clone_into(&mut failure.advice.fix);
+        GRANT_FIX.clone_into(&mut failure.advice.fix);
     }
     Entry {
         namespace: namespace.to_owned(),

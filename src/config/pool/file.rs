@@ -26,17 +26,17 @@ use crate::config::scalars::{
     "readyFalseTimeout", "maxNodeProvisionTime", "images", "_namespace",
 ]))]
 pub struct PoolFile {
-    /// The parent cluster. Required.
+    /// The parent cluster. Required, here or as --cluster.
     pub cluster: Option<Label>,
     /// The name of the parent's objects. Default: `kubernetes-<cluster>`.
     pub cluster_release_name: Option<Label>,
-    /// The pool's name, as --pool.
+    /// The pool's name. Required, here or as --pool.
     pub pool: Option<Label>,
-    /// The pool's namespace, as --namespace.
+    /// The pool's namespace. Default: kubectl's.
     pub namespace: Option<Label>,
-    /// The kubelet's Kubernetes version: a minor, or a full version.
+    /// The kubelet's version. A minor stands for one fixed patch release. Default: v1.35.
     pub version: Option<KubeletVersion>,
-    /// A machineconfig of your own, as text with placeholders. It takes the place of the built-in one.
+    /// A machineconfig of your own, as text with placeholders, in place of the built-in one.
     pub machine_config: Option<String>,
     pub talos: Talos,
     /// Overrides the Talos version and schematic.
@@ -46,7 +46,7 @@ pub struct PoolFile {
     pub platform: Platform,
     /// The node's size. Wins over `instanceType`.
     pub resources: Resources,
-    /// The instance type that sizes the node, or "" for none. Default: u1.medium, or none with `machineConfig`.
+    /// Sizes the node unless `resources` does, or "" for none. Default: u1.medium, or none with `machineConfig`.
     #[schemars(extend("x-keep-empty" = true))]
     pub instance_type: Option<String>,
     pub kubelet: Kubelet,
@@ -54,16 +54,17 @@ pub struct PoolFile {
     pub gpus: Vec<Gpu>,
     /// Modules to load, in order. An empty list turns the NVIDIA default off.
     pub kernel_modules: Option<Vec<KernelModule>>,
+    /// Default: kubevirt.
     pub substrate: Substrate,
     pub proxmox: Proxmox,
     pub template: Template,
-    /// Whether a change of config rolls the pool's Machines.
+    /// Default: never.
     pub rollout: Rollout,
-    /// Whether a rollout waits until the apiserver and trustd answer as a new worker needs.
+    /// Hold a rollout until the apiserver and trustd answer as a new worker needs. Default: false.
     pub probe: bool,
-    /// Whether creating a missing template ends the deployment's wait for it. Default: true.
+    /// End the deployment's wait after creating its missing template. Default: true.
     pub wake_deployment: Option<bool>,
-    /// Whether the agent adds its entries to the control plane's list.
+    /// When the agent adds the apiserver's names and address to the control plane's list. Default: auto.
     #[serde(rename = "certSANs")]
     pub cert_sans: CertSans,
     /// Replaces what would be gathered or derived.
@@ -94,22 +95,22 @@ pub struct PoolFile {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Talos {
-    /// The Talos release.
+    /// The Talos release. Default: v1.13.6.
     pub version: Option<TalosVersion>,
-    /// The Image Factory schematic.
+    /// The Image Factory schematic. Default: Cozystack's.
     #[serde(rename = "schematicID")]
     pub schematic_id: Option<Schematic>,
-    /// The installer image is `<repository>/<schematic>:<version>`.
+    /// The installer is `<repository>/<schematic>:<version>`. Default: factory.talos.dev/installer.
     pub installer_repository: Option<Repository>,
     /// Mirrors by registry host. Replaces the platform's whole.
     pub registry_mirrors: BTreeMap<String, Mirror>,
     /// TLS settings and credentials by registry host.
     pub registry_config: BTreeMap<String, Registry>,
-    /// How a new template spells its registries. An existing one keeps its form.
+    /// How a new template spells its registries. An existing one keeps its form. Default: inline.
     pub registry_form: RegistryForm,
-    /// Talos strategic merge patches, as objects or strings. CABPT merges them.
+    /// Talos strategic merge patches, as objects or strings.
     pub patches: Vec<serde_json::Value>,
-    /// The Talos minor whose decoder your CABPT embeds, by which patches are judged. Default: v1.13.
+    /// The Talos minor that your CABPT embeds. Default: v1.13.
     pub cabpt_version: Option<Minor>,
 }
 
@@ -124,7 +125,9 @@ pub struct OsImage {
 /// The Talos version and schematic of a boot image.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct ImageSource {
+    /// Overrides `talos.version`.
     pub version: Option<TalosVersion>,
+    /// Overrides `talos.schematicID`.
     #[serde(rename = "schematicID")]
     pub schematic_id: Option<Schematic>,
 }
@@ -175,7 +178,7 @@ pub struct Mirror {
 #[serde(rename_all = "camelCase")]
 pub struct Registry {
     pub tls: Option<Tls>,
-    /// A dockerconfigjson or basic-auth Secret in the pool's namespace.
+    /// A dockerconfigjson or basic-auth Secret. Its login ends up in the template, so make it pull-only.
     pub auth_secret_name: Option<ObjectName>,
 }
 
@@ -192,7 +195,9 @@ pub struct Tls {
 /// A node's size. Set both or neither.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 pub struct Resources {
+    /// A node's CPUs. Set both this and the memory, or neither.
     pub cpu: Option<Amount>,
+    /// A node's memory.
     pub memory: Option<Amount>,
 }
 
@@ -208,11 +213,11 @@ pub struct Kubelet {
     pub kube_reserved_cpu: Option<Amount>,
     /// Memory for the kubelet and the container runtime. Default: as for the system.
     pub kube_reserved_memory: Option<Amount>,
-    /// A percentage or a quantity. Default: 7%.
+    /// A percentage or a quantity, below the soft one. Default: 7%.
     pub eviction_hard_memory: Option<Eviction>,
-    /// A percentage or a quantity. Default: 10%.
+    /// Of the same form as the hard one. Default: 10%.
     pub eviction_soft_memory: Option<Eviction>,
-    /// Where the kubelet image comes from, without a tag.
+    /// Without a tag. Default: ghcr.io/siderolabs/kubelet.
     pub image_repository: Option<Repository>,
     /// Kubelet flags, without their dashes.
     #[schemars(extend("x-keep-empty" = true))]
@@ -222,14 +227,16 @@ pub struct Kubelet {
 /// A GPU that each node has.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Gpu {
-    /// The device's resource name. One under nvidia.com/ loads NVIDIA's modules by default.
+    /// Any GPU labels the Node `gpu=on`. One under nvidia.com/ loads NVIDIA's modules by default.
     pub name: String,
 }
 
 /// A kernel module to load at boot.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct KernelModule {
+    /// Loaded in order. An empty list turns the NVIDIA default off.
     pub name: Word,
+    /// The module's parameters.
     pub parameters: Option<Vec<String>>,
 }
 
@@ -246,9 +253,9 @@ pub struct Proxmox {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Template {
-    /// The template's name, as --template-name. Default: `<release>-<pool>`.
+    /// Default: `RELEASE-<pool>`.
     pub name: Option<ObjectName>,
-    /// Delete this pool's superseded templates.
+    /// Delete this pool's superseded templates. Default: false.
     pub prune: bool,
 }
 
@@ -256,16 +263,19 @@ pub struct Template {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Network {
+    /// Default: the Cluster's.
     pub pod_subnets: Vec<Subnet>,
+    /// Default: the Cluster's.
     pub service_subnets: Vec<Subnet>,
-    /// The tenant cluster's DNS domain.
+    /// Default: the Cluster's, else cluster.local.
     pub dns_domain: Option<Domain>,
+    /// Default: the DNS Service's address, or `proxmox.dnsServers`.
     pub nameservers: Vec<Address>,
-    /// An empty list means none.
+    /// An empty list means none. Default: the management domain and cluster.local, with and without `svc.`.
     pub search_domains: Option<Vec<Domain>>,
-    /// The address at which workers reach the apiserver.
+    /// Where workers reach the apiserver. Default: its Service's cluster IP, or on Proxmox its load balancer's.
     pub apiserver_address: Option<Address>,
-    /// The port at which workers reach the apiserver. Default: the Cluster's, else 6443.
+    /// Set it where a load balancer maps the port. Default: the Cluster's, else 6443.
     #[schemars(range(min = 1))]
     pub apiserver_port: Option<u16>,
 }
@@ -273,8 +283,11 @@ pub struct Network {
 /// A taint that each Node registers with.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Taint {
+    /// No two taints may share key and effect.
     pub key: LabelKey,
+    /// Optional.
     pub value: Option<LabelValue>,
+    /// Required.
     pub effect: TaintEffect,
 }
 
@@ -293,9 +306,9 @@ pub enum TaintEffect {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Time {
-    /// NTP servers.
+    /// NTP servers. Default: Talos's.
     pub servers: Vec<Host>,
-    /// How long to wait for the clock at boot. Default: for ever.
+    /// Without it, a worker that cannot reach NTP never starts its kubelet.
     pub boot_timeout: Option<GoDuration>,
 }
 
@@ -303,9 +316,11 @@ pub struct Time {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Proxy {
+    /// The nodes' proxy for HTTP.
     pub http: Option<ProxyUrl>,
+    /// The nodes' proxy for HTTPS.
     pub https: Option<ProxyUrl>,
-    /// A list, or one comma-separated string. The apiserver and the subnets are always added.
+    /// A list, or comma-separated text. Loopback, the apiserver and the subnets are always added.
     #[schemars(extend("x-comma-separated" = true))]
     pub no_proxy: Vec<Word>,
 }
@@ -314,27 +329,31 @@ pub struct Proxy {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Sources {
-    /// The Service in front of the tenant's apiserver.
+    /// Default: RELEASE.
     pub apiserver_service: Option<Label>,
-    /// The management cluster's DNS Service.
+    /// The management cluster's DNS Service. Default: kube-dns.
     pub dns_service: Option<Label>,
-    /// The namespace of the DNS Service.
+    /// Default: kube-system.
     pub dns_namespace: Option<Label>,
+    /// Default: `RELEASE-talos-ca`.
     pub talos_ca_secret: Option<ObjectName>,
+    /// Default: `RELEASE-ca`.
     pub kubernetes_ca_secret: Option<ObjectName>,
-    /// The Secret that holds the tokens.
+    /// Holds the tokens. Default: `RELEASE-talos-secrets`.
     pub talos_secrets: Option<ObjectName>,
-    /// The Secret that holds the Talos token, if that is kept apart from the other tokens.
+    /// Holds the Talos token, where that is kept apart.
     pub talos_token_secret: Option<ObjectName>,
-    /// The Secret that holds trustd's certificate.
+    /// Holds trustd's certificate. Default: `RELEASE-talos-tls-cert`.
     pub trustd_secret: Option<ObjectName>,
+    /// Default: `RELEASE-admin-kubeconfig`.
     pub admin_kubeconfig_secret: Option<ObjectName>,
-    /// Which key of the admin kubeconfig's Secret to use.
+    /// Default: super-admin.svc. From outside the management cluster, use super-admin.conf.
     pub admin_kubeconfig_key: Option<Word>,
-    /// The `KamajiControlPlane`.
+    /// Default: RELEASE.
     pub control_plane: Option<ObjectName>,
-    /// The Cluster API Cluster.
+    /// Default: the control plane's owner, else RELEASE.
     pub cluster: Option<Label>,
+    /// Default: `RELEASE-<pool>`.
     pub machine_deployment: Option<ObjectName>,
     #[serde(default)]
     pub keys: SecretKeys,
@@ -344,19 +363,19 @@ pub struct Sources {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SecretKeys {
-    /// The Talos CA's certificate. Default: tls.crt.
+    /// Default: tls.crt.
     pub talos_ca: Option<Word>,
-    /// The Talos CA's private key, which the first certificate must match. Default: tls.key.
+    /// Default: tls.key.
     pub talos_ca_private_key: Option<Word>,
-    /// The Kubernetes CA's certificate. Default: ca.crt, else tls.crt.
+    /// Default: ca.crt, else tls.crt.
     pub kubernetes_ca: Option<Word>,
-    /// The Talos token. Default: token.
+    /// Default: token.
     pub token: Option<Word>,
-    /// The kubelet's bootstrap token. Default: bootstrapToken.
+    /// Default: bootstrapToken.
     pub bootstrap_token: Option<Word>,
-    /// The cluster's ID. Default: clusterId.
+    /// Default: clusterId.
     pub cluster_id: Option<Word>,
-    /// The cluster's shared secret. Default: clusterSecret.
+    /// Default: clusterSecret.
     pub cluster_secret: Option<Word>,
 }
 

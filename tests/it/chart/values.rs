@@ -1,6 +1,6 @@
 //! What the release's name and values render to, and which values are refused.
 
-use super::{helm, install, manifests, minimal_values, of_kind};
+use super::{helm, install, manifests, minimal_values, of_kind, the_only};
 use crate::harness::*;
 
 #[test]

@@ -1,6 +1,5 @@
 //! Where a deployment's pool file is found.
 
-use super::put_pool;
 use crate::check::healthy_site;
 use crate::harness::*;
 
@@ -131,17 +130,4 @@ fn with_a_file_the_hashed_name_is_taken_from_the_deployment() {
     site.put_deployment(HASHED);
 
     site.check("").exits(0).says("a1b2c3 is up to date").says("warnings: 0");
-}
-
-#[test]
-fn a_terminal_gets_the_problems_and_one_line_for_each_healthy_area() {
-    let site = healthy_site();
-    put_pool(&site, "md0", CHANGED);
-
-    let brief = on_terminal(&site, &format!("check {TEMPLATE}")).exits(1);
-    let verbose = on_terminal(&site, &format!("check {TEMPLATE} --verbose")).exits(1);
-
-    assert_eq!(brief.stdout.matches("ok      inputs").count(), 1);
-    assert!(verbose.stdout.matches("ok      inputs").count() > 5);
-    brief.says("the pool file is from").says("fault   template");
 }

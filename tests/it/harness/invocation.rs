@@ -207,14 +207,24 @@ pub fn put_pool_file(site: &Site, pool: &str, values: &str) {
     );
 }
 
-/// As [`run_without_file`], with a terminal for stdout and stderr.
+/// As [`run_without_file`], with a terminal of 80 columns for stdout and stderr.
 #[track_caller]
 pub fn on_terminal(site: &Site, words: &str) -> Finished {
-    let mut script = Command::new("script");
     let command = format!("{} {words}", env!("CARGO_BIN_EXE_talos-reconcile"));
-    script.args(["--quiet", "--return", "--command", &command, "/dev/null"]);
+    keeps_secrets(site, run(&mut terminal(site, 80, &command)))
+}
+
+/// A shell that runs `commands` on a terminal, in the site's folder and with its kubeconfig.
+pub fn terminal(site: &Site, columns: usize, commands: &str) -> Command {
+    let mut script = Command::new("script");
+    // Without -onlcr, each line would end in a carriage return too.
+    let commands = format!("stty cols {columns} rows 50 -onlcr\n{commands}");
+    script.args(["--quiet", "--return", "--command", &commands, "/dev/null"]);
+    script.current_dir(&site.folder);
     script
-        .env("KUBECONFIG", site.folder.join("kubeconfig"))
-        .env("NO_COLOR", "1");
-    keeps_secrets(site, run(&mut script))
+        .env("SHELL", "/bin/bash")
+        .env("NO_COLOR", "1")
+        .env_remove("RUST_LOG");
+    script.env("KUBECONFIG", site.folder.join("kubeconfig"));
+    script
 }

@@ -1,0 +1,2 @@
+mod reference;
+mod status_table;
