@@ -19,13 +19,11 @@ write_image() {
 }
 
 # Built as the Dockerfile builds it, so that the memory limit is tried on the binary that users run.
-target=$(rustc --print host-tuple)
-RUSTFLAGS='-C target-feature=+crt-static -C link-arg=-Wl,-z,pack-relative-relocs' \
-    cargo build --release --locked --bin talos-reconcile --target "$target" --target-dir "$assets/build"
+CARGO_TARGET_DIR=$assets/build scripts/build-static.sh "$work/agent"
 
 mkdir -p "$assets/images"
 # The tag that the chart asks for by default.
 version=$(sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml | tr -d '"')
-write_image talos-reconcile "$version" "$assets/build/$target/release/talos-reconcile"
+write_image talos-reconcile "$version" "$work/agent"
 # Every Pod needs a process that holds its namespaces, and with -P catatonit does only that.
 write_image pause local "$assets/runtime/usr/bin/catatonit" -P

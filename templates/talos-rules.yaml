@@ -8,7 +8,7 @@ identities:
   extensions.ConfigFile: {keys: [mountPath]}
   security.ImageVerificationRuleV1Alpha1: {keys: [image], replace: true}
 
-# The part of a node's validation that the agent repeats. docs/patches.md lists the rest.
+# The part of a node's validation that the agent repeats. docs/node-rules.md lists the rest.
 #
 # Where a rule holds:
 #   in             the kinds of document; v1alpha1 is the one with `machine` and `cluster`

@@ -1,7 +1,7 @@
 # This workflow is linted with actionlint, but has never run on GitHub.
 #
-# Every push and pull request runs .ci/run. A tag v<version> then also builds the image and packages the chart.
-# Both are kept as artifacts of the run. Nothing is published, so no job needs a secret or the right to write.
+# Every push and pull request runs .ci/run. A tag v<version> is then built and published.
+# Only the job `publish` may write, and it compiles nothing. No job needs a stored secret.
 name: CI
 
 on:
@@ -34,20 +34,9 @@ jobs:
         # sudo resets PATH and HOME, which lead to the tools installed above.
         run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run
 
-  version:
+  binary:
     if: startsWith(github.ref, 'refs/tags/v')
-    runs-on: ubuntu-24.04
-    timeout-minutes: 5
-    steps:
-      - uses: actions/checkout@v5
-        with:
-          persist-credentials: false
-      - name: Check that the tag, Cargo.toml and Chart.yaml agree
-        run: scripts/check-version.sh "$GITHUB_REF_NAME"
-
-  # The next two jobs are skipped whenever `version` is.
-  image:
-    needs: [test, version]
+    needs: test
     strategy:
       matrix:
         include:
@@ -58,36 +47,48 @@ jobs:
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 45
     env:
-      ARCH: ${{ matrix.arch }}
+      BINARY: dist/talos-reconcile-linux-${{ matrix.arch }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - name: Build the image, and see that it starts
+      - name: Build the static binary, and see that it starts
         run: |
-          version=${GITHUB_REF_NAME#v}
-          image=talos-reconcile:$version-$ARCH
-          docker build --platform "linux/$ARCH" --tag "$image" .
-          docker run --rm "$image" --version
-          docker save --output "talos-reconcile-$version-$ARCH.tar" "$image"
+          rustup toolchain install 1.95 --profile minimal
+          rustup default 1.95
+          scripts/build-static.sh "$BINARY"
+          "$BINARY" --version
       - uses: actions/upload-artifact@v4
         with:
-          name: image-${{ matrix.arch }}
-          path: talos-reconcile-*.tar
+          name: binary-${{ matrix.arch }}
+          path: dist/*
           if-no-files-found: error
 
-  chart:
-    needs: [test, version]
+  publish:
+    needs: binary
     runs-on: ubuntu-24.04
-    timeout-minutes: 5
+    timeout-minutes: 15
+    permissions:
+      contents: write # the release
+      packages: write # the image and the chart
+      id-token: write # the identity that signs them
+    env:
+      REGISTRY: ghcr.io
+      GH_TOKEN: ${{ github.token }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - name: Package the chart
-        run: helm package deploy/chart
-      - uses: actions/upload-artifact@v4
+      - uses: actions/download-artifact@v4
         with:
-          name: chart
-          path: talos-reconcile-*.tgz
-          if-no-files-found: error
+          pattern: binary-*
+          merge-multiple: true
+          path: dist
+      - uses: sigstore/cosign-installer@v4.0.0
+      - name: Publish and sign the image and the chart
+        # buildah, helm and cosign all read docker's login.
+        run: |
+          docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          scripts/release.sh "$GITHUB_REF_NAME" dist "$REGISTRY/${GITHUB_REPOSITORY_OWNER,,}"
+      - name: Publish the binaries and their checksums
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*

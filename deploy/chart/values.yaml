@@ -1,6 +1,7 @@
 # The pool's name. Required, unless the pool file gives it.
 pool: ""
-# The pool file: see docs/pool-file.md. It is stored in a ConfigMap.
+# The pool file: see docs/pool-keys.md. It is stored in a ConfigMap.
+# A machineconfig of your own can come from a file: --set-file config.machineConfig=worker.yaml
 config: {}
 # The pool file as text, in place of config: --set-file poolFile=pool.yaml
 # Helm respells on, off and large numbers in config, but leaves this byte for byte.
@@ -11,7 +12,7 @@ mode: job
 enabled: true
 
 image:
-  # No image is published: build the Dockerfile, and name your copy here.
+  # A release's chart names its own image. From a checkout, build the Dockerfile and name your copy.
   repository: talos-reconcile
   # Default: the chart's appVersion.
   tag: ""
@@ -25,6 +26,7 @@ logLevel: info
 job:
   # How long one Pod waits for inputs and retries.
   timeout: 10m
+  # How often a failed Pod is retried. Exit code 2 stops the Job at once.
   backoffLimit: 30
   # Unset, a finished Job stays until the next upgrade replaces it. With a TTL, a
   # failure vanishes.
@@ -48,6 +50,7 @@ networkPolicy:
   # In watch mode, the labels of the Pods that may scrape /metrics.
   metricsFrom: {}
 
+# The limit is for the largest pool that a template can hold: see docs/performance.md.
 resources:
   requests:
     cpu: 10m

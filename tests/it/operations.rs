@@ -1,4 +1,4 @@
-//! The procedures of docs/operations.md.
+//! Scaling, upgrades and a new address.
 
 use crate::harness::*;
 

@@ -1,7 +1,7 @@
 //! Repeats what CABPT and a node do with a config and its patches, to give their verdict before anything is stored.
 //!
 //! CABPT decodes each patch, merges it onto the config and encodes the result. The node decodes that with its own
-//! release, and validates it. `docs/patches.md` lists what is not repeated here. All of it is pure.
+//! release, and validates it. `docs/node-rules.md` lists what is not repeated here. All of it is pure.
 
 mod decode;
 mod delete;

@@ -1,6 +1,6 @@
 # Where the agent's verdict may differ from Talos's, by words in the refusal.
 
-# Talos's rules that the agent does not repeat. docs/patches.md lists them for users.
+# Talos's rules that the agent does not repeat. docs/node-rules.md lists them for users.
 notRepeated:
   - base runtime spec overrides
   # CEL expressions.

@@ -7,7 +7,7 @@ mod parent;
 mod preview;
 mod rbac;
 mod revisions;
-mod swapped;
+pub mod swapped;
 mod text;
 mod values;
 mod volumes;

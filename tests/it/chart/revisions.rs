@@ -142,10 +142,10 @@ fn a_failed_upgrades_pod_that_still_waits_goes_on_with_the_next_upgrades_values(
     assert_eq!(site.install_disk(), "/dev/new");
 }
 
-/// Runs the command with which docs/chart.md deletes these leftovers, on the site's own release.
+/// Runs the command with which docs/upgrading.md deletes these leftovers, on the site's own release.
 #[track_caller]
 fn delete_as_documented(site: &Site, resource: &str) {
-    let guide = read(project("docs/chart.md"));
+    let guide = read(project("docs/upgrading.md"));
     let start = format!("kubectl -n tenant-demo delete {resource} -l ");
     let selector = guide.lines().find_map(|line| line.strip_prefix(&start)).unwrap();
     let selector = selector.trim_matches('\'').replace("md0", "pool");

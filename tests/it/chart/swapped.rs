@@ -24,7 +24,10 @@ pub struct Swapped {
 
 impl Swapped {
     pub fn new(shape: Shape) -> Self {
-        let site = restricted_site();
+        Self::on(restricted_site(), shape)
+    }
+
+    pub fn on(site: Site<'static>, shape: Shape) -> Self {
         let (name, file, values) = match shape {
             Shape::Nodes => ("kubernetes-nodes", "nodegroup.yaml", fixture("cozystack-values.yaml")),
             Shape::Parent => (

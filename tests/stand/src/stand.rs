@@ -69,6 +69,11 @@ impl Stand {
         Site::create(self, format!("tenant-{number}"), labels)
     }
 
+    /// As [`Stand::empty_site`], under a name that no other test uses.
+    pub fn named_site(&self, namespace: &str) -> Site<'_> {
+        Site::create(self, namespace.to_owned(), json!({}))
+    }
+
     fn put_dns_service(&self) {
         self.server.admin.apply(&json!({
             "apiVersion": "v1",

@@ -1,0 +1,199 @@
+//! The five guides, each followed from top to bottom. Between blocks, a test plays the controllers.
+
+mod reader;
+
+use reader::Reader;
+
+use crate::chart::swapped::{Shape, Swapped};
+use crate::check::put_machine;
+use crate::harness::*;
+
+/// A healthy cluster whose name and address are the same in every run. No test is given so low an address.
+fn cluster_in(namespace: &str, address: &str) -> Site<'static> {
+    let site = STAND.named_site(namespace);
+    site.install_parent(RELEASE);
+    site.delete("Service", RELEASE);
+    site.put_service(RELEASE, json!({"clusterIP": address}));
+    site.make_healthy();
+    site
+}
+
+#[test]
+#[ignore = "slow: runs helm"]
+fn swap_it_into_cozystack() {
+    let swapped = Swapped::on(cluster_in("tenant-acme", "10.96.0.21"), Shape::Nodes);
+    let site = &swapped.site;
+    swapped.install_without_agent(&json!({}));
+    let theirs = site.shell_template(|_| {});
+    let mut reader = Reader::open("cozystack.md", site);
+
+    reader.follow(0);
+    swapped.roll_out(&json!({}));
+    // The stand-in for Cozystack's chart has no infrastructure.
+    site.put("KubevirtMachineTemplate", TEMPLATE, json!({}));
+    let machine = site.machine_spec(KIND, TEMPLATE);
+    site.patch(
+        "MachineDeployment",
+        TEMPLATE,
+        json!({"spec": {"template": {"spec": machine}}}),
+    );
+    reader.follow(0);
+
+    assert_eq!(site.uid(), theirs["metadata"]["uid"]);
+    reader.finish();
+}
+
+#[test]
+#[ignore = "slow: runs helm"]
+fn use_it_with_plain_kamaji() {
+    let site = NEXT_STAND.named_site("tenants");
+    let group = "infrastructure.cluster.x-k8s.io";
+    NEXT_STAND.install(&[stand::crds::schemaless(group, "ExampleMachineTemplate", &["v1alpha1"])]);
+    site.admin.apply(&json!({
+        "apiVersion": format!("{group}/v1alpha1"),
+        "kind": "ExampleMachineTemplate",
+        "metadata": {"name": "prod-workers", "namespace": "tenants"},
+    }));
+    for (file, text) in ["cluster.yaml", "values.yaml"]
+        .iter()
+        .zip(blocks_in("kamaji.md", "yaml"))
+    {
+        site.write(file, &text);
+    }
+    let mut reader = Reader::open("kamaji.md", &site);
+
+    reader.follow(0);
+    play_kamaji_for_example(&site, &NEXT_STAND.server);
+    admit_workers(&NEXT_STAND.server);
+    site.report_control_plane("prod", "v1.35.6");
+    site.patch("MachineDeployment", "prod-workers", json!({"spec": {"replicas": 0}}));
+    run_without_file(&site, "apply --config-map prod-workers-talos-reconcile-agent").exits(0);
+    reader.follow(0);
+    reader.follow(0);
+
+    assert_eq!(
+        parse(&read(site.folder.join("worker.yaml")))["machine"]["type"],
+        "worker"
+    );
+    reader.finish();
+}
+
+#[test]
+#[ignore = "slow: runs kubectl"]
+fn upgrade_a_pool() {
+    let site = cluster_in("tenant-shop", "10.96.0.22");
+    site.ask_control_plane_for("v1.34.9");
+    site.put_deployment(TEMPLATE);
+    site.write("pool.yaml", "cluster: demo\npool: md0\nversion: v1.34.9\n");
+    run_without_file(&site, &format!("apply -f {}/pool.yaml", site.folder.display())).exits(0);
+    let mut reader = Reader::open("upgrade-a-pool.md", &site);
+
+    for _ in 0..3 {
+        reader.follow(0);
+    }
+
+    site.check("version: v1.35.6").exits(0).says("warnings: 0");
+    reader.finish();
+}
+
+#[test]
+#[ignore = "slow: runs kubectl"]
+fn rotate_a_credential() {
+    let site = cluster_in("tenant-bank", "10.96.0.23");
+    site.delete("Secret", TRUSTD);
+    site.write("pool.yaml", "cluster: demo\npool: md0\nbootstrap: {pki: true}\n");
+    site.apply("bootstrap: {pki: true}").did("created");
+    put_control_planes_pod(&site);
+    let trusted = || decode(&site.config()["machine"]["ca"]["crt"]);
+    let saved = |name: &str| read(site.folder.join(name));
+    let mut reader = Reader::open("rotation.md", &site);
+
+    reader.follow(0);
+    assert_eq!(site.list("Pod").len(), 0);
+
+    reader.follow(0);
+    for bundle in [&["old.crt", "new.crt"][..], &["new.crt", "old.crt"], &["new.crt"]] {
+        reader.follow(0);
+        assert_eq!(trusted(), bundle.iter().map(|name| saved(name)).collect::<String>());
+    }
+
+    for _ in 0..3 {
+        reader.follow(0);
+    }
+    assert_ne!(site.config()["cluster"]["token"], TOKENS[1].1);
+    reader.finish();
+}
+
+fn put_control_planes_pod(site: &Site) {
+    let labels = json!({"kamaji.clastix.io/name": RELEASE});
+    let spec = json!({"serviceAccountName": "agent", "containers": [{"name": "a", "image": "a"}]});
+    let pod = json!({"metadata": {"labels": labels}, "spec": spec});
+    site.put("Pod", RELEASE, pod.clone());
+    let spec = json!({"selector": {"matchLabels": labels}, "template": pod});
+    site.put("Deployment", RELEASE, json!({"spec": spec}));
+    let mut status = json!({"observedGeneration": 1});
+    for count in ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"] {
+        status[count] = 1.into();
+    }
+    site.set_status("Deployment", RELEASE, status);
+}
+
+#[test]
+#[ignore = "slow: runs kubectl"]
+fn find_out_why_a_pool_does_not_grow() {
+    let site = cluster_in("tenant-blog", "10.96.0.24");
+    // Nothing listens at this loopback address.
+    let pools = [
+        ("md0", ""),
+        ("gpu", ""),
+        ("edge", "network: {apiserverAddress: 127.0.0.9}"),
+    ];
+    for (pool, values) in pools {
+        let name = format!("{RELEASE}-{pool}");
+        site.apply(&format!("pool: {pool}\n{values}")).did("created");
+        site.put_machine_group("MachineDeployment", &name, &name);
+        put_pool_file(&site, pool, values);
+    }
+    put_machine(&site, "md0-x7k2p", TEMPLATE);
+    site.patch("MachineDeployment", TEMPLATE, json!({"spec": {"replicas": 1}}));
+    site.delete("Service", RELEASE);
+    site.put_service(RELEASE, json!({"clusterIP": "10.96.0.25"}));
+    let mut reader = Reader::open("troubleshooting.md", &site);
+
+    for code in [1, 1, 1, 0] {
+        reader.follow(code);
+    }
+
+    reader.finish();
+}
+
+#[test]
+fn the_readmes_sample_is_the_guides() {
+    let sample = &blocks_in("../README.md", "text")[0];
+
+    assert!(blocks_in("troubleshooting.md", "console")[0].ends_with(sample));
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere() {
+    let link = regex_lite::Regex::new(r"\]\((?<file>[^):#]*)(?:#(?<anchor>[^)]*))?\)").unwrap();
+    let mut pages = paths_in(project("docs"));
+    pages.extend(["README.md", "CONTRIBUTING.md", "SECURITY.md", "tests/README.md"].map(project));
+
+    each_row(pages, |page| {
+        for found in link.captures_iter(&read(&page)) {
+            let target = match &found["file"] {
+                "" => page.clone(),
+                file => page.with_file_name(file),
+            };
+            assert!(target.exists(), "{}", &found[0]);
+            if let Some(anchor) = found.name("anchor") {
+                let text = read(target)
+                    .to_lowercase()
+                    .replace(['`', '.', '\''], "")
+                    .replace(' ', "-");
+                assert!(text.contains(&format!("#-{}\n", anchor.as_str())), "{}", &found[0]);
+            }
+        }
+    });
+}
