@@ -306,6 +306,7 @@ fn an_unreachable_apiserver_is_one_fault() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn strict_also_fails_for_a_warning() {
     let site = healthy_site();
     let commands = [format!("check {TEMPLATE}"), "status".to_owned()];

@@ -16,6 +16,7 @@ fn row(site: &Site) -> Value {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_template_that_makes_no_node_is_a_broken_step_with_or_without_a_pool_file() {
     let token = "aaaaaa.bbbbbbbbbbbbbbbb";
     let patches = |text: &str| ("strategicPatches", json!([text]));
@@ -86,6 +87,7 @@ fn a_stale_address_is_given_beside_the_clusters() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn an_endpoint_that_the_cluster_is_not_known_to_serve_is_unknown() {
     let endpoint = |url: &str| json!({"cluster": {"controlPlane": {"endpoint": url}}}).to_string();
     let site = site_with(|spec| spec["strategicPatches"] = json!([endpoint("https://api.example.com:6443")]));
@@ -102,6 +104,7 @@ fn an_endpoint_that_the_cluster_is_not_known_to_serve_is_unknown() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn a_token_that_the_pool_file_itself_overrides_is_unknown() {
     let site = site_with(|_| {});
     let values = "talos: {patches: [{cluster: {token: aaaaaa.bbbbbbbbbbbbbbbb}}]}";

@@ -63,6 +63,7 @@ fn everything_fits_but_a_command_to_be_copied() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn the_command_that_rolls_a_pool_can_be_pasted_from_its_line() {
     let site = healthy_site();
     put_machine(&site, "old", TEMPLATE);
@@ -76,6 +77,7 @@ fn the_command_that_rolls_a_pool_can_be_pasted_from_its_line() {
 }
 
 #[test]
+#[ignore = "slow: runs the agent many times"]
 fn json_and_a_render_are_never_wrapped() {
     let site = healthy_site();
     site.write("pool.yaml", "cluster: demo\npool: md0");

@@ -57,6 +57,7 @@ impl Dialer {
         if !matches!(config.cluster_url.scheme_str(), Some("https" | "http")) {
             return Err("its server must start with https://".to_owned());
         }
+        prefer_x25519();
         let in_words = |error: kube::Error| secrets::server_message(&error.to_string());
         let user = &config.auth_info;
         let mut config = config.clone();
@@ -147,6 +148,16 @@ impl Dialer {
             Some(proxy) => proxy.tunnel(self.https(tls.clone()).enable_http1().wrap_connector(tcp)),
         }
     }
+}
+
+/// rustls would offer P-384 first, which takes a fifth of a run's processor time. Go's clients prefer X25519 to it too.
+#[expect(deprecated, reason = "ring is the provider that the agent ships with")]
+fn prefer_x25519() {
+    use rustls::crypto::ring::{default_provider, kx_group};
+    let mut provider = default_provider();
+    provider.kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    // Fails only if an earlier connection has done it.
+    let _ = provider.install_default();
 }
 
 /// From `proxy-url` or `HTTPS_PROXY`.

@@ -36,7 +36,7 @@ pub fn examine(job: &Object, lacks_template: bool, now: Timestamp, found: &mut F
     let failed_pods = job.at("/status/failed").as_u64().unwrap_or_default();
 
     if let Some(failure) = outcome("Failed") {
-        let problem = format!("{target} has stood as failed{}", failure.describe(now));
+        let problem = format!("{target} has had the condition Failed{}", failure.describe(now));
         found.broken_if(lacks_template, problem, fix);
     } else if outcome("Complete").is_some() {
         found.ok(format!("{target} has succeeded"));

@@ -85,7 +85,7 @@ impl Stage {
             Self::BootstrapData => &["BootstrapConfigReady", "BootstrapReady"],
             Self::Infrastructure => &["InfrastructureReady"],
             Self::Node | Self::ReadyNode => &["NodeReady", "NodeHealthy"],
-            Self::Deletion => &["Deleting", "DrainingSucceeded", "VolumeDetachSucceeded"],
+            Self::Deletion => &["DrainingSucceeded", "VolumeDetachSucceeded"],
         }
     }
 }
@@ -93,8 +93,11 @@ impl Stage {
 impl Wait {
     fn of(machine: &Object, stage: Stage, created: Timestamp) -> Self {
         let mut conditions = Condition::all(machine, stage.condition_types());
-        // `Deleting` tells its story while it is true.
-        conditions.retain(|condition| !condition.is_true || stage == Stage::Deletion);
+        conditions.retain(|condition| !condition.is_true);
+        // This one is the other way round, and says more than the older ones.
+        if let Some(deleting) = Condition::first(machine, &["Deleting"]).filter(|deleting| deleting.is_true) {
+            conditions.insert(0, deleting);
+        }
 
         let condition_changed = conditions.first().and_then(|condition| condition.since);
         let phase_changed = machine.text("/status/lastUpdated").and_then(|time| time.parse().ok());
@@ -206,6 +209,20 @@ mod tests {
             let actual = (wait.describe(now()), wait.is_stuck(now()));
             (status, actual, (format!("has had no {lacks}"), is_stuck))
         }));
+    }
+
+    #[test]
+    fn a_deletion_that_its_controller_has_yet_to_see_is_not_stuck() {
+        let unseen = json!({"type": "Deleting", "status": "False", "lastTransitionTime": "2020-01-01T00:00:00Z"});
+        let object = json!({
+            "metadata": {"creationTimestamp": "2020-01-01T00:00:00Z", "deletionTimestamp": "2029-12-31T23:59:00Z"},
+            "spec": {"bootstrap": {"configRef": {"name": "a"}}},
+            "status": {"conditions": [unseen]},
+        });
+
+        let machine = Machine::of(&serde_json::from_value(object).unwrap()).unwrap();
+
+        assert_eq!(machine.wait.unwrap().describe(now()), "has been deleting for 60s");
     }
 
     #[test]

@@ -31,13 +31,11 @@ pub use verdict::Verdict;
 use crate::agent::gather::{Objects, cluster};
 use crate::agent::{permissions, probe};
 use crate::client::{Api, ApiError};
-use crate::config::judge::{self, Join};
-use crate::config::parsed_spec::TEMPLATE_SPEC;
+use crate::config::judge::Join;
 use crate::config::pool::Pool;
 use crate::support::failure::Failure;
 use crate::support::kinds::Target;
 use crate::support::logging;
-use crate::support::object::Fields;
 use crate::support::secrets::printable;
 
 /// A pool to examine, and how much is known of it.
@@ -130,13 +128,12 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
         };
     }
     let is_kamajis = subject.has_file || control_plane::is_kamajis(pool, &objects);
-    let template = objects.present(&names.template).filter(|_| is_full && is_kamajis);
-    let join = template.map(|template| judge::join_of(template.at(TEMPLATE_SPEC), &pool.file));
+    let join = is_full.then(|| stored::join(pool, &objects)).flatten();
     let machines = listed.staying();
     let (references, configs, tenant, probed) = tokio::join!(
         deployment::References::read(api, names, &objects),
         Configs::read(api, names, &objects, &machines),
-        tenant::Answers::read(api, pool, &objects, join.as_ref(), &machines),
+        tenant::Answers::read(api, pool, &objects, join.as_ref().filter(|_| is_kamajis), &machines),
         probe_if_asked(api, depth, join.as_ref()),
     );
 

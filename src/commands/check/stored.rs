@@ -8,9 +8,10 @@ use serde_json::Value;
 use super::{Findings, State, Subject, control_plane};
 use crate::agent::gather::{self, Objects, cluster};
 use crate::config::inputs::{Authority, Known};
-use crate::config::judge::{self, Comparison};
-use crate::config::pool::SecretKey;
+use crate::config::judge::{self, Comparison, Join};
+use crate::config::parsed_spec::TEMPLATE_SPEC;
 use crate::config::pool::reservations::NodeSize;
+use crate::config::pool::{Pool, SecretKey};
 use crate::config::problems::Problems;
 use crate::support::failure::{Advice, Failure};
 use crate::support::kinds::Target;
@@ -121,6 +122,12 @@ impl Stored<'_> {
             found.unknown(problem, TRY_IT);
         }
     }
+}
+
+/// What a worker from the stored template would join with. `None` if that holds no config.
+pub fn join(pool: &Pool, objects: &Objects) -> Option<Join> {
+    let spec = objects.present(&pool.names.template)?.at(TEMPLATE_SPEC);
+    (!judge::is_generated(spec)).then(|| judge::join_of(spec, &pool.file))
 }
 
 fn or_lacking<T>(read: Result<T, Failure>, found: &mut Findings) -> Option<T> {

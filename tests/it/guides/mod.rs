@@ -64,7 +64,6 @@ fn use_it_with_plain_kamaji() {
 
     reader.follow(0);
     play_kamaji_for_example(&site, &NEXT_STAND.server);
-    admit_workers(&NEXT_STAND.server);
     site.report_control_plane("prod", "v1.35.6");
     site.patch("MachineDeployment", "prod-workers", json!({"spec": {"replicas": 0}}));
     run_without_file(&site, "apply --config-map prod-workers-talos-reconcile-agent").exits(0);

@@ -24,4 +24,7 @@ pub fn play_kamaji_for_example(site: &Site, tenant: &stand::Server) {
     site.put_secret("prod-admin-kubeconfig", &[("super-admin.svc", &kubeconfig.to_string())]);
     site.put_secret("prod-ca", &[("ca.crt", &tenant.ca.certificate)]);
     site.put_service("prod", json!({}));
+    for role in JOINING_ROLES {
+        bind_to_bootstrappers(tenant, role);
+    }
 }

@@ -17,9 +17,8 @@ pub static NEXT_STAND: LazyLock<Stand> = LazyLock::new(|| {
     })
 });
 
-/// A tenant that would let a worker join. No test changes it.
-pub static HEALTHY_TENANT: LazyLock<Server> = LazyLock::new(|| {
-    let tenant = Server::start(&[]);
-    admit_workers(&tenant);
-    tenant
+/// A tenant that would let a worker join. It is the other stand's apiserver, to save starting a third.
+pub static HEALTHY_TENANT: LazyLock<&Server> = LazyLock::new(|| {
+    admit_workers(&NEXT_STAND.server);
+    &NEXT_STAND.server
 });
