@@ -95,6 +95,11 @@ impl Api {
         self.with_deadline(self.deadline.restarted(timeout))
     }
 
+    /// The same client with this long from now, unless its own time is up sooner.
+    pub fn within(&self, limit: Duration) -> Self {
+        self.with_timeout(self.deadline.time_left().min(limit))
+    }
+
     /// The same client, which repeats no request, and cuts each off after `limit`.
     pub fn once(&self, limit: Duration) -> Self {
         Self {
@@ -175,7 +180,8 @@ impl Api {
             _ => PAGE_SIZE,
         };
         let params = ListParams::default().labels(labels).limit(page_size);
-        self.list_now(collection, params, |object| keep(&object)).await
+        let api = self.snapshot.as_deref().map_or(self.clone(), Snapshot::fresh_api);
+        api.list_now(collection, params, |object| keep(&object)).await
     }
 
     /// As [`Api::list`], for those objects that have one of these `names`.

@@ -33,6 +33,8 @@ pub struct Snapshot {
     may_lag: bool,
     listings: Answers<Rc<Listing>>,
     singles: Answers<Option<Object>>,
+    /// A single read that got no answer. Waiting as long for each of the others would take hours.
+    silence: RefCell<Option<ApiError>>,
 }
 
 impl Snapshot {
@@ -44,7 +46,13 @@ impl Snapshot {
             may_lag,
             listings: RefCell::default(),
             singles: RefCell::default(),
+            silence: RefCell::default(),
         }
+    }
+
+    /// Reads from the apiserver itself, with the whole timeout before it.
+    pub(super) fn fresh_api(&self) -> Api {
+        self.api.with_timeout(self.timeout)
     }
 
     /// Whether the whole kind is read at once. Secrets and `ConfigMaps` are large, and mostly none of our business.
@@ -62,8 +70,18 @@ impl Snapshot {
             }
         }
         let answer = slot(&self.singles, target);
-        let fetch = async || self.api.with_timeout(self.timeout).get_now(target).await;
-        answer.get_or_init(fetch).await.clone()
+        answer.get_or_init(|| self.fetch_single(target)).await.clone()
+    }
+
+    async fn fetch_single(&self, target: &Target) -> Result<Option<Object>, ApiError> {
+        if let Some(error) = self.silence.borrow().clone() {
+            return Err(error);
+        }
+        let answer = self.fresh_api().get_now(target).await;
+        if let Err(error @ ApiError::Unanswered(_)) = &answer {
+            self.silence.replace(Some(error.clone()));
+        }
+        answer
     }
 
     /// `label` is empty, or of the form `key=value`.
@@ -99,8 +117,7 @@ impl Snapshot {
             } else {
                 ListParams::default().limit(LARGE_PAGE_SIZE)
             };
-            let api = self.api.with_timeout(self.timeout);
-            let objects = api.list_now(collection, params, Some).await?;
+            let objects = self.fresh_api().list_now(collection, params, Some).await?;
             Ok(Rc::new(Listing::of(objects)))
         };
         let answer = slot(&self.listings, collection);

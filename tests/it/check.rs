@@ -213,7 +213,10 @@ fn outdated_and_failed_machines_are_named_with_cabpts_message() {
         "warning machines: today's template: old",
     ];
     let report = assert_finds(site.agent("check", CHANGED), &expected);
-    report.omits("another-pools").says("1 of 3 Machines");
+    report
+        .omits("another-pools")
+        .says("1 of 3 Machines")
+        .omits("roll the pool");
 }
 
 #[test]

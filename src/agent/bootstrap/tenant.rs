@@ -77,7 +77,7 @@ async fn apply_all(tenant: &Api, writer: &mut Writer<'_>, tokens: &Tokens) -> Re
 /// For `check`: each object that workers need in the tenant, and what is wrong with it.
 pub async fn inspect(api: &Api, pool: &Pool, objects: &Objects) -> Result<Vec<(Target, Option<Advice>)>, Failure> {
     let tokens = gather::tokens(pool, objects, "without it the tenant's token cannot be verified")?;
-    let tenant = connect(&api.with_timeout(SHORT_TIMEOUT), &pool.names.admin_kubeconfig, objects).await?;
+    let tenant = connect(&api.within(SHORT_TIMEOUT), &pool.names.admin_kubeconfig, objects).await?;
 
     let mut states = Vec::new();
     for (target, body) in wanted_objects(&tokens) {

@@ -26,6 +26,7 @@ pub use network::{KAMAJI_SUBNETS, apiserver_address, declared_subnets, network};
 pub use objects::Objects;
 pub use pause::{is_paused, pauses};
 pub use port::apiserver_port;
+pub use skew::KUBELET_LAG;
 pub use wait::{IfMissing, until_usable, wait_out};
 
 use crate::support::failure::{Failure, Reason};

@@ -6,7 +6,7 @@ use crate::support::failure::{Failure, Reason};
 use crate::support::object::{Fields, Object};
 
 /// How many minors Kubernetes lets a kubelet trail its apiserver.
-const KUBELET_LAG: u32 = 3;
+pub const KUBELET_LAG: u32 = 3;
 
 /// Fails if the kubelet does not fit the version that the control plane is meant to run.
 pub fn check(pool: &Pool, server: &Version) -> Result<(), Failure> {

@@ -12,6 +12,8 @@ const TOO_LONG: SignedDuration = SignedDuration::from_mins(15);
 /// One entry of an object's conditions.
 pub struct Condition {
     pub is_true: bool,
+    /// It is neither where the controller does not know.
+    pub is_false: bool,
     /// Only the older form of Cluster API's conditions says so.
     pub is_error: bool,
     pub since: Option<Timestamp>,
@@ -25,6 +27,7 @@ impl Condition {
         let text = |field: &str| condition[field].as_str().filter(|text| !text.is_empty());
         Self {
             is_true: condition["status"] == "True",
+            is_false: condition["status"] == "False",
             is_error: condition["severity"] == "Error",
             since: text("lastTransitionTime").and_then(|time| time.parse().ok()),
             words: secrets::decoder_message(text("message").or(text("reason")).unwrap_or_default()),

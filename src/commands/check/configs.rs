@@ -57,19 +57,41 @@ impl Configs {
         }
     }
 
-    /// Reports each config that has failed or is outdated. Returns how many are outdated.
-    pub fn examine(&self, api: &Api, names: &Names, machines: &[&Machine], found: &mut Findings) -> usize {
+    /// Reports each config that is lost, or of which CABPT could make no bootstrap data.
+    pub fn report_failures(&self, machines: &[&Machine], found: &mut Findings) {
         let Some(by_name) = found.or_report(self.by_name.as_ref().map_err(Clone::clone)) else {
-            return 0;
+            return;
         };
-        let roll = roll_advice(api, names, found);
-        let mut outdated = Vec::new();
-        let mut current = 0;
         for machine in machines {
             let name = &machine.name;
             let Some(config) = by_name.get(&machine.config) else {
                 let problem = format!("Machine {name} has lost its TalosConfig {}", machine.config);
                 found.fault(problem, "delete the Machine, so that it is recreated");
+                continue;
+            };
+            if let Some(message) = &config.failure {
+                found.broken_if(
+                    config.is_current == Some(true),
+                    format!("CABPT could not generate the config of Machine {name}: {message}"),
+                    "correct the pool file, run apply, and delete the Machine",
+                );
+            }
+        }
+    }
+
+    /// Reports the Machines that a rollout would mend, and returns how many are outdated. Call it after all else.
+    pub fn report_outdated(&self, api: &Api, names: &Names, machines: &[&Machine], found: &mut Findings) -> usize {
+        let roll = roll_advice(api, names, found);
+        let mut outdated = Vec::new();
+        let mut current = 0;
+        for machine in machines {
+            let name = &machine.name;
+            let Some(config) = self
+                .by_name
+                .as_ref()
+                .ok()
+                .and_then(|by_name| by_name.get(&machine.config))
+            else {
                 continue;
             };
             // Cluster API believes a Machine's `version`, but only its config decides which kubelet runs.
@@ -80,14 +102,9 @@ impl Configs {
                 found.fault(problem, &roll);
             }
             match (&config.failure, config.is_current) {
-                (Some(message), _) => found.broken_if(
-                    config.is_current == Some(true),
-                    format!("CABPT could not generate the config of Machine {name}: {message}"),
-                    "correct the pool file, run apply, and delete the Machine",
-                ),
                 (None, Some(false)) => outdated.push(name.as_str()),
                 (None, Some(true)) => current += 1,
-                (None, None) => {}
+                _ => {}
             }
         }
         if !outdated.is_empty() {

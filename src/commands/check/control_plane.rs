@@ -25,6 +25,12 @@ pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut
     service(pool, objects, found.about(Topic::Service));
 
     match found.about(Topic::Apiserver).or_report(objects.optional(target)) {
+        Some(Some(control_plane)) if control_plane.is_terminating() => {
+            found.broken(
+                format!("{target} is being deleted"),
+                "remove the pool, or recreate the control plane",
+            );
+        }
         Some(Some(control_plane)) => readiness(target, control_plane, now, found),
         Some(None) => found.broken(format!("{target} does not exist"), "install the parent cluster"),
         None => {}
@@ -46,8 +52,10 @@ pub fn of_another_provider(pool: &Pool, objects: &Objects, now: Timestamp, found
         .and_then(|cluster| Condition::first(cluster, &types))
     {
         Some(ready) if ready.is_true => found.holds(format!("{subject} is ready")),
-        Some(ready) => found.broken(format!("{subject} has not been ready{}", ready.describe(now)), fix),
-        None => found.unknown(format!("nothing says whether {subject} is ready"), fix),
+        Some(ready) if ready.is_false => {
+            found.broken(format!("{subject} has not been ready{}", ready.describe(now)), fix);
+        }
+        _ => found.unknown(format!("nothing says whether {subject} is ready"), fix),
     }
 }
 

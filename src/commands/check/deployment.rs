@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::Findings;
 use super::condition::Condition;
-use crate::agent::gather::{Objects, cluster};
+use crate::agent::gather::{KUBELET_LAG, Objects, cluster};
 use crate::client::{Api, ApiError};
 use crate::config::pool::Names;
 use crate::config::version::Version;
@@ -76,18 +76,14 @@ impl References {
             None => found.holds(format!("{target} refers to {ours}")),
         }
 
-        // Many pools differ in the patch release for good.
-        let claimed = deployment
-            .text("/spec/template/spec/version")
-            .and_then(Version::release_of);
-        if let (Some(claimed), Some(kubelet), None) = (claimed, kubelet, &self.other_template)
-            && claimed.minor != kubelet.minor
-        {
-            found.fault(
-                format!("{target} says {claimed}, but its template runs kubelet {kubelet}"),
-                "give the pool file and the deployment the same version, and run apply",
-            );
-        }
+        let kubelet = kubelet.filter(|_| self.other_template.is_none());
+        check_version(
+            target,
+            deployment,
+            objects.present(&names.control_plane),
+            kubelet,
+            found,
+        );
     }
 
     /// Checks that Cluster API has something to make a machine from.
@@ -95,7 +91,7 @@ impl References {
         let cluster = cluster::target(&names.cluster, objects);
         if let Some(object) = objects.present(&cluster)
             && let Some(ready) = Condition::first(object, &["InfrastructureReady"])
-            && !ready.is_true
+            && ready.is_false
         {
             let problem = format!(
                 "the infrastructure of {cluster} has not been ready{}",
@@ -115,6 +111,37 @@ impl References {
             ),
             None => {}
         }
+    }
+}
+
+/// Compares only the minor, since many pools differ in the patch release for good.
+fn check_version(
+    target: &Target,
+    deployment: &Object,
+    control_plane: Option<&Object>,
+    kubelet: Option<&Version>,
+    found: &mut Findings,
+) {
+    let Some(claimed) = deployment
+        .text("/spec/template/spec/version")
+        .and_then(Version::release_of)
+    else {
+        return;
+    };
+    let server = control_plane.and_then(|object| Version::release_of(object.text("/spec/version")?));
+    if let Some(server) = server
+        && !(claimed.minor..=claimed.minor + KUBELET_LAG).contains(&server.minor)
+    {
+        found.broken(
+            format!("{target} says {claimed}, and Cluster API makes no such Machine for a control plane at {server}"),
+            "upgrade whichever is behind",
+        );
+    }
+    if let Some(kubelet) = kubelet.filter(|kubelet| kubelet.minor != claimed.minor) {
+        found.fault(
+            format!("{target} says {claimed}, but its template runs kubelet {kubelet}"),
+            "give the pool file and the deployment the same version, and run apply",
+        );
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Machine {
     /// The Kubernetes version that it says it has.
     pub version: Option<Version>,
     pub created: Timestamp,
+    /// Whether it has ever had a Node.
+    pub has_joined: bool,
     /// `None` once its Node is ready.
     pub wait: Option<Wait>,
 }
@@ -48,6 +50,7 @@ impl Machine {
             config: machine.text("/spec/bootstrap/configRef/name")?.to_owned(),
             version: machine.text("/spec/version").and_then(Version::release_of),
             created,
+            has_joined: machine.text("/status/nodeRef/name").is_some(),
             wait: Stage::of(machine).map(|stage| Wait::of(machine, stage, created)),
         })
     }

@@ -58,16 +58,34 @@ impl Listed {
         let replicas = deployment.and_then(|deployment| deployment.at("/spec/replicas").as_u64());
         let wanted = usize::try_from(replicas.unwrap_or_default()).unwrap_or(usize::MAX);
         let ready = staying.iter().filter(|machine| machine.is_ready());
-        let growth = Growth {
+        let mut growth = Growth {
             last_success: ready.clone().map(|machine| machine.created).max(),
             shortage: deployment.and_then(|deployment| Condition::first(deployment, &["Available"])),
             now,
         };
-
-        let mut is_growing = staying.len() < wanted;
-        if is_growing {
-            self.report_shortfall(staying.len(), wanted, &growth, found);
+        // An old Node that is down makes the pool short too, and says nothing of new ones.
+        if staying
+            .iter()
+            .any(|machine| machine.awaits(Stage::ReadyNode) && !growth.depends_on(machine))
+        {
+            growth.shortage = None;
         }
+
+        let is_short = staying.len() < wanted;
+        let shortfall = is_short.then(|| format!("the pool has {} of its {wanted} Machines", staying.len()));
+        let obstacles = found.or_report(self.obstacles.clone()).unwrap_or_default();
+        let look_further = "if that lasts, check that Cluster API's controller runs, and the deployment's conditions";
+        match (shortfall, obstacles.first()) {
+            (Some(problem), Some(obstacle)) => {
+                found.broken(format!("{problem}, and {obstacle}"), "remove that obstacle");
+            }
+            (None, Some(obstacle)) => found.broken(obstacle, "remove that obstacle"),
+            (Some(problem), None) if staying.is_empty() => found.fault_showing(growth.doubt(), problem, look_further),
+            (Some(problem), None) => growth.report_delay(&problem, look_further, found),
+            (None, None) => {}
+        }
+
+        let mut is_growing = is_short;
         for machine in all {
             growth.report_wait(machine, found);
             is_growing |= growth.depends_on(machine);
@@ -86,17 +104,6 @@ impl Listed {
             outdated: 0,
         })
     }
-
-    fn report_shortfall(&self, present: usize, wanted: usize, growth: &Growth, found: &mut Findings) {
-        let problem = format!("the pool has {present} of its {wanted} Machines");
-        let obstacles = found.or_report(self.obstacles.clone()).unwrap_or_default();
-        let look_further = "if that lasts, check that Cluster API's controller runs, and the deployment's conditions";
-        match obstacles.first() {
-            Some(obstacle) => found.broken(format!("{problem}, and {obstacle}"), "remove that obstacle"),
-            None if present == 0 => found.fault_showing(growth.doubt(), problem, look_further),
-            None => growth.report_delay(&problem, look_further, found),
-        }
-    }
 }
 
 /// How a pool fares in getting the Machines that it lacks.
@@ -113,12 +120,17 @@ struct Growth {
 impl Growth {
     /// Whether this Machine is on its way, and no younger one has shown that the way is open.
     fn depends_on(&self, machine: &Machine) -> bool {
-        !machine.is_ready() && !machine.awaits(Stage::Deletion) && Some(machine.created) >= self.last_success
+        if machine.has_joined {
+            machine.awaits(Stage::ReadyNode) && Some(machine.created) > self.last_success
+        } else {
+            // Even while it is deleted, which is what a health check does to it.
+            Some(machine.created) >= self.last_success
+        }
     }
 
     /// Since when the pool has been short without getting a ready Machine, if the deployment tells.
     fn stalled_since(&self) -> Option<Timestamp> {
-        let short_since = self.shortage.as_ref().filter(|available| !available.is_true)?.since?;
+        let short_since = self.shortage.as_ref().filter(|available| available.is_false)?.since?;
         self.last_success.max(Some(short_since))
     }
 
@@ -170,7 +182,7 @@ fn obstacle_of(set: &Object) -> Option<String> {
         return None;
     }
     let blocked = Condition::first(set, &["ScalingUp"]).filter(|scaling| scaling.words.contains("blocked"));
-    let failed = Condition::first(set, &["MachinesCreated"]).filter(|created| !created.is_true);
+    let failed = Condition::first(set, &["MachinesCreated"]).filter(|created| created.is_false);
     Some(format!(
         "MachineSet {} says: {}",
         set.name_any(),

@@ -164,15 +164,16 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
     let kubelet = configs.template_kubelet.as_ref();
     references.deployment(names, &objects, kubelet, found.about(Topic::Deployment));
     references.infrastructure(names, &objects, now, found.about(Topic::Infrastructure));
-    tenant.report(found.about(Topic::Tenant));
+    tenant.report(!probed.is_empty(), found.about(Topic::Tenant));
     for outcome in probed {
         match outcome {
             Ok(shown) => found.about(Topic::Probe).holds(shown),
             Err(fault) => found.about(Topic::Probe).broken(fault.problem, fault.fix),
         }
     }
-    let outdated = configs.examine(api, names, &machines, found.about(Topic::Machines));
+    configs.report_failures(&machines, found.about(Topic::Machines));
     let counts = listed.examine(names, &objects, now, &mut found);
+    let outdated = configs.report_outdated(api, names, &machines, &mut found);
     flux::releases(pool, &objects, found.about(Topic::Flux));
 
     Diagnosis {

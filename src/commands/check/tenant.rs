@@ -62,16 +62,16 @@ impl Answers {
         answers
     }
 
-    /// Adds what was found.
-    pub fn report(self, found: &mut Findings) {
+    /// Adds what was found. Where the token `was_probed`, it is no news that the tenant could not be asked.
+    pub fn report(self, was_probed: bool, found: &mut Findings) {
         match self.obstacles {
             Some(Ok(obstacles)) => obstacles.report(found),
-            Some(Err(failure)) => {
+            Some(Err(failure)) if !was_probed => {
                 let Advice { problem, fix } = failure.advice;
                 let problem = format!("not checked: the tenant's bootstrap token, because {problem}");
                 found.unknown(problem, format!("{fix}, or use --probe"));
             }
-            None => {}
+            Some(Err(_)) | None => {}
         }
         match self.bootstrapped {
             Some(Ok(states)) => report_bootstrapped(states, found),
@@ -136,28 +136,31 @@ impl Obstacles {
         for fault in &self.token_faults {
             found.broken(&fault.problem, &fault.fix);
         }
-        // A request outlives its worker by a day.
-        if let (Some(names), Some(_)) = (self.pending_with(JOINING_SIGNER), self.is_overdue) {
-            found.broken(
-                format!("kubelets wait for their certificates in the tenant: {names}"),
-                "check that the tenant's controller manager runs, or approve them with `kubectl certificate approve`",
-            );
+        if let Some(names) = self.pending_with(JOINING_SIGNER) {
+            let problem = format!("kubelets wait for their certificates in the tenant: {names}");
+            let fix = "check that the tenant's controller manager runs, or approve them by hand";
+            self.report_delay(&problem, fix, found);
         }
         if !self.nodes_without_provider_id.is_empty() {
             let names = some_of(&self.nodes_without_provider_id);
             let problem = format!("a Node has joined, but has no provider ID by which its Machine finds it: {names}");
             let fix = "check that the tenant's cloud controller manager runs, since it sets spec.providerID";
-            if self.is_overdue == Some(true) {
-                found.broken(problem, fix);
-            } else {
-                found.warning(problem, fix);
-            }
+            self.report_delay(&problem, fix, found);
         }
         if let Some(names) = self.pending_with(SERVING_SIGNER) {
             found.warning(
                 format!("nobody approves the kubelets' serving CSRs, so logs and exec fail: {names}"),
                 "run an approver for them in the tenant, or turn rotate-server-certificates off",
             );
+        }
+    }
+
+    /// Every join passes through such a state, and a request outlives its worker by a day.
+    fn report_delay(&self, problem: &str, fix: &str, found: &mut Findings) {
+        match self.is_overdue {
+            Some(true) => found.broken(problem, fix),
+            Some(false) => found.warning(problem, fix),
+            None => {}
         }
     }
 
@@ -191,7 +194,7 @@ async fn reach_tenant(api: &Api, pool: &Pool, token: &Target) -> Result<(Api, Op
         }
         failure
     })?;
-    let api = api.with_timeout(api.deadline.time_left().min(SHORT_TIMEOUT));
+    let api = api.within(SHORT_TIMEOUT);
     let mut attempts = Vec::new();
     for key in [&place.key, OUTSIDE_KEY] {
         let Some(text) = secret.secret_text(key) else {

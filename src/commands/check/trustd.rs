@@ -31,7 +31,11 @@ pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut
     let volumes = control_plane.items("/spec/deployment/extraVolumes");
     let is_mounted = volumes
         .iter()
-        .any(|volume| volume["secret"]["secretName"] == target.name);
+        .any(|volume| volume.to_string().contains(&format!("\"{}\"", target.name)));
+    if secret.is_some() && !is_mounted && !volumes.is_empty() {
+        let problem = format!("the control plane mounts other volumes than {target}, so trustd may show another");
+        found.unknown(problem, "name its Secret in sources.trustdSecret");
+    }
     let at_stake = Some(if is_mounted { State::Broken } else { State::Unknown });
     let Some(secret) = secret else {
         if !subject.has_file && !is_mounted {

@@ -82,14 +82,59 @@ fn a_machine_that_has_had_its_node() {
         }),
         ("fault machines: d: Drain not completed yet", CAN_SCALE, |site| {
             let conditions = json!([condition("Deleting", "True", LONG_AGO, "Drain not completed yet")]);
-            put_machine_with(
-                site,
-                "old",
-                TEMPLATE,
-                json!({"phase": "Deleting", "conditions": conditions}),
-            );
+            let status = json!({"phase": "Deleting", "nodeRef": {"name": "old"}, "conditions": conditions});
+            put_machine_with(site, "old", TEMPLATE, status);
             site.add_finalizer("Machine", "old");
             site.delete("Machine", "old");
         }),
     ]);
+}
+
+#[test]
+#[ignore = "slow: runs the agent many times"]
+fn a_pool_that_has_its_machines_and_is_rolling() {
+    assert_catalogue(&[
+        (
+            "fault machines: MachineSet new says: quota exceeded",
+            CANNOT_SCALE,
+            |site| {
+                put_machine(site, "running", TEMPLATE);
+                let labels = json!({"cluster.x-k8s.io/deployment-name": TEMPLATE});
+                site.put(
+                    "MachineSet",
+                    "new",
+                    json!({"metadata": {"labels": labels}, "spec": {"replicas": 1}}),
+                );
+                let refused = condition("MachinesCreated", "False", LONG_AGO, "quota exceeded");
+                site.set_status("MachineSet", "new", json!({"conditions": [refused]}));
+            },
+        ),
+        ("warning machines: young has been deleting for", UNKNOWN, |site| {
+            put_machine(site, "running", TEMPLATE);
+            put_young_machine(site);
+            site.add_finalizer("Machine", "young");
+            site.delete("Machine", "young");
+        }),
+    ]);
+}
+
+#[test]
+#[ignore = "slow: runs the agent many times"]
+fn an_old_node_that_is_down_says_nothing_of_new_ones() {
+    let site = discoverable_site();
+    let conditions = json!([condition("NodeReady", "Unknown", LONG_AGO, "Kubelet stopped posting")]);
+    put_machine_with(
+        &site,
+        "down",
+        TEMPLATE,
+        json!({"nodeRef": {"name": "down"}, "conditions": conditions}),
+    );
+    put_machine(&site, "running", TEMPLATE);
+    set_available(&site, "False", LONG_AGO);
+    let can_scale = || run_without_file(&site, "status -o json").json()["pools"][0]["canScale"].as_bool();
+    assert_eq!(can_scale(), CAN_SCALE);
+
+    put_young_machine(&site);
+
+    assert_eq!(can_scale(), UNKNOWN);
 }

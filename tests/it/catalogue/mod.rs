@@ -128,6 +128,18 @@ fn a_broken_control_plane() {
             );
             site.delete("Secret", TRUSTD)
         }),
+        ("warning trustd: mounts other volumes than", UNKNOWN, |site| {
+            let volumes = json!([{"name": "tls", "secret": {"secretName": "another"}}]);
+            site.patch(
+                CONTROL_PLANE,
+                RELEASE,
+                json!({"spec": {"deployment": {"extraVolumes": volumes}}}),
+            );
+        }),
+        ("fault paused: is being deleted", CANNOT_SCALE, |site| {
+            site.add_finalizer(CONTROL_PLANE, RELEASE);
+            site.delete(CONTROL_PLANE, RELEASE);
+        }),
         ("warning paused: kubernetes-demo does not exist", UNKNOWN, |site| {
             site.delete("Cluster", RELEASE)
         }),
@@ -244,6 +256,14 @@ fn a_broken_deployment() {
                 site.patch("MachineDeployment", TEMPLATE, json!({"spec": spec}));
             },
         ),
+        (
+            "fault deployment: says v1.36.0, and Cluster API makes no such",
+            CANNOT_SCALE,
+            |site| {
+                let spec = json!({"template": {"spec": {"version": "v1.36.0"}}});
+                site.patch("MachineDeployment", TEMPLATE, json!({"spec": spec}));
+            },
+        ),
         ("fault infrastructure: d: no load balancer", CANNOT_SCALE, |site| {
             let unready = condition("InfrastructureReady", "False", LONG_AGO, "no load balancer");
             site.set_status("Cluster", RELEASE, json!({"conditions": [unready]}));
@@ -258,7 +278,7 @@ fn a_broken_deployment() {
 #[ignore = "slow: runs the agent many times"]
 fn a_healthy_pool_has_no_finding() {
     type Variant = (&'static str, fn(&Site));
-    let rows: [Variant; 6] = [
+    let rows: [Variant; 7] = [
         ("with no Machines", |_| {}),
         ("with a running Machine", |site| {
             set_replicas(site, 1);
@@ -266,6 +286,15 @@ fn a_healthy_pool_has_no_finding() {
         }),
         ("beside another pool's failed Job", |site| {
             put_job(site, "md1", failed_job())
+        }),
+        ("without an infrastructure cluster", |site| {
+            let unknown = condition(
+                "InfrastructureReady",
+                "Unknown",
+                LONG_AGO,
+                "Please check controller logs",
+            );
+            site.set_status("Cluster", RELEASE, json!({"conditions": [unknown]}));
         }),
         ("without a pool file", |site| site.delete("ConfigMap", "md0-agent")),
         ("with a hashed name", |site| {

@@ -120,3 +120,25 @@ fn a_failing_list_of_machines_is_blamed_and_nothing_else() {
         assert_eq!(report["faults"], 1, "{report}");
     });
 }
+
+#[test]
+#[ignore = "slow: waits for --timeout"]
+fn secrets_that_never_come_are_awaited_once_and_not_for_each_cluster() {
+    let site = healthy_site();
+    put_pool(&site, "md0", "");
+    put_pool(&site, "md1", "sources: {talosCaSecret: of-md1}");
+    let proxy = Proxy::start(&STAND.server, |call| {
+        if call.path.contains("/secrets/") {
+            Fault::Hang
+        } else {
+            Fault::None
+        }
+    });
+
+    let report = run_with(&site, proxy.url(), &site.token, "status --timeout 6s -o json")
+        .exits(1)
+        .json();
+
+    assert_eq!(report["pools"].items().len(), 2);
+    assert!(!proxy.calls().iter().any(|call| call.path.ends_with("/of-md1")));
+}

@@ -65,8 +65,18 @@ fn use_it_with_plain_kamaji() {
     reader.follow(0);
     play_kamaji_for_example(&site, &NEXT_STAND.server);
     site.report_control_plane("prod", "v1.35.6");
-    site.patch("MachineDeployment", "prod-workers", json!({"spec": {"replicas": 0}}));
     run_without_file(&site, "apply --config-map prod-workers-talos-reconcile-agent").exits(0);
+    for name in ["prod-workers-a", "prod-workers-b"] {
+        let labels = json!({"cluster.x-k8s.io/deployment-name": "prod-workers"});
+        let spec = site.machine_spec("TalosConfig", name);
+        site.put("Machine", name, json!({"metadata": {"labels": labels}, "spec": spec}));
+        site.set_status("Machine", name, json!({"phase": "Running", "nodeRef": {"name": name}}));
+        site.put(
+            "TalosConfig",
+            name,
+            site.object(KIND, "prod-workers")["spec"]["template"].take(),
+        );
+    }
     reader.follow(0);
     reader.follow(0);
 

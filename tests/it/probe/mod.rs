@@ -99,6 +99,7 @@ fn each_obstacle_on_a_workers_way_is_found_in_its_turn() {
     let report = pool.site.assert_no_writes_or_events(|| pool.check());
 
     assert_eq!(report["canScale"], true, "{report}");
+    assert_eq!(report["warnings"], 0, "{report}");
     assert!(!trustd.was_sent_anything());
     let requests = tenant
         .admin
