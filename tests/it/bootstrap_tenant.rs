@@ -73,6 +73,10 @@ fn a_worker_with_only_its_machineconfig_can_join() {
     assert_eq!(decode(&token["data"]["usage-bootstrap-signing"]), "true");
     assert_nodes_may_read_endpoints(&tenant);
     site.apply_as("least", BOTH).did("unchanged");
+    // Kamaji binds these.
+    for role in JOINING_ROLES {
+        bind_to_bootstrappers(&tenant, role);
+    }
     site.check(BOTH).exits(0).says("is in place in the tenant cluster");
 
     // A token that was changed is noticed.

@@ -67,7 +67,10 @@ fn the_account_can_reach_no_other_secret_and_no_other_template() {
     // Both accounts can still do their own work.
     run_job(&site);
     let check = site.agent(&format!("check --service-account {ACCOUNT}"), "bootstrap: {pki: true}");
-    check.by_account(READER).run().exits(0).omits("not checked");
+    let report = check.by_account(READER).run().exits(0);
+    // The reader is not made the tenant's admin.
+    assert_eq!(report.stdout.matches("not checked").count(), 1);
+    report.says("not checked: the tenant's bootstrap token");
 }
 
 /// Each `namespace group resource name verb` that a rule allows.
