@@ -1,5 +1,6 @@
 //! Reads PEM certificates: the two CAs, registry CAs and trustd's certificate.
 
+mod cache;
 mod private_key;
 
 use std::fmt::{self, Write};
@@ -143,18 +144,17 @@ impl Certificate {
 
     /// Whether `pem` holds this certificate's private key. `None` if [`PrivateKey::parse`] cannot tell.
     pub fn has_key(&self, pem: &[u8]) -> Option<bool> {
-        Some(PrivateKey::parse(pem)?.matches(self))
+        cache::answer(&self.der, pem, || Some(PrivateKey::parse(pem)?.matches(self)))
     }
 
     fn is_signed_by(&self, issuer: &Self) -> bool {
-        let Some(own) = parse_der(&self.der) else {
-            return false;
+        let verify = || {
+            let own = parse_der(&self.der)?;
+            let issuer = parse_der(&issuer.der)?;
+            let is_named = issuer.is_ca() && own.issuer() == issuer.subject();
+            Some(is_named && own.verify_signature(Some(issuer.public_key())).is_ok())
         };
-        let Some(issuer) = parse_der(&issuer.der) else {
-            return false;
-        };
-        let is_named = issuer.is_ca() && own.issuer() == issuer.subject();
-        is_named && own.verify_signature(Some(issuer.public_key())).is_ok()
+        cache::answer(&self.der, &issuer.der, verify) == Some(true)
     }
 }
 
