@@ -1,4 +1,4 @@
-//! `cargo bench` prints every figure of docs/performance.md. Name sections to run only those.
+//! `cargo bench` prints the figures of docs/performance.md. Name sections to run only those.
 
 mod fleet;
 mod fleet_objects;
