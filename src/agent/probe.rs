@@ -23,7 +23,7 @@ pub type Outcome = Result<String, Advice>;
 
 /// Dials the apiserver and trustd, once each. Stores nothing, and ends by the `deadline`.
 pub async fn run(join: &Join, deadline: &Deadline) -> [Outcome; 2] {
-    let deadline = deadline.restarted(deadline.time_left().min(LONGEST_PROBE));
+    let deadline = deadline.within(LONGEST_PROBE);
     tokio::join!(log_in(join, &deadline), greet_trustd(join, &deadline)).into()
 }
 

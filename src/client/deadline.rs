@@ -58,6 +58,11 @@ impl Deadline {
         }
     }
 
+    /// Ends `limit` from now, unless the time is up sooner.
+    pub fn within(&self, limit: Duration) -> Self {
+        self.restarted(self.time_left().min(limit))
+    }
+
     /// Holds off both the time and signals for this long.
     pub fn at_least(&self, duration: Duration) -> Self {
         Self {

@@ -97,7 +97,7 @@ impl Api {
 
     /// The same client with this long from now, unless its own time is up sooner.
     pub fn within(&self, limit: Duration) -> Self {
-        self.with_timeout(self.deadline.time_left().min(limit))
+        self.with_deadline(self.deadline.within(limit))
     }
 
     /// The same client, which repeats no request, and cuts each off after `limit`.

@@ -59,8 +59,12 @@ pub fn of_another_provider(pool: &Pool, objects: &Objects, now: Timestamp, found
     }
 }
 
-/// Whether the pool's Cluster has a `KamajiControlPlane`, or should have.
-pub fn is_kamajis(pool: &Pool, objects: &Objects) -> bool {
+/// Whether the pool's Cluster has a `KamajiControlPlane`, or should have. A pool file is only ever for such a one.
+pub fn is_kamajis(subject: &Subject, objects: &Objects) -> bool {
+    if subject.has_file {
+        return true;
+    }
+    let pool = &subject.pool;
     let cluster = objects.present(&gather::cluster::target(&pool.names.cluster, objects));
     match cluster.and_then(|cluster| cluster.text("/spec/controlPlaneRef/kind")) {
         Some(kind) => kind == kinds::CONTROL_PLANE.name,

@@ -127,7 +127,7 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
             ..blank
         };
     }
-    let is_kamajis = subject.has_file || control_plane::is_kamajis(pool, &objects);
+    let is_kamajis = control_plane::is_kamajis(subject, &objects);
     let join = is_full.then(|| stored::join(pool, &objects)).flatten();
     let machines = listed.staying();
     let (references, configs, tenant, probed) = tokio::join!(

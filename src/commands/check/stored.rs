@@ -46,7 +46,7 @@ impl Stored<'_> {
         let pool = &subject.pool;
         let target = &pool.names.template;
         let mut problems = Problems::default();
-        let is_kamajis = subject.has_file || control_plane::is_kamajis(pool, objects);
+        let is_kamajis = control_plane::is_kamajis(subject, objects);
         if is_kamajis && !judge::is_generated(self.spec) {
             let comparison = self.compare(subject, objects, now, &mut problems, found);
             self.report(target, &comparison, &problems, found);
