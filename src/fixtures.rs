@@ -1,16 +1,14 @@
 //! A pool and its cluster for the tests that need no server, and the helpers that those tests share.
 
-use std::collections::HashMap;
 use std::fmt::Debug;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use stand::agent::run;
-use stand::programs;
-use tempfile::NamedTempFile;
+pub use stand::table::each_row;
+pub use stand::talosctl::{talos_reads, validate};
+pub use stand::text::{data_of, parse, read, scratch};
 
 use crate::agent::gather::{ObjectFiles, Objects, Survey};
 use crate::config::inputs::Inputs;
@@ -179,12 +177,6 @@ pub fn machine(values: &str) -> Value {
     outcome(values).accepted().config()["machine"].take()
 }
 
-/// The machineconfig that a template holds, as text.
-#[track_caller]
-pub fn data_of(template: &Value) -> &str {
-    template["spec"]["template"]["spec"]["data"].as_str().unwrap()
-}
-
 /// Fails the test with every row whose outcome is not the expected one.
 #[track_caller]
 pub fn assert_rows<T: PartialEq + Debug>(rows: impl IntoIterator<Item = (&'static str, T, T)>) {
@@ -197,91 +189,14 @@ pub fn assert_rows<T: PartialEq + Debug>(rows: impl IntoIterator<Item = (&'stati
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
-/// Runs `test` on each row, and then fails with every row on which it panicked.
-#[track_caller]
-pub fn each_row<Row: Debug>(rows: impl IntoIterator<Item = Row>, mut test: impl FnMut(Row)) {
-    let mut failed = Vec::new();
-    for row in rows {
-        // Only the start, since some rows hold megabytes.
-        let name: String = format!("{row:?}").chars().take(300).collect();
-        if catch_unwind(AssertUnwindSafe(|| test(row))).is_err() {
-            failed.push(name);
-        }
-    }
-    assert!(failed.is_empty(), "these rows failed:\n{}", failed.join("\n"));
-}
-
-/// Asserts that Talos accepts this machineconfig. talosctl is slow to start, so it sees each valid text only once.
-pub fn validate(config: &str) {
-    static SEEN: LazyLock<Mutex<HashMap<String, Arc<OnceLock<()>>>>> = LazyLock::new(Mutex::default);
-
-    let once = Arc::clone(SEEN.lock().unwrap().entry(config.to_owned()).or_default());
-    once.get_or_init(|| {
-        let file = scratch(config);
-        let mut talosctl = programs::command("talosctl");
-        talosctl.args(["validate", "-m", "cloud", "--strict", "-c"]);
-        run(talosctl.arg(file.path())).exits(0);
-    });
-}
-
-/// Merges the patches as CABPT would, has Talos validate the result, and returns its documents.
-pub fn talos_reads(template: &Value) -> Vec<Value> {
-    let config = scratch(data_of(template));
-    let patches = patch_files(template);
-    let output = scratch("");
-
-    let mut talosctl = programs::command("talosctl");
-    talosctl.args(["machineconfig", "patch"]).arg(config.path());
-    talosctl.arg("--output").arg(output.path());
-    for patch in &patches {
-        talosctl.arg(format!("--patch=@{}", patch.path().display()));
-    }
-    run(&mut talosctl).exits(0);
-
-    let merged = read(&output);
-    validate(&merged);
-    serde_saphyr::from_multiple_with_options(&merged, serde_saphyr::options! { strict_booleans: true }).unwrap()
-}
-
-/// The template's own patches, and one that changes nothing, since talosctl needs at least one.
-fn patch_files(template: &Value) -> Vec<NamedTempFile> {
-    let mut files = Vec::new();
-    if let Some(patches) = template["spec"]["template"]["spec"]["strategicPatches"].as_array() {
-        for patch in patches {
-            files.push(scratch(patch.as_str().unwrap()));
-        }
-    }
-    files.push(scratch("machine: {type: worker}"));
-    files
-}
-
-/// One YAML or JSON document. As in Talos, `on` and `no` are text.
-#[track_caller]
-pub fn parse(text: &str) -> Value {
-    serde_saphyr::from_str_with_options(text, serde_saphyr::options! { strict_booleans: true }).unwrap()
-}
-
 /// A path inside the repository.
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// The text of a file that must exist.
-pub fn read(path: impl AsRef<Path>) -> String {
-    let path = path.as_ref();
-    std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
-}
-
 /// The text of a file under `tests/fixtures`.
 pub fn fixture(name: &str) -> String {
     read(project("tests/fixtures").join(name))
-}
-
-/// A file with this content, which lasts until it is dropped.
-pub fn scratch(text: impl AsRef<[u8]>) -> NamedTempFile {
-    let file = NamedTempFile::new().unwrap();
-    std::fs::write(&file, text).unwrap();
-    file
 }
 
 /// `text` as other editors and shells save it, each with a name.

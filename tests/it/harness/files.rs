@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use stand::text::read;
 
 /// A path inside the repository.
 pub fn project(path: &str) -> PathBuf {
@@ -15,12 +15,6 @@ pub fn shared(path: &str) -> PathBuf {
     Path::new(&folder).join(path)
 }
 
-/// The text of a file that must exist.
-pub fn read(path: impl AsRef<Path>) -> String {
-    let path = path.as_ref();
-    std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
-}
-
 /// The text of a file under `tests/fixtures`.
 pub fn fixture(name: &str) -> String {
     read(project("tests/fixtures").join(name))
@@ -30,13 +24,6 @@ pub fn fixture(name: &str) -> String {
 pub fn paths_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap();
     entries.map(|entry| entry.unwrap().path()).collect()
-}
-
-/// A file with this content, which lasts until it is dropped.
-pub fn scratch(text: impl AsRef<[u8]>) -> NamedTempFile {
-    let file = NamedTempFile::new().unwrap();
-    std::fs::write(&file, text).unwrap();
-    file
 }
 
 /// The text of each block of code in this `language` on a page of the docs.

@@ -23,6 +23,9 @@ mod serve;
 mod server;
 mod site;
 mod stand;
+pub mod table;
+pub mod talosctl;
+pub mod text;
 mod wait;
 pub mod webhook;
 

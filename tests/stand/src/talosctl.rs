@@ -4,9 +4,12 @@ use std::collections::HashMap;
 use std::process::Command;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
+use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use super::*;
+use crate::agent::{Finished, run};
+use crate::programs;
+use crate::text::{data_of, read, scratch};
 
 /// Asserts that Talos accepts this machineconfig. talosctl is slow to start, so it sees each valid text only once.
 pub fn validate(config: &str) {
@@ -53,7 +56,7 @@ fn patch_files(template: &Value) -> Vec<NamedTempFile> {
     let mut files = Vec::new();
     if let Some(patches) = template["spec"]["template"]["spec"]["strategicPatches"].as_array() {
         for patch in patches {
-            files.push(scratch(patch.text()));
+            files.push(scratch(patch.as_str().unwrap()));
         }
     }
     files.push(scratch("machine: {type: worker}"));
