@@ -49,8 +49,6 @@ fn widen_map_values(schema: &mut Value) {
 fn widen_text(schema: &mut Value) {
     schema["type"] = json!(["string", "number", "boolean", "null"]);
     if let Some(Value::Array(choices)) = schema.get_mut("enum") {
-        // An optional enum has null already, and choices must be unique.
-        choices.retain(|choice| !choice.is_null());
         choices.push("".into());
         choices.push(Value::Null);
     }

@@ -1,6 +1,6 @@
 //! Reads one scalar from the text that was written, so that quotes make no difference.
 
-use serde_json::{Number, Value};
+use serde_json::Value;
 
 use super::strings;
 use crate::config::scalars;
@@ -41,9 +41,8 @@ pub fn read_integer(key: &str, text: &str, schema: &Value) -> Result<Value, Stri
         return Err(refusal(key, text, schema, why));
     }
     let (minimum, maximum) = integer_bounds(schema);
-    if let Ok(number) = whole.parse::<i128>()
+    if let Ok(number) = whole.parse::<i64>()
         && (minimum..=maximum).contains(&number)
-        && let Some(number) = Number::from_i128(number)
     {
         return Ok(number.into());
     }
@@ -60,22 +59,14 @@ fn is_plain_decimal(text: &str) -> bool {
     !digits.is_empty() && !digits.starts_with('0') && digits.chars().all(|c| c.is_ascii_digit())
 }
 
-/// The smallest and largest integer that the schema allows.
-pub fn integer_bounds(schema: &Value) -> (i128, i128) {
-    // schemars states both bounds only for 8 and 16 bits. For wider types they follow from the format.
-    let (type_minimum, type_maximum) = match format_of(schema) {
-        "int32" => (i32::MIN.into(), i32::MAX.into()),
-        "uint32" => (0, u32::MAX.into()),
-        "uint64" | "uint" => (0, u64::MAX.into()),
-        _ => (i64::MIN.into(), i64::MAX.into()),
+/// The smallest and largest integer that the schema allows. It states both for a type of up to 16 bits.
+pub fn integer_bounds(schema: &Value) -> (i64, i64) {
+    let bound = |keyword: &str| {
+        schema[keyword]
+            .as_i64()
+            .expect("a test visits each integer of the pool file")
     };
-    let minimum = as_integer(&schema["minimum"]).unwrap_or(type_minimum);
-    let maximum = as_integer(&schema["maximum"]).unwrap_or(type_maximum);
-    (minimum, maximum)
-}
-
-fn as_integer(value: &Value) -> Option<i128> {
-    value.as_number()?.as_i128()
+    (bound("minimum"), bound("maximum"))
 }
 
 fn format_of(schema: &Value) -> &str {

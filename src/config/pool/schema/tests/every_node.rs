@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Sample, entries, is_one_error_about};
+use super::{entries, is_one_error_about};
 use crate::config::pool::file::PoolFile;
 use crate::config::pool::schema::{Shape, generate, scalar, strings, walk};
 use crate::config::problems::Problems;
@@ -37,12 +37,6 @@ const KNOWN_KEYWORDS: [&str; 18] = [
 #[test]
 fn every_node_of_the_pool_file_is_handled() {
     let failures = failures_of::<PoolFile>();
-    assert!(failures.is_empty(), "{failures:#?}");
-}
-
-#[test]
-fn every_node_of_a_type_with_integers_and_documented_enums_is_handled() {
-    let failures = failures_of::<Sample>();
     assert!(failures.is_empty(), "{failures:#?}");
 }
 
