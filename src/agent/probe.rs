@@ -8,7 +8,7 @@ use secrecy::ExposeSecret;
 use url::Url;
 
 use crate::agent::permissions::{self, JOINING_NEEDS};
-use crate::client::{Api, ApiError, Deadline, connect};
+use crate::client::{Api, ApiError, Deadline, connect, is_about_certificate};
 use crate::config::judge::Join;
 use crate::support::certificate::Certificate;
 use crate::support::failure::Advice;
@@ -66,7 +66,7 @@ async fn greet_trustd(join: &Join, deadline: &Deadline) -> Outcome {
     let mut url = endpoint(join)?;
     url.set_port(Some(TRUSTD_PORT)).expect("an https URL can have a port");
     let mut server = Server::at(url, join.address, "trustd");
-    if join.dials_trustd_by_address {
+    if join.dials_trustd_by_address() {
         server.name = None;
     }
     let api = server.client(server.config(&join.talos_cas)?, deadline)?;
@@ -132,7 +132,7 @@ impl Server {
     }
 
     fn unreached(&self, cause: &str, fix_of_certificate: &str) -> Advice {
-        if cause.contains("invalid peer certificate") {
+        if is_about_certificate(cause) {
             let problem = format!("shows a certificate that a worker refuses: {cause}");
             return self.fault(&problem, fix_of_certificate);
         }

@@ -5,7 +5,7 @@ use tracing::Instrument;
 
 use crate::agent::bootstrap::{pki, tenant};
 use crate::agent::execute::{Action, Change, Wake, Writer, deployment, mutation, prune, rollout, template};
-use crate::agent::gather::{self, IfMissing, Live, Objects, Survey, cluster};
+use crate::agent::gather::{self, IfMissing, Live, LiveTemplate, Objects, Survey, cluster};
 use crate::agent::plan::{self, diff};
 use crate::agent::report::{Report, event};
 use crate::client::{Api, Stop};
@@ -148,7 +148,8 @@ impl Reconciler<'_> {
         let Pool { file, names, .. } = self.pool;
         let writer = &mut self.writer;
 
-        let live = Live::of(names, &self.objects, inputs)?;
+        let stored = LiveTemplate::of(names, &self.objects)?;
+        let live = Live::of(names, &self.objects, inputs, stored.as_ref());
         let plan = plan::plan(desired, &live, writer.api.server_time());
         let ours = &writer.memory.digest_in_place;
         if plan.changes_config && ours.is_some() && plan::live_digest(&live) != *ours {

@@ -105,7 +105,7 @@ impl ApiError {
     pub(super) fn from_transport(error: &dyn std::error::Error, verb: &str, target: &Target) -> Self {
         let cause = innermost_cause(error);
         let message = format!("cannot {verb} {target}: {}", secrets::server_message(&cause));
-        if cause.contains("invalid peer certificate") {
+        if is_about_certificate(&cause) {
             Self::UntrustedServer(message)
         } else {
             Self::Unanswered(message)
@@ -121,6 +121,11 @@ impl ApiError {
     pub(super) fn deserves_grace(&self) -> bool {
         matches!(self, Self::Forbidden(_) | Self::Unauthorized | Self::UntrustedServer(_))
     }
+}
+
+/// Whether a connection failed because we refused the server's certificate.
+pub fn is_about_certificate(cause: &str) -> bool {
+    cause.contains("invalid peer certificate")
 }
 
 /// The layers above it say only that a connection failed.

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 pub use deadline::Deadline;
 pub use decision::{Decision, Stop};
-pub use error::{ApiError, CABPT_WEBHOOK, describe_rule};
+pub use error::{ApiError, CABPT_WEBHOOK, describe_rule, is_about_certificate};
 use http::HeaderValue;
 use http::header::CONTENT_TYPE;
 use jiff::Timestamp;

@@ -43,6 +43,8 @@ pub struct Known<'a> {
     /// Each address at which workers may be meant to reach the apiserver.
     pub addresses: &'a [IpAddr],
     pub port: Option<u16>,
+    /// What the run that stores the config also puts in the certSANs.
+    pub added_name: Option<&'a str>,
     pub control_plane: Option<&'a Object>,
     pub network: Option<&'a Network>,
     pub talos_ca: Option<&'a Authority>,
@@ -53,10 +55,11 @@ pub struct Known<'a> {
 
 impl Inputs {
     /// All of it, for the judge.
-    pub fn known(&self) -> Known<'_> {
+    pub fn known<'a>(&'a self, added_name: &'a str) -> Known<'a> {
         Known {
             addresses: std::slice::from_ref(&self.address),
             port: Some(self.port),
+            added_name: Some(added_name),
             control_plane: Some(&self.control_plane),
             network: Some(&self.network),
             talos_ca: Some(&self.talos_ca),

@@ -8,7 +8,7 @@ pub use crate::config::node_rules::{Comparison, Difference, Join};
 use crate::config::pool::file::{PoolFile, Talos};
 use crate::config::pool::{machine_config, patches};
 use crate::config::problems::Problems;
-use crate::config::talos::{Merged, Patch};
+use crate::config::talos::{Decoder, Merged, Patch, refuse_merge_keys};
 
 /// A config before CABPT has merged its patches, with what it was made from.
 pub struct Case<'a> {
@@ -58,9 +58,9 @@ pub fn judge_stored(spec: &Value, pool: &PoolFile, known: &Known<'_>, problems: 
     let release = serde_json::from_value(spec["talosVersion"].clone()).ok();
     let version = release.or(pool.talos.version.clone());
     // A stored config has no placeholders.
-    let data = spec["data"].as_str().unwrap_or_default().replace('$', "$$");
+    let data = spec["data"].as_str().unwrap_or_default();
     let file = PoolFile {
-        machine_config: (!is_generated(spec)).then_some(data),
+        machine_config: (!is_generated(spec)).then(|| data.replace('$', "$$")),
         is_talos_unknown: version.is_none(),
         talos: Talos {
             version,
@@ -76,6 +76,8 @@ pub fn judge_stored(spec: &Value, pool: &PoolFile, known: &Known<'_>, problems: 
     let Some(config) = config else {
         return Comparison::default();
     };
+    let cabpt = Decoder::of_cabpt(file.cabpt_talos_minor(), file.talos_version());
+    refuse_merge_keys("data", data, &cabpt, problems);
     let filled = config.fill(&[], &file, &mut Problems::default());
     let case = Case {
         file: &file,
@@ -90,9 +92,4 @@ pub fn judge_stored(spec: &Value, pool: &PoolFile, known: &Known<'_>, problems: 
 /// Whether CABPT makes a config and a PKI of its own for this spec, and ignores its `data`.
 pub fn is_generated(spec: &Value) -> bool {
     spec["generateType"] != "none"
-}
-
-/// What a worker from this spec would join with. Empty if CABPT could make no config of it.
-pub fn join_of(spec: &Value, pool: &PoolFile) -> Join {
-    judge_stored(spec, pool, &Known::default(), &mut Problems::default()).join
 }

@@ -10,6 +10,8 @@ use crate::support::yaml::is_blank;
 
 /// Where a template holds the spec that each Machine's `TalosConfig` copies.
 pub const TEMPLATE_SPEC: &str = "/spec/template/spec";
+/// In bytes. etcd stores 1.5 MiB at most, and each Machine's bootstrap Secret 1 MiB.
+pub const LARGEST_SPEC: usize = 1_000_000;
 
 /// A spec with its YAML parsed, its keys sorted, its empty fields dropped and its registries inline.
 ///

@@ -11,4 +11,5 @@ pub mod secrets;
 pub mod spelling;
 pub mod terminal;
 pub mod text_file;
+pub mod words;
 pub mod yaml;

@@ -79,10 +79,18 @@ fn a_worker_with_only_its_machineconfig_can_join() {
     }
     site.check(BOTH).exits(0).says("is in place in the tenant cluster");
 
+    // A binding that was deleted is noticed, although a Node registers without it.
+    let bindings = "/apis/rbac.authorization.k8s.io/v1/namespaces/default/rolebindings";
+    tenant
+        .admin
+        .delete(&format!("{bindings}/talos:node-apiserver-endpoint-discovery"));
+    site.check(BOTH).exits(1).says("is missing or was changed");
+    site.apply(BOTH).did("configured");
+
     // A token that was changed is noticed.
     let other_secret = json!({"data": {"token-secret": encode("0000000000000000")}});
     tenant.admin.patch(&token_path, &other_secret);
-    site.check(BOTH).exits(1).says("in the tenant cluster differs");
+    site.check(BOTH).exits(1).says("in the tenant cluster, differs");
 
     // A token that was deleted is noticed, and put back.
     tenant.admin.delete(&token_path);
@@ -90,7 +98,7 @@ fn a_worker_with_only_its_machineconfig_can_join() {
     preview
         .says("would apply Secret kube-system/bootstrap-token-")
         .omits(token_secret);
-    site.check(BOTH).exits(1).says("in the tenant cluster is missing");
+    site.check(BOTH).exits(1).says("in the tenant cluster, is missing");
     let _watcher = site.agent("watch", BOTH).by_account("least").start();
     until("watch to restore the token", || tenant.admin.get(&token_path));
 }

@@ -31,6 +31,18 @@ fn a_template_of_ones_own_is_adopted_and_then_follows_the_cluster() {
 }
 
 #[test]
+fn watch_follows_the_cluster_with_it() {
+    let site = STAND.site();
+    let mut watcher = site.agent("watch", &pool_file("")).start();
+    watcher.await_log("done: create");
+
+    let address = site.move_address();
+
+    watcher.await_log("done: replace");
+    assert_eq!(site.address_in_config(), address);
+}
+
+#[test]
 fn its_own_secrets_are_masked_and_so_are_the_clusters_wherever_it_puts_them() {
     let site = STAND.site();
     let with_secrets = |password: &str| {

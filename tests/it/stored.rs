@@ -22,6 +22,10 @@ fn a_template_that_makes_no_node_is_a_broken_step_with_or_without_a_pool_file() 
     let patches = |text: &str| ("strategicPatches", json!([text]));
     let rows = [
         (("data", json!("machine: [")), "data: is not valid YAML"),
+        (
+            ("data", json!("machine: {<<: {type: worker}}")),
+            "data.machine.<<: is a merge key",
+        ),
         (("data", json!("")), "data: has no document with `machine`"),
         (
             ("generateType", json!("worker")),
@@ -86,21 +90,77 @@ fn a_stale_address_is_given_beside_the_clusters() {
     );
 }
 
+/// Asserts what `status` answers, and that its cause holds these words.
+#[track_caller]
+fn assert_answer(site: &Site, can_scale: Option<bool>, words: &str) {
+    let row = row(site);
+    assert_eq!(row["canScale"], json!(can_scale), "{row}");
+    assert!(row["cause"].as_str().unwrap_or_default().contains(words), "{row}");
+}
+
+fn put_trustd_for(site: &Site, names: &[&str]) {
+    site.put_secret(TRUSTD, &[("tls.crt", &site.talos_ca.issue(names).certificate)]);
+}
+
+/// A site whose workers dial `url`. Their hosts file gives the cluster's address to api.internal.
+fn site_that_dials(url: &str) -> Site<'static> {
+    site_with(|spec| {
+        let mut config = parse(spec["data"].text());
+        config["cluster"]["controlPlane"]["endpoint"] = url.into();
+        config["machine"]["network"]["extraHostEntries"][0]["aliases"] = json!(["api.internal"]);
+        spec["data"] = config.to_string().into();
+    })
+}
+
 #[test]
 #[ignore = "slow: runs the agent many times"]
-fn an_endpoint_that_the_cluster_is_not_known_to_serve_is_unknown() {
-    let endpoint = |url: &str| json!({"cluster": {"controlPlane": {"endpoint": url}}}).to_string();
-    let site = site_with(|spec| spec["strategicPatches"] = json!([endpoint("https://api.example.com:6443")]));
-    let doubted = row(&site);
-    assert_eq!(doubted["canScale"], Value::Null, "{doubted}");
-    assert!(
-        doubted["cause"].text().contains("dials api.example.com:6443"),
-        "{doubted}"
-    );
+fn both_certificates_must_cover_the_name_that_the_template_dials() {
+    each_row(["api.example.com", "api.internal"], |name| {
+        let site = site_that_dials(&format!("https://{name}:6443"));
+        put_trustd_for(&site, &[name]);
+        assert_answer(&site, None, &format!("dials {name}:6443"));
 
-    site.set_cert_sans(&["api.example.com"]);
+        site.set_cert_sans(&[name]);
+        assert_answer(&site, Some(true), "");
 
-    assert_eq!(row(&site)["canScale"], true);
+        site.put_good_trustd();
+        assert_answer(&site, None, &format!("does not cover {name}"));
+    });
+}
+
+#[test]
+fn a_known_name_with_another_port_is_unknown() {
+    let site = site_that_dials("https://api.example.com:9999");
+    put_trustd_for(&site, &["api.example.com"]);
+    site.set_cert_sans(&["*.example.com"]);
+
+    assert_answer(&site, None, "dials api.example.com:9999");
+}
+
+#[test]
+#[ignore = "slow: runs the agent many times"]
+fn trustd_must_cover_the_address_where_the_templates_own_talos_dials_that() {
+    let site = site_with(|spec| spec["talosVersion"] = "v1.12.2".into());
+    let address = site.address();
+    assert_answer(&site, None, &format!("does not cover {address}"));
+
+    put_trustd_for(&site, &[&address]);
+
+    assert_answer(&site, Some(true), "");
+}
+
+#[test]
+#[ignore = "slow: runs the agent many times"]
+fn what_the_judge_cannot_tell_is_unknown() {
+    let json_patch = json!([{"op": "replace", "path": "/cluster/token", "value": "aaaaaa.bbbbbbbbbbbbbbbb"}]);
+    let site = site_with(|spec| spec["configPatches"] = json_patch);
+    assert_answer(&site, None, "has configPatches");
+
+    let site = site_with(|spec| {
+        spec["talosVersion"] = "v1.14.0".into();
+        spec["strategicPatches"] = json!(["machine: {notYetInvented: true}"]);
+    });
+    assert_answer(&site, None, "if CABPT embeds Talos 1.13");
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use jiff::Timestamp;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
@@ -13,10 +12,9 @@ use crate::agent::execute::{Change, Writer};
 use crate::agent::gather::{self, IfMissing, Objects};
 use crate::client::{Api, ApiError, Expect, MANAGER, Stop};
 use crate::config::inputs::Tokens;
-use crate::config::pool::{AdminKubeconfig, Pool};
-use crate::support::failure::{Advice, Failure, Reason};
+use crate::config::pool::AdminKubeconfig;
+use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::{self, Target};
-use crate::support::object::{Fields, Object};
 
 const ROLE: &str = "talos:node-apiserver-endpoint-discovery";
 /// How long a caller that does not wait gives the tenant, so that `watch` stays free for the template.
@@ -59,7 +57,7 @@ async fn await_kubeconfig(api: &Api, place: &AdminKubeconfig, read: &Objects) ->
 }
 
 async fn apply_all(tenant: &Api, writer: &mut Writer<'_>, tokens: &Tokens) -> Result<(), Stop> {
-    for (target, mut body) in wanted_objects(tokens) {
+    for (target, mut body) in [bootstrap_token(tokens), endpoint_role(), endpoint_role_binding()] {
         let live = tenant.get(&target).await.map_err(in_tenant)?;
         let expect = match &live {
             Some(live) if has_all_fields(&live.data, &body) => continue,
@@ -74,29 +72,15 @@ async fn apply_all(tenant: &Api, writer: &mut Writer<'_>, tokens: &Tokens) -> Re
     Ok(())
 }
 
-/// For `check`: each object that workers need in the tenant, and what is wrong with it.
-pub async fn inspect(api: &Api, pool: &Pool, objects: &Objects) -> Result<Vec<(Target, Option<Advice>)>, Failure> {
-    let tokens = gather::tokens(pool, objects, "without it the tenant's token cannot be verified")?;
-    let tenant = connect(&api.within(SHORT_TIMEOUT), &pool.names.admin_kubeconfig, objects).await?;
-
+/// For `check`: the endpoint Role and its binding, and whether each is in place. A Node registers without them.
+pub async fn endpoint_access(tenant: &Api) -> Result<Vec<(Target, bool)>, ApiError> {
     let mut states = Vec::new();
-    for (target, body) in wanted_objects(&tokens) {
-        let fault = |state: &str, fix: &str| Some(Advice::new(format!("{target} in the tenant cluster {state}"), fix));
-        let fault = match tenant.get(&target).await.map_err(in_tenant)? {
-            None => fault("is missing", "run apply"),
-            Some(live) if !has_all_fields(&live.data, &body) => fault("differs from what workers need", "run apply"),
-            Some(live) if has_expired(&live) => fault("has expired", "delete it and run apply"),
-            Some(_) => None,
-        };
-        states.push((target, fault));
+    for (target, body) in [endpoint_role(), endpoint_role_binding()] {
+        let live = tenant.get(&target).await?;
+        let is_in_place = live.is_some_and(|live| has_all_fields(&live.data, &body));
+        states.push((target, is_in_place));
     }
     Ok(states)
-}
-
-/// Whether the tenant no longer accepts this bootstrap token.
-pub fn has_expired(token: &Object) -> bool {
-    let expiration = token.secret_text("expiration").unwrap_or_default();
-    expiration.parse().is_ok_and(|end: Timestamp| end < Timestamp::now())
 }
 
 /// Words an error as the tenant's. One that does not answer is worth waiting for.
@@ -106,10 +90,6 @@ pub fn in_tenant(error: ApiError) -> Failure {
     }
     let problem = format!("the tenant apiserver is not answering: {error}");
     Reason::Waiting.because(problem, "check the control plane's Pods and the network path to them")
-}
-
-fn wanted_objects(tokens: &Tokens) -> [(Target, Value); 3] {
-    [bootstrap_token(tokens), endpoint_role(), endpoint_role_binding()]
 }
 
 fn bootstrap_token(tokens: &Tokens) -> (Target, Value) {

@@ -10,7 +10,7 @@ use crate::agent::gather::{self, IfMissing};
 use crate::agent::plan::rollout::{self, RolloutStep};
 use crate::agent::probe;
 use crate::client::{self, Api, Stop};
-use crate::config::judge::{self, Join};
+use crate::config::judge::Join;
 use crate::config::pool::file::PoolFile;
 use crate::config::render::Desired;
 use crate::support::failure::{Advice, Failure, Reason};
@@ -46,11 +46,10 @@ pub async fn await_probe(
     if !file.probe || !is_due || api.dry_run {
         return Ok(());
     }
-    let join = judge::join_of(&desired.spec, file);
-    let Err(failure) = probe_once(api, &join).await else {
+    let Err(failure) = probe_once(api, &desired.join).await else {
         return Ok(());
     };
-    let until_passed = until_probe_passes(api, &join, failure.clone());
+    let until_passed = until_probe_passes(api, &desired.join, failure.clone());
     Err(gather::wait_out(failure, if_missing, until_passed).await)
 }
 

@@ -18,6 +18,7 @@ use crate::config::version::Version;
 use crate::support::failure::{self, Advice, Failure, Reason};
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
+use crate::support::words::list;
 
 const FROM_PARENT: &str = "install the parent cluster's chart, or set bootstrap.pki";
 
@@ -179,7 +180,7 @@ impl Surveyor<'_> {
         let target = &self.pool.names.control_plane;
         let addresses = self.or_error(cluster_dns::declared(target, control_plane))?;
         if !addresses.is_empty() {
-            self.note_good(format!("the tenant's DNS Service is at {}", join(&addresses)));
+            self.note_good(format!("the tenant's DNS Service is at {}", list(&addresses)));
         }
         Some(addresses)
     }
@@ -187,15 +188,15 @@ impl Surveyor<'_> {
     fn nameservers(&mut self) -> Option<Vec<IpAddr>> {
         let servers = self.or_error(nameservers(self.pool, self.objects))?;
         if !servers.is_empty() {
-            self.note_good(format!("workers resolve through {}", join(&servers)));
+            self.note_good(format!("workers resolve through {}", list(&servers)));
         }
         Some(servers)
     }
 
     fn network(&mut self) -> Option<Network> {
         let network = self.or_error(network(self.pool, self.objects))?;
-        let pods = join(&network.pod_subnets);
-        let services = join(&network.service_subnets);
+        let pods = list(&network.pod_subnets);
+        let services = list(&network.service_subnets);
         self.note_good(format!("Pods use {pods} and Services {services}"));
         Some(network)
     }
@@ -270,11 +271,6 @@ impl Surveyor<'_> {
             self.note_good(format!("kubelet {kubelet} may join a control plane at {server}"));
         }
     }
-}
-
-fn join<T: ToString>(items: &[T]) -> String {
-    let texts: Vec<String> = items.iter().map(ToString::to_string).collect();
-    texts.join(", ")
 }
 
 /// From the instance type if the pool has one. Fails if the kubelet's reservations do not fit that.

@@ -13,7 +13,7 @@ use crate::support::secrets;
 /// What a plan compares the desired state with.
 pub struct Live<'a> {
     /// `None` if it is missing.
-    pub template: Option<LiveTemplate<'a>>,
+    pub template: Option<&'a LiveTemplate<'a>>,
     pub control_plane: &'a Object,
     /// A failed read is kept, because only some plans need this object.
     pub deployment: Result<Option<&'a Object>, ApiError>,
@@ -25,18 +25,25 @@ pub struct LiveTemplate<'a> {
     pub spec: ParsedSpec,
 }
 
-impl<'a> Live<'a> {
-    /// Fails if the template could not be read.
-    pub fn of(names: &Names, objects: &'a Objects, inputs: &'a Inputs) -> Result<Self, ApiError> {
-        let template = objects.optional(&names.template)?.map(|object| LiveTemplate {
+impl<'a> LiveTemplate<'a> {
+    /// `None` if it is missing. Fails if it could not be read.
+    pub fn of(names: &Names, objects: &'a Objects) -> Result<Option<Self>, ApiError> {
+        let parse = |object: &'a Object| Self {
             object,
             spec: read_stored_spec(object.at(TEMPLATE_SPEC)),
-        });
-        Ok(Self {
+        };
+        Ok(objects.optional(&names.template)?.map(parse))
+    }
+}
+
+impl<'a> Live<'a> {
+    /// The `template` comes parsed, since `check` has other uses for that.
+    pub fn of(names: &Names, objects: &'a Objects, inputs: &'a Inputs, template: Option<&'a LiveTemplate<'a>>) -> Self {
+        Self {
             template,
             control_plane: &inputs.control_plane,
             deployment: objects.optional(&names.machine_deployment),
-        })
+        }
     }
 
     /// Whether the template exists, and makes other nodes than `spec` would.

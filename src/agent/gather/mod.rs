@@ -21,7 +21,7 @@ mod wait;
 pub use credentials::{authority, tokens};
 pub use from_files::ObjectFiles;
 pub use inputs::Survey;
-pub use live::{Live, read_stored_spec};
+pub use live::{Live, LiveTemplate, read_stored_spec};
 pub use network::{KAMAJI_SUBNETS, apiserver_address, declared_subnets, network};
 pub use objects::Objects;
 pub use pause::{is_paused, pauses};

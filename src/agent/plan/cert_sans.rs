@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::client::MANAGER;
 use crate::config::pool::file::CertSans;
 use crate::config::render::NeededSans;
+use crate::support::certificate;
 use crate::support::failure::Advice;
 use crate::support::object::{Fields, Object};
 
@@ -122,9 +123,7 @@ pub fn why_left_alone(needed: &NeededSans, control_plane: &Object) -> Option<Str
 /// What is wrong, if the list lacks an entry that workers need.
 pub fn missing_essential(needed: &NeededSans, control_plane: &Object) -> Option<Advice> {
     let host = needed.essential.as_ref()?;
-    let (_, domain) = host.split_once('.')?;
-    let covers = |entry: &&str| entry.eq_ignore_ascii_case(host) || entry.strip_prefix("*.") == Some(domain);
-    if control_plane.texts(LIST).iter().any(covers) {
+    if certificate::covers(&control_plane.texts(LIST), host) {
         return None;
     }
     let name = control_plane.name_any();

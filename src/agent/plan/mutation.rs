@@ -9,6 +9,7 @@ use crate::config::parsed_spec::ParsedSpec;
 use crate::support::failure::Advice;
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
+use crate::support::words::some_of;
 
 /// `<digest of the spec that was sent>:<digest of the spec that was stored>`.
 pub const ANNOTATION: &str = "talos-reconcile/mutated";
@@ -31,12 +32,8 @@ pub fn rendered_digest<'a>(template: &'a Object, stored: &ParsedSpec) -> Option<
 pub fn warning(template: &Target, sent: &ParsedSpec, stored: &ParsedSpec) -> Advice {
     let mut paths = Vec::new();
     find_differences("spec", sent.as_json(), stored.as_json(), &mut paths);
-    if paths.len() > MOST_PATHS_NAMED {
-        let rest = paths.split_off(MOST_PATHS_NAMED);
-        paths.push(format!("and {} more", rest.len()));
-    }
     Advice::new(
-        format!("admission changes {template} at {}", paths.join(", ")),
+        format!("admission changes {template} at {}", some_of(&paths, MOST_PATHS_NAMED)),
         format!(
             "make sure that workers can join with that, and if the mutating webhook has changed, remove the \
              annotation {ANNOTATION}"

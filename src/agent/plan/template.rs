@@ -11,7 +11,7 @@ use crate::support::failure::{Failure, Reason};
 use crate::support::object::{Fields, Object};
 use crate::support::yaml::is_blank;
 
-/// Marks what Cluster API has made from a `ClusterClass`.
+/// Marks what Cluster API has made from a `ClusterClass`. The class's own templates have it as an owner instead.
 const TOPOLOGY_LABEL: &str = "topology.cluster.x-k8s.io/owned";
 
 /// What the template needs.
@@ -79,9 +79,10 @@ pub(super) fn plan<'a>(
 pub(super) fn refuse_if_foreign(desired: &Desired, template: &Object) -> Option<Failure> {
     let refuse =
         |whose: &str, fix: &str| Some(Reason::ForeignTemplate.because(format!("{} {whose}", desired.target), fix));
-    if template.label(TOPOLOGY_LABEL).is_some() {
+    let mut owners = template.owner_references().iter();
+    if template.label(TOPOLOGY_LABEL).is_some() || owners.any(|owner| owner.kind == "ClusterClass") {
         let fix = "leave it to that, or give this pool a MachineDeployment and a template.name of its own";
-        return refuse("belongs to a ClusterClass, whose controller makes and names it", fix);
+        return refuse("belongs to a ClusterClass", fix);
     }
     let rename = "rename this pool, or give it its own template.name";
     let controller = template.owner_references().iter().find(|owner| is_controller(owner));

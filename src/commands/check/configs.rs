@@ -6,7 +6,7 @@ use kube::ResourceExt;
 
 use super::machine::Machine;
 use super::{Findings, Topic};
-use crate::agent::gather::{Objects, read_stored_spec};
+use crate::agent::gather::{LiveTemplate, read_stored_spec};
 use crate::agent::plan::{rollout, upgrade};
 use crate::client::{Api, ApiError};
 use crate::config::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
@@ -32,17 +32,13 @@ struct Config {
 
 impl Configs {
     /// Asks nothing where there is no Machine.
-    pub async fn read(api: &Api, names: &Names, objects: &Objects, machines: &[&Machine]) -> Self {
-        let template = objects.present(&names.template);
-        let stored = template.map(|template| template.at(TEMPLATE_SPEC));
-        let template = stored.map(read_stored_spec);
+    pub async fn read(api: &Api, names: &Names, template: Option<&LiveTemplate<'_>>, machines: &[&Machine]) -> Self {
+        let stored = template.map(|template| template.object.at(TEMPLATE_SPEC));
+        let template = template.map(|template| &template.spec);
         let summarise = |config: &Object| {
             // Most are exact copies, which need not be parsed again.
             let own_spec = (Some(config.at("/spec")) != stored).then(|| read_stored_spec(config.at("/spec")));
-            Some((
-                config.name_any(),
-                Config::of(config, own_spec.as_ref(), template.as_ref()),
-            ))
+            Some((config.name_any(), Config::of(config, own_spec.as_ref(), template)))
         };
 
         let wanted: BTreeSet<&str> = machines.iter().map(|machine| machine.config.as_str()).collect();
@@ -53,7 +49,7 @@ impl Configs {
         }
         Self {
             by_name: listed.map(HashMap::from_iter),
-            template_kubelet: template.as_ref().and_then(ParsedSpec::kubelet_version),
+            template_kubelet: template.and_then(ParsedSpec::kubelet_version),
         }
     }
 

@@ -35,7 +35,6 @@ pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut
         Some(None) => found.broken(format!("{target} does not exist"), "install the parent cluster"),
         None => {}
     }
-    trustd::examine(subject, objects, now, found.about(Topic::Trustd));
     if subject.has_file {
         cert_sans(pool, objects, found.about(Topic::CertSans));
     }

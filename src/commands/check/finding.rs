@@ -162,7 +162,7 @@ impl Findings {
         self.steps.values().any(|state| *state == Some(State::Broken))
     }
 
-    /// The findings in the order in which they were added, and the state of each step.
+    /// The findings in the order of their topics, and the state of each step.
     pub fn finish(mut self) -> Verdict {
         let is_explained = self.steps.values().any(|state| *state > Some(State::Holds));
         let unshown = self.steps.iter().find(|(_, state)| state.is_none());
@@ -170,6 +170,7 @@ impl Findings {
             let problem = format!("nothing shows that the step `{}` holds", step.name());
             self.about(step).unknown(problem, "see `check --verbose`");
         }
+        self.list.sort_by_key(|finding| finding.topic);
         let steps = self.steps.into_iter();
         Verdict {
             findings: self.list,

@@ -1,13 +1,13 @@
 //! Checks the Flux releases, whose failures a later success hides.
 
 use super::Findings;
+use super::condition::Condition;
 use crate::agent::gather::Objects;
 use crate::agent::permissions;
 use crate::client::ApiError;
 use crate::config::pool::Pool;
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
-use crate::support::secrets;
 
 /// Says nothing of a release that does not exist, since only Cozystack's have these names.
 pub fn releases(pool: &Pool, objects: &Objects, found: &mut Findings) {
@@ -27,14 +27,11 @@ pub fn releases(pool: &Pool, objects: &Objects, found: &mut Findings) {
 }
 
 fn readiness(target: &Target, release: &Object, found: &mut Findings) {
-    let conditions = release.items("/status/conditions");
-    let ready = conditions.iter().find(|condition| condition["type"] == "Ready");
-    if ready.is_some_and(|ready| ready["status"] == "True") {
-        found.ok(format!("{target} is Ready"));
-        return;
-    }
-    let message = ready.and_then(|ready| ready["message"].as_str());
-    let why = secrets::server_message(message.unwrap_or("Flux has not reconciled it"));
+    let why = match Condition::first(release, &["Ready"]) {
+        Some(ready) if ready.is_true => return found.ok(format!("{target} is Ready")),
+        Some(ready) => ready.words,
+        None => "Flux has not reconciled it".to_owned(),
+    };
     found.fault(format!("{target} is not Ready: {why}"), see_details(target));
 }
 

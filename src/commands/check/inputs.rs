@@ -8,6 +8,7 @@ use crate::agent::gather::{self, KAMAJI_SUBNETS, Objects, Survey};
 use crate::config::inputs::Inputs;
 use crate::config::pool::Pool;
 use crate::support::object::Fields;
+use crate::support::words::list;
 
 /// Says where the file came from, and what is doubtful in it.
 pub fn pool_file(subject: &Subject, found: &mut Findings) {
@@ -91,7 +92,11 @@ pub fn subnets(pool: &Pool, objects: &Objects, found: &mut Findings) {
             found.ok(format!("the subnets for {part} are those of {target}"));
         } else {
             found.warning(
-                format!("network.{key} differs from the {} of {target}", blocks.join(", ")),
+                format!(
+                    "network.{key} differs from the {} of {target}: it has {}",
+                    list(blocks),
+                    list(used)
+                ),
                 "remove that key, or workers may derive the wrong cluster addresses",
             );
         }

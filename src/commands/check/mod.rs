@@ -28,7 +28,7 @@ pub use topic::{State, Topic};
 use tracing::Instrument;
 pub use verdict::Verdict;
 
-use crate::agent::gather::{Objects, cluster};
+use crate::agent::gather::{LiveTemplate, Objects, cluster};
 use crate::agent::{permissions, probe};
 use crate::client::{Api, ApiError};
 use crate::config::judge::Join;
@@ -128,15 +128,6 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
         };
     }
     let is_kamajis = control_plane::is_kamajis(subject, &objects);
-    let join = is_full.then(|| stored::join(pool, &objects)).flatten();
-    let machines = listed.staying();
-    let (references, configs, tenant, probed) = tokio::join!(
-        deployment::References::read(api, names, &objects),
-        Configs::read(api, names, &objects, &machines),
-        tenant::Answers::read(api, pool, &objects, join.as_ref().filter(|_| is_kamajis), &machines),
-        probe_if_asked(api, depth, join.as_ref()),
-    );
-
     let now = Timestamp::now();
     let lacks_template = matches!(objects.optional(&names.template), Ok(None));
     let mut found = Findings::asking(&steps(depth, is_kamajis));
@@ -155,16 +146,27 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
     if subject.has_file {
         inputs::subnets(pool, &objects, found.about(Topic::Subnets));
     }
+    let stored = LiveTemplate::of(names, &objects).unwrap_or_default();
+    let (template, join) = template::examine(subject, &objects, stored.as_ref(), inputs.as_ref(), now, &mut found);
+
+    let machines = listed.staying();
+    let join_to_verify = join.as_ref().filter(|_| is_full && is_kamajis);
+    let (references, configs, tenant, probed) = tokio::join!(
+        deployment::References::read(api, names, &objects),
+        Configs::read(api, names, stored.as_ref(), &machines),
+        tenant::ask(api, pool, join_to_verify, &machines),
+        probe_if_asked(api, depth, join.as_ref()),
+    );
     if is_kamajis {
         control_plane::examine(subject, &objects, now, &mut found);
+        trustd::examine(subject, &objects, join.as_ref(), now, found.about(Topic::Trustd));
     } else {
         control_plane::of_another_provider(pool, &objects, now, found.about(Topic::Apiserver));
     }
-    let template = template::examine(subject, &objects, inputs.as_ref(), now, &mut found);
     let kubelet = configs.template_kubelet.as_ref();
     references.deployment(names, &objects, kubelet, found.about(Topic::Deployment));
     references.infrastructure(names, &objects, now, found.about(Topic::Infrastructure));
-    tenant.report(!probed.is_empty(), found.about(Topic::Tenant));
+    tenant::report(tenant, !probed.is_empty(), found.about(Topic::Tenant));
     for outcome in probed {
         match outcome {
             Ok(shown) => found.about(Topic::Probe).holds(shown),

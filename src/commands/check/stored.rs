@@ -9,13 +9,14 @@ use super::{Findings, State, Subject, control_plane};
 use crate::agent::gather::{self, Objects, cluster};
 use crate::config::inputs::{Authority, Known};
 use crate::config::judge::{self, Comparison, Join};
-use crate::config::parsed_spec::TEMPLATE_SPEC;
+use crate::config::pool::SecretKey;
 use crate::config::pool::reservations::NodeSize;
-use crate::config::pool::{Pool, SecretKey};
 use crate::config::problems::Problems;
+use crate::config::version::Version;
 use crate::support::failure::{Advice, Failure};
 use crate::support::kinds::Target;
 use crate::support::object::Fields;
+use crate::support::yaml::is_blank;
 
 const CONTROL_PLANE_ADDRESSES: [&str; 3] = [
     "/spec/controlPlaneEndpoint/host",
@@ -24,7 +25,7 @@ const CONTROL_PLANE_ADDRESSES: [&str; 3] = [
 ];
 const FIX: &str = "run apply, or whatever else writes that template";
 const IF_MISSING: &str = "create it, or give `check` a pool file that names another under `sources`";
-const TRY_IT: &str = "see what `check --probe` finds";
+pub const TRY_IT: &str = "see what `check --probe` finds";
 
 /// A stored template's spec, and what more is known of it.
 pub struct Stored<'a> {
@@ -34,38 +35,67 @@ pub struct Stored<'a> {
     pub is_intended: bool,
 }
 
+/// What came of judging a stored template.
+pub struct Judgement {
+    pub state: State,
+    pub warnings: Vec<Advice>,
+    /// What a worker would join with. `None` if the template holds no config.
+    pub join: Option<Join>,
+}
+
 impl Stored<'_> {
-    /// Reports why a new worker would fail, or what is missing to tell. Returns that state, and the judge's warnings.
-    pub fn judge(
-        &self,
-        subject: &Subject,
-        objects: &Objects,
-        now: Timestamp,
-        found: &mut Findings,
-    ) -> (State, Vec<Advice>) {
+    /// Reports why a new worker would fail, or what is missing to tell.
+    pub fn judge(&self, subject: &Subject, objects: &Objects, now: Timestamp, found: &mut Findings) -> Judgement {
         let pool = &subject.pool;
         let target = &pool.names.template;
-        let mut problems = Problems::default();
+        let has_config = !judge::is_generated(self.spec);
         let is_kamajis = control_plane::is_kamajis(subject, objects);
-        if is_kamajis && !judge::is_generated(self.spec) {
-            let comparison = self.compare(subject, objects, now, &mut problems, found);
-            self.report(target, &comparison, &problems, found);
+        let mut problems = Problems::default();
+
+        let comparison = if is_kamajis && has_config {
+            self.compare(subject, objects, now, &mut problems, found)
         } else {
-            judge::judge_stored(self.spec, &pool.file, &Known::default(), &mut problems);
-            if is_kamajis {
-                let problem = "has CABPT make a PKI of its own, which Kamaji does not know; it must be `none`";
-                problems.error("generateType", problem);
-            } else if !judge::is_generated(self.spec) {
-                found.unknown(
-                    format!("{target} can be compared only with Kamaji's control plane"),
-                    TRY_IT,
-                );
+            judge::judge_stored(self.spec, &pool.file, &Known::default(), &mut problems)
+        };
+        self.report_errors(subject, &problems.errors, found);
+        match (is_kamajis, has_config) {
+            (true, true) => self.report_differences(target, &comparison, found),
+            (true, false) => {
+                let why =
+                    "generateType: has CABPT make a PKI of its own, which Kamaji does not know; it must be `none`";
+                found.broken(format!("{target} makes no Node: {why}"), FIX);
+            }
+            (false, true) => found.unknown(
+                format!("{target} can be compared only with Kamaji's control plane"),
+                TRY_IT,
+            ),
+            (false, false) => {}
+        }
+        if !is_blank(&self.spec["configPatches"]) {
+            let problem = format!("{target} has configPatches, which are not judged");
+            found.unknown(problem, "write them as strategicPatches");
+        }
+        Judgement {
+            state: found.shown().unwrap_or(State::Holds),
+            warnings: problems.warnings,
+            join: has_config.then_some(comparison.join),
+        }
+    }
+
+    fn report_errors(&self, subject: &Subject, errors: &[String], found: &mut Findings) {
+        let target = &subject.pool.names.template;
+        let cabpt = subject.pool.file.cabpt_talos_minor();
+        let talos = self.spec["talosVersion"].as_str().and_then(Version::release_of);
+        // Only a pool file says which CABPT runs.
+        let may_have_newer_cabpt = !subject.has_file && talos.is_some_and(|talos| talos.minor > cabpt);
+        for error in errors {
+            if may_have_newer_cabpt {
+                let problem = format!("if CABPT embeds Talos 1.{cabpt}, {target} makes no Node: {error}");
+                found.unknown(problem, "give `check` a pool file that has talos.cabptVersion");
+            } else {
+                found.broken(format!("{target} makes no Node: {error}"), FIX);
             }
         }
-        for error in &problems.errors {
-            found.broken(format!("{target} makes no Node: {error}"), FIX);
-        }
-        (found.shown().unwrap_or(State::Holds), problems.warnings)
     }
 
     /// Reports each fact of the cluster that could not be had, and judges with the rest.
@@ -89,6 +119,7 @@ impl Stored<'_> {
         let known = Known {
             addresses: addresses.as_deref().unwrap_or_default(),
             port: or_lacking(gather::apiserver_port(pool, objects), found),
+            added_name: None,
             control_plane: objects.present(&names.control_plane),
             network: network.as_ref(),
             kubernetes_ca: kubernetes_ca.as_ref(),
@@ -99,7 +130,7 @@ impl Stored<'_> {
         judge::judge_stored(self.spec, &pool.file, &known, problems)
     }
 
-    fn report(&self, target: &Target, comparison: &Comparison, problems: &Problems, found: &mut Findings) {
+    fn report_differences(&self, target: &Target, comparison: &Comparison, found: &mut Findings) {
         for difference in &comparison.differences {
             let mut problem = format!("the {} in {target} is not the cluster's", difference.part);
             if let Some(values) = &difference.values {
@@ -111,7 +142,7 @@ impl Stored<'_> {
                 found.broken(problem, FIX);
             }
         }
-        let is_explained = found.shown().is_some() || !problems.errors.is_empty();
+        let is_explained = found.shown().is_some();
         if !comparison.is_endpoint_known && !is_explained {
             let endpoint = comparison
                 .join
@@ -122,12 +153,6 @@ impl Stored<'_> {
             found.unknown(problem, TRY_IT);
         }
     }
-}
-
-/// What a worker from the stored template would join with. `None` if that holds no config.
-pub fn join(pool: &Pool, objects: &Objects) -> Option<Join> {
-    let spec = objects.present(&pool.names.template)?.at(TEMPLATE_SPEC);
-    (!judge::is_generated(spec)).then(|| judge::join_of(spec, &pool.file))
 }
 
 fn or_lacking<T>(read: Result<T, Failure>, found: &mut Findings) -> Option<T> {

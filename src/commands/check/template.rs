@@ -3,13 +3,13 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::stored::Stored;
+use super::stored::{Judgement, Stored};
 use super::{Findings, State, Subject, Topic};
-use crate::agent::gather::{Live, Objects};
+use crate::agent::gather::{Live, LiveTemplate, Objects};
 use crate::agent::plan::template::TemplateStep;
 use crate::agent::plan::{self, Plan};
 use crate::config::inputs::Inputs;
-use crate::config::judge;
+use crate::config::judge::Join;
 use crate::config::parsed_spec::TEMPLATE_SPEC;
 use crate::config::pool::Pool;
 use crate::config::render::{self, Desired};
@@ -28,52 +28,61 @@ pub enum TemplateState {
 }
 
 /// Reports what `apply` would do to the template. Without `inputs`, judges only what is stored.
+///
+/// Also returns what a worker from the stored template would join with, if that holds a config.
 pub fn examine(
     subject: &Subject,
     objects: &Objects,
+    template: Option<&LiveTemplate<'_>>,
     inputs: Option<&Inputs>,
     now: Timestamp,
     found: &mut Findings,
-) -> TemplateState {
+) -> (TemplateState, Option<Join>) {
     let pool = &subject.pool;
     let target = &pool.names.template;
     let desired = inputs.and_then(|inputs| desired(pool, objects, inputs, found));
-    found.about(Topic::Template);
-    let template = match found.or_report(objects.optional(target)) {
-        None => return TemplateState::Unknown,
-        Some(Some(template)) if !template.is_terminating() => template,
-        Some(Some(_)) => {
-            let fix = "run apply, which recreates it once its finalizers let go";
-            found.broken(format!("{target} is being deleted"), fix);
-            return TemplateState::Missing;
-        }
-        Some(None) => {
-            let problem = format!("{target} is missing, so the pool cannot create Machines");
-            found.broken(problem, "run apply, once nothing else is in its way");
-            return TemplateState::Missing;
-        }
+
+    if found
+        .about(Topic::Template)
+        .or_report(objects.optional(target))
+        .is_none()
+    {
+        return (TemplateState::Unknown, None);
+    }
+    let Some(template) = template else {
+        let problem = format!("{target} is missing, so the pool cannot create Machines");
+        found.broken(problem, "run apply, once nothing else is in its way");
+        return (TemplateState::Missing, None);
     };
+    if template.object.is_terminating() {
+        let fix = "run apply, which recreates it once its finalizers let go";
+        found.broken(format!("{target} is being deleted"), fix);
+        return (TemplateState::Missing, None);
+    }
 
     let mut stored = Stored {
-        spec: template.at(TEMPLATE_SPEC),
+        spec: template.object.at(TEMPLATE_SPEC),
         size: inputs.and_then(|inputs| inputs.size.as_ref()),
         is_intended: false,
     };
-    let live = inputs.and_then(|inputs| Live::of(&pool.names, objects, inputs).ok());
-    let (Some(desired), Some(live)) = (desired, live) else {
-        return without_plan(subject, objects, &stored, now, found);
+    let (Some(inputs), Some(desired)) = (inputs, desired) else {
+        let judgement = stored.judge(subject, objects, now, found);
+        return (without_plan(subject, &judgement, found), judgement.join);
     };
+    let live = Live::of(&pool.names, objects, inputs, Some(template));
     let plan = plan::plan(&desired, &live, now);
     stored.is_intended = !plan.changes_config && plan.mutation.is_none();
     // The render has just been judged, so there is no need to judge its copy unless that left a doubt.
-    let mut state = State::Holds;
-    if !stored.is_intended || !desired.warnings.is_empty() {
-        (state, _) = stored.judge(subject, objects, now, found);
-    }
+    let (state, join) = if stored.is_intended && desired.warnings.is_empty() {
+        (State::Holds, Some(desired.join.clone()))
+    } else {
+        let judgement = stored.judge(subject, objects, now, found);
+        (judgement.state, judgement.join)
+    };
     if state == State::Holds {
         found.holds(has_what_joins(subject));
     }
-    report_plan(&desired, &plan, found)
+    (report_plan(&desired, &plan, found), join)
 }
 
 fn has_what_joins(subject: &Subject) -> String {
@@ -131,22 +140,15 @@ fn report_plan(desired: &Desired, plan: &Plan<'_>, found: &mut Findings) -> Temp
     }
 }
 
-fn without_plan(
-    subject: &Subject,
-    objects: &Objects,
-    stored: &Stored<'_>,
-    now: Timestamp,
-    found: &mut Findings,
-) -> TemplateState {
+fn without_plan(subject: &Subject, judgement: &Judgement, found: &mut Findings) -> TemplateState {
     let target = &subject.pool.names.template;
-    let (state, warnings) = stored.judge(subject, objects, now, found);
-    for warning in &warnings {
+    for warning in &judgement.warnings {
         found.warning(format!("{target}: {}", warning.problem), &warning.fix);
     }
-    match state {
+    match judgement.state {
         State::Broken => TemplateState::Stale,
         State::Unknown => TemplateState::Unknown,
-        State::Holds if judge::is_generated(stored.spec) => {
+        State::Holds if judgement.join.is_none() => {
             found.holds(format!(
                 "{target} has CABPT make each config from its cluster's own PKI"
             ));

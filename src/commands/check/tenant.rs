@@ -8,7 +8,7 @@ use secrecy::ExposeSecret;
 
 use super::Findings;
 use super::machine::{Machine, Stage};
-use crate::agent::bootstrap::tenant::{self, SHORT_TIMEOUT, has_expired, in_tenant};
+use crate::agent::bootstrap::tenant::{self, SHORT_TIMEOUT, in_tenant};
 use crate::agent::bootstrap::tenant_access::connect_with;
 use crate::agent::gather::{FROM_KAMAJI, Objects};
 use crate::agent::permissions::{self, JOINING_NEEDS, User};
@@ -18,26 +18,21 @@ use crate::config::pool::Pool;
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
+use crate::support::words::some_of;
 
 /// The key under which Kamaji keeps a kubeconfig that works from outside the management cluster.
 const OUTSIDE_KEY: &str = "super-admin.conf";
+/// A kubelet that gets no answer asks again and again, so there can be thousands of requests.
+const MOST_NAMED: usize = 3;
 const JOINING_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
 const SERVING_SIGNER: &str = "kubernetes.io/kubelet-serving";
 
-/// Each object of `bootstrap.tenant`, and what is wrong with it.
-type Bootstrapped = Vec<(Target, Option<Advice>)>;
-
-/// What the tenant said. A part is `None` where there was no reason to ask.
-#[derive(Default)]
-pub struct Answers {
-    bootstrapped: Option<Result<Bootstrapped, Failure>>,
-    obstacles: Option<Result<Obstacles, Failure>>,
-}
-
 /// What stands between a booted worker and a Node that is of use.
-struct Obstacles {
+pub struct Obstacles {
     /// Of the bootstrap token.
     token_faults: Vec<Advice>,
+    /// What else `bootstrap.tenant` writes, and whether each is in place.
+    bootstrapped: Vec<(Target, bool)>,
     /// The signer and the name of each.
     pending_requests: Vec<(String, String)>,
     /// Read only while a Machine awaits its Node.
@@ -46,51 +41,27 @@ struct Obstacles {
     is_overdue: Option<bool>,
 }
 
-impl Answers {
-    /// Asks nothing without the template's `join`.
-    pub async fn read(api: &Api, pool: &Pool, objects: &Objects, join: Option<&Join>, machines: &[&Machine]) -> Self {
-        let Some(join) = join else {
-            return Self::default();
-        };
-        let mut answers = Self::default();
-        if pool.file.bootstrap.tenant {
-            answers.bootstrapped = Some(Box::pin(tenant::inspect(api, pool, objects)).await);
-        }
-        if let Some(token) = join.bootstrap_token.expose_secret().split_once('.') {
-            answers.obstacles = Some(Box::pin(Obstacles::find(api, pool, token, machines)).await);
-        }
-        answers
-    }
-
-    /// Adds what was found. Where the token `was_probed`, it is no news that the tenant could not be asked.
-    pub fn report(self, was_probed: bool, found: &mut Findings) {
-        match self.obstacles {
-            Some(Ok(obstacles)) => obstacles.report(found),
-            Some(Err(failure)) if !was_probed => {
-                let Advice { problem, fix } = failure.advice;
-                let problem = format!("not checked: the tenant's bootstrap token, because {problem}");
-                found.unknown(problem, format!("{fix}, or use --probe"));
-            }
-            Some(Err(_)) | None => {}
-        }
-        match self.bootstrapped {
-            Some(Ok(states)) => report_bootstrapped(states, found),
-            Some(Err(failure)) => found.failure(&failure, false),
-            None => {}
-        }
-    }
+/// `None` without a template that has a bootstrap token.
+pub async fn ask(
+    api: &Api,
+    pool: &Pool,
+    join: Option<&Join>,
+    machines: &[&Machine],
+) -> Option<Result<Obstacles, Failure>> {
+    let token = join?.bootstrap_token.expose_secret().split_once('.')?;
+    Some(Box::pin(Obstacles::find(api, pool, token, machines)).await)
 }
 
-fn report_bootstrapped(states: Bootstrapped, found: &mut Findings) {
-    for (target, fault) in states {
-        match fault {
-            Some(fault) => {
-                // A Node registers without the Role.
-                let is_token = *target.kind == kinds::SECRET;
-                found.broken_if(is_token, fault.problem, fault.fix);
-            }
-            None => found.ok(format!("{target} is in place in the tenant cluster")),
+/// Adds what was found. Where the token `was_probed`, it is no news that the tenant could not be asked.
+pub fn report(answer: Option<Result<Obstacles, Failure>>, was_probed: bool, found: &mut Findings) {
+    match answer {
+        Some(Ok(obstacles)) => obstacles.report(found),
+        Some(Err(failure)) if !was_probed => {
+            let Advice { problem, fix } = failure.advice;
+            let problem = format!("not checked: the tenant's bootstrap token, because {problem}");
+            found.unknown(problem, format!("{fix}, or use --probe"));
         }
+        Some(Err(_)) | None => {}
     }
 }
 
@@ -118,11 +89,23 @@ impl Obstacles {
                 None => Ok(Vec::new()),
             }
         };
+        let bootstrapped = async {
+            if !pool.file.bootstrap.tenant {
+                return Ok(Vec::new());
+            }
+            tenant::endpoint_access(&tenant).await
+        };
         let requests = kinds::SIGNING_REQUEST.all_in("");
-        let answers = tokio::try_join!(token_faults, tenant.list(&requests, "", if_pending), nodes);
-        let (token_faults, pending_requests, nodes_without_provider_id) = answers.map_err(in_tenant)?;
+        let answers = tokio::try_join!(
+            token_faults,
+            bootstrapped,
+            tenant.list(&requests, "", if_pending),
+            nodes
+        );
+        let (token_faults, bootstrapped, pending_requests, nodes_without_provider_id) = answers.map_err(in_tenant)?;
         Ok(Self {
             token_faults,
+            bootstrapped,
             pending_requests,
             nodes_without_provider_id,
             is_overdue,
@@ -136,13 +119,23 @@ impl Obstacles {
         for fault in &self.token_faults {
             found.broken(&fault.problem, &fault.fix);
         }
+        for (target, is_in_place) in &self.bootstrapped {
+            if *is_in_place {
+                found.ok(format!("{target} is in place in the tenant cluster"));
+            } else {
+                found.fault(
+                    format!("{target} in the tenant cluster is missing or was changed"),
+                    "run apply",
+                );
+            }
+        }
         if let Some(names) = self.pending_with(JOINING_SIGNER) {
             let problem = format!("kubelets wait for their certificates in the tenant: {names}");
             let fix = "check that the tenant's controller manager runs, or approve them by hand";
             self.report_delay(&problem, fix, found);
         }
         if !self.nodes_without_provider_id.is_empty() {
-            let names = some_of(&self.nodes_without_provider_id);
+            let names = some_of(&self.nodes_without_provider_id, MOST_NAMED);
             let problem = format!("a Node has joined, but has no provider ID by which its Machine finds it: {names}");
             let fix = "check that the tenant's cloud controller manager runs, since it sets spec.providerID";
             self.report_delay(&problem, fix, found);
@@ -170,15 +163,7 @@ impl Obstacles {
             .iter()
             .filter(|(signer, _)| signer == wanted_signer);
         let names: Vec<String> = requests.map(|(_, name)| name.clone()).collect();
-        (!names.is_empty()).then(|| some_of(&names))
-    }
-}
-
-/// A kubelet that gets no answer asks again and again, so there can be thousands.
-fn some_of(names: &[String]) -> String {
-    match names.split_at_checked(3) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
+        (!names.is_empty()).then(|| some_of(&names, MOST_NAMED))
     }
 }
 
@@ -219,9 +204,10 @@ async fn reach_tenant(api: &Api, pool: &Pool, token: &Target) -> Result<(Api, Op
 /// Fails, with its state, unless the tenant would accept `secret` for the stored token.
 fn usable_token<'a>(stored: Option<&'a Object>, secret: &str) -> Result<&'a Object, &'static str> {
     let stored = stored.ok_or("is missing")?;
+    let expiration = stored.secret_text("expiration").unwrap_or_default();
     if stored.secret_text("token-secret").as_deref() != Some(secret) {
         Err("differs from the template's")
-    } else if has_expired(stored) {
+    } else if expiration.parse().is_ok_and(|end: Timestamp| end < Timestamp::now()) {
         Err("has expired")
     } else if stored.secret_text("usage-bootstrap-authentication").as_deref() != Some("true") {
         Err("is not for authentication")

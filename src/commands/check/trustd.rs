@@ -4,9 +4,10 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Findings, State, Subject, stored};
-use crate::agent::gather::{self, Objects};
+use crate::agent::gather::Objects;
 use crate::agent::probe::TRUSTD_PORT;
 use crate::config::inputs::Authority;
+use crate::config::judge::Join;
 use crate::support::certificate::{self, Certificate};
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
@@ -15,8 +16,8 @@ use crate::support::object::{Fields, Object};
 /// What becomes of a worker that trustd does not serve, although its Node is Ready.
 pub const CONSEQUENCE: &str = "so workers never end their boot, and reboot after 70 minutes";
 
-/// Checks that the control plane runs a signer, whose certificate a worker would accept.
-pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut Findings) {
+/// Checks that the control plane runs a signer, whose certificate a worker with this `join` would accept.
+pub fn examine(subject: &Subject, objects: &Objects, join: Option<&Join>, now: Timestamp, found: &mut Findings) {
     let pool = &subject.pool;
     let target = &pool.names.trustd;
     let Some(control_plane) = objects.present(&pool.names.control_plane) else {
@@ -58,11 +59,9 @@ pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut
         Ok(chain) => chain,
         Err(error) => return found.fault_showing(at_stake, format!("{target}: tls.crt {error}"), fix),
     };
-    let judgements = [
-        issuer(&chain, stored::talos_ca(subject, objects, now), now),
-        dialled_name(subject, objects, &chain[0]),
-        dates(&chain[0], now),
-    ];
+    let mut judgements = vec![issuer(&chain, stored::talos_ca(subject, objects, now), now)];
+    judgements.extend(join.and_then(|join| dialled_name(join, &chain[0])));
+    judgements.push(dates(&chain[0], now));
     for judgement in judgements {
         match judgement {
             Judgement::Good(words) => found.holds(format!("{target} {words}")),
@@ -123,29 +122,26 @@ fn issuer(chain: &[Certificate], authority: Result<Authority, Failure>, now: Tim
     }
 }
 
-/// Whether it covers what this pool's Talos dials.
-fn dialled_name(subject: &Subject, objects: &Objects, leaf: &Certificate) -> Judgement {
-    let pool = &subject.pool;
-    let (dialled, is_covered) = if pool.file.dials_trustd_by_address() {
-        match gather::apiserver_address(pool, objects) {
-            Ok(address) => (address.to_string(), leaf.addresses.contains(&address)),
-            Err(failure) => return Judgement::Lacks(failure),
+/// Whether it covers what workers dial. `None` for a template that is too broken to tell.
+fn dialled_name(join: &Join, leaf: &Certificate) -> Option<Judgement> {
+    let host = join.endpoint.as_ref()?.host_str()?;
+    let doubt = |problem: String| Judgement::Lacks(Reason::UnusableInput.because(problem, stored::TRY_IT));
+    let (dialled, is_covered) = match (join.dials_trustd_by_address(), join.address) {
+        (false, _) => (host.to_owned(), certificate::covers(&leaf.dns_names, host)),
+        (true, Some(address)) => (address.to_string(), leaf.addresses.contains(&address)),
+        (true, None) => {
+            return Some(doubt(format!(
+                "trustd's certificate must cover the address of {host}, which only DNS knows"
+            )));
         }
-    } else {
-        let host = pool.names.host();
-        let is_covered = leaf.covers(&host);
-        (host, is_covered)
     };
-
-    if is_covered {
-        Judgement::Good(format!("covers {dialled}"))
-    } else if subject.has_file {
-        let talos = pool.file.talos_version();
-        Judgement::Bad(format!("does not cover {dialled}, which workers dial on Talos {talos}"))
-    } else {
-        let problem = format!("trustd's certificate does not cover {dialled}, but workers may dial something else");
-        Judgement::Lacks(Reason::UnusableInput.because(problem, "see what `check --probe` finds"))
-    }
+    Some(match &join.talos {
+        _ if is_covered => Judgement::Good(format!("covers {dialled}")),
+        Some(talos) => Judgement::Bad(format!("does not cover {dialled}, which workers dial on Talos {talos}")),
+        None => doubt(format!(
+            "trustd's certificate does not cover {dialled}, but an older Talos dials its address"
+        )),
+    })
 }
 
 fn dates(leaf: &Certificate, now: Timestamp) -> Judgement {

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::restrictions::RESTRICTIONS;
 use crate::config::pool::file::PoolFile;
-use crate::config::talos::{Merged, Patch, is_same_document};
-use crate::config::version::Version;
+use crate::config::talos::Merged;
+use crate::config::version::{TABLES, Version};
 use crate::support::yaml::is_blank;
 
 /// The config that a node gets, with what it was made from.
@@ -20,7 +20,8 @@ pub(super) struct Flag<'a> {
     pub spelling: &'a str,
     /// As the kubelet reads it, with hyphens for underscores.
     pub name: String,
-    pub value: &'a str,
+    /// The kubelet is given the flag once for each of these.
+    pub values: Vec<&'a str>,
     /// Its key in the pool file.
     pub key: String,
 }
@@ -54,7 +55,7 @@ impl<'a> NodeConfig<'a> {
 
     /// The key of a value that no pool key gives, or that is missing, under the source that came nearest to it.
     pub(super) fn nearest_key(&self, path: &[&str]) -> String {
-        self.merged.nearest_key(self.merged.main(), path)
+        self.merged.origins.nearest_key(self.merged.main(), path)
     }
 
     /// The documents of one kind, which the built-in config does not have.
@@ -65,7 +66,7 @@ impl<'a> NodeConfig<'a> {
 
     /// The key of the value at `path` in the main document, if a patch or the pool's own config gave it.
     pub(super) fn patch_key(&self, path: &[&str]) -> Option<String> {
-        let source = self.merged.patch_that_sets(self.merged.main(), path)?;
+        let source = self.merged.origins.source_of(self.merged.main(), path)?;
         Some(format!("{}.{}", source.key, path.join(".")))
     }
 
@@ -77,10 +78,10 @@ impl<'a> NodeConfig<'a> {
     /// For each patch that adds to the list at `path` in the main document: that list's key, and how many it adds.
     pub(super) fn additions_to(&self, path: &[&str]) -> Vec<(String, usize)> {
         let mut additions = Vec::new();
-        for patch in self.merged.patches {
-            let count = own_items(patch, self.merged.main(), path).len();
-            if count > 0 {
-                additions.push((format!("{}.{}", patch.key, path.join(".")), count));
+        for origin in self.merged.origins.of(self.merged.main()) {
+            let count = origin.items(path).len();
+            if count > 0 && !origin.is_own {
+                additions.push((format!("{}.{}", origin.source.key, path.join(".")), count));
             }
         }
         additions
@@ -88,9 +89,10 @@ impl<'a> NodeConfig<'a> {
 
     /// The key of the last item in the list at `path` in `document` that a patch gave and `is_it` accepts.
     pub(super) fn item_key(&self, document: &Value, path: &[&str], is_it: impl Fn(&Value) -> bool) -> Option<String> {
-        self.merged.sources().rev().find_map(|patch| {
-            let index = own_items(patch, document, path).iter().rposition(&is_it)?;
-            Some(format!("{}.{}[{index}]", patch.key_of(document), path.join(".")))
+        self.merged.origins.of(document).iter().rev().find_map(|origin| {
+            let index = origin.items(path).iter().rposition(&is_it)?;
+            let source = origin.source.key_of(document);
+            Some(format!("{source}.{}[{index}]", path.join(".")))
         })
     }
 
@@ -101,32 +103,41 @@ impl<'a> NodeConfig<'a> {
             Flag {
                 spelling,
                 name: spelling.replace('_', "-"),
-                value: text(value),
+                values: self.values_passed_on(value),
                 key: self.key_of(&path, &format!("kubelet.extraArgs.{spelling}")),
             }
         })
     }
 
-    /// The kubelet's flag of this name, if it is given.
+    fn values_passed_on(&self, value: &'a Value) -> Vec<&'a str> {
+        let is_left_out = *value == "" && self.file.talos_version().minor >= TABLES.flag_lists_since_minor;
+        match value {
+            Value::Array(values) => values.iter().map(text).collect(),
+            _ if is_left_out => Vec::new(),
+            single => vec![text(single)],
+        }
+    }
+
+    /// The flag of this name, if the kubelet is given it.
     pub(super) fn flag(&self, name: &str) -> Option<Flag<'a>> {
-        self.flags().find(|flag| flag.name == name)
+        self.flags().find(|flag| flag.name == name && !flag.values.is_empty())
     }
 }
 
 impl<'a> Flag<'a> {
-    /// Its value as a list such as `a=1,b=2`. An entry without the separator has an empty value.
+    /// The one that counts, for a flag that is no map.
+    pub fn value(&self) -> &'a str {
+        self.values.last().copied().unwrap_or_default()
+    }
+
+    /// Its entries, if it is a map such as `a=1,b=2`. An entry without the separator has an empty value.
     pub fn pairs(&self, separator: char) -> impl Iterator<Item = (&'a str, &'a str)> {
-        comma_separated(self.value).map(move |entry| {
+        let entries = self.values.iter().copied().flat_map(comma_separated);
+        entries.map(move |entry| {
             let (name, value) = entry.split_once(separator).unwrap_or((entry, ""));
             (name.trim(), value.trim())
         })
     }
-}
-
-/// What one patch adds to the list at `path` in `document`.
-fn own_items<'a>(source: &'a Patch, document: &Value, path: &[&str]) -> &'a [Value] {
-    let own = source.documents().find(|own| is_same_document(own, document));
-    own.map_or(&[], |own| items(value_at(own, path)))
 }
 
 /// The entries of a flag's value. The kubelet skips empty ones.

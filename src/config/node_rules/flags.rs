@@ -4,6 +4,7 @@ use super::NodeConfig;
 use super::config::Flag;
 use super::kubelet_table::KUBELET;
 use super::restrictions::RESTRICTIONS;
+use super::value_types::FlagType;
 use crate::config::problems::Problems;
 use crate::config::scalars;
 
@@ -30,6 +31,9 @@ fn check_flag(flag: &Flag<'_>, minor: Option<u32>, problems: &mut Problems) {
     if RESTRICTIONS.protected_kubelet_flags.contains(flag.spelling) {
         return problems.error(key, "is set by Talos, which would not start the kubelet; remove it");
     }
+    if flag.values.is_empty() {
+        return warn_if_meant_to_be_on(flag, problems);
+    }
     let Some(flag_type) = KUBELET.flags.type_of(&flag.name) else {
         return report_unknown(flag, minor, problems);
     };
@@ -40,13 +44,26 @@ fn check_flag(flag: &Flag<'_>, minor: Option<u32>, problems: &mut Problems) {
         }
         problems.warn(key, &problem, "remove it before you upgrade");
     }
-    if let Err(expected) = flag_type.check(flag.value) {
-        let mistake = if flag.value.is_empty() {
-            "is empty"
-        } else {
-            "has a value of the wrong type"
-        };
-        problems.error(key, format!("{mistake}, so the kubelet would exit; give {expected}"));
+    for value in &flag.values {
+        if let Err(expected) = flag_type.check(value) {
+            let mistake = if value.is_empty() {
+                "is empty"
+            } else {
+                "has a value of the wrong type"
+            };
+            problems.error(key, format!("{mistake}, so the kubelet would exit; give {expected}"));
+        }
+    }
+}
+
+/// On a command line, a switch needs no value.
+fn warn_if_meant_to_be_on(flag: &Flag<'_>, problems: &mut Problems) {
+    if KUBELET.flags.type_of(&flag.name) == Some(FlagType::Switch) {
+        problems.warn(
+            &flag.key,
+            "is empty, so Talos leaves the flag out",
+            "give true or false",
+        );
     }
 }
 

@@ -1,17 +1,17 @@
 //! What identifies the cluster must be the cluster's.
 
+use std::fmt::Display;
+
 use ipnet::IpNet;
 use secrecy::ExposeSecret;
-use url::Url;
 
-use super::NodeConfig;
 use super::config::{items, text};
 use super::join::{ENDPOINT, HOST_ENTRIES, Join};
+use super::{NodeConfig, endpoint};
 use crate::config::inputs::{Authority, Known};
 use crate::config::problems::Problems;
 use crate::support::certificate::Certificate;
-use crate::support::no_proxy;
-use crate::support::object::Fields;
+use crate::support::words::list;
 
 /// A part of the config, on which a join depends, that is not the cluster's.
 pub struct Difference {
@@ -79,11 +79,10 @@ pub fn compare(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Proble
 
     let mut is_endpoint_known = false;
     if let Some(url) = &join.endpoint {
-        is_endpoint_known = match join.address {
-            Some(_) => dials_cluster && has_known_port(config, url, known, problems),
-            None => has_known_name(config, url, known, problems),
-        };
-        warn_of_proxy(config, url, problems);
+        // What DNS says to a worker cannot be told from here.
+        let may_lead_to_cluster = dials_cluster || join.address.is_none();
+        is_endpoint_known = may_lead_to_cluster && endpoint::is_served(config, url, known, problems);
+        endpoint::warn_of_proxy(config, url, problems);
     }
     warn_of_subnets(config, known, problems);
     Comparison {
@@ -100,60 +99,8 @@ fn distrust(trusted: &[Certificate], authority: Option<&Authority>) -> Option<St
     (!is_trusted).then(|| both(trusted, signer))
 }
 
-fn both<T: ToString>(of_config: &[T], of_cluster: &[T]) -> String {
-    let list = |values: &[T]| {
-        let texts: Vec<String> = values.iter().map(ToString::to_string).collect();
-        texts.join(", ")
-    };
+fn both(of_config: &[impl Display], of_cluster: &[impl Display]) -> String {
     format!("it has [{}], and the cluster [{}]", list(of_config), list(of_cluster))
-}
-
-/// Warns unless the control plane has the name that the config leaves to DNS.
-fn has_known_name(config: &NodeConfig<'_>, endpoint: &Url, known: &Known<'_>, problems: &mut Problems) -> bool {
-    let Some(control_plane) = known.control_plane else {
-        return false;
-    };
-    let mut names = control_plane.texts("/spec/network/certSANs");
-    names.extend(control_plane.text("/spec/controlPlaneEndpoint/host"));
-    let is_known = names.contains(&endpoint.host_str().unwrap_or_default());
-    if !is_known {
-        let problem = "is not the cluster's: the config gives its name no address, and the control plane lacks it";
-        let fix = "remove it, or add the name to the control plane's certSANs";
-        problems.warn(&config.nearest_key(&ENDPOINT), problem, fix);
-    }
-    is_known
-}
-
-/// Warns if the cluster has another port.
-fn has_known_port(config: &NodeConfig<'_>, endpoint: &Url, known: &Known<'_>, problems: &mut Problems) -> bool {
-    let Some(port) = known.port else {
-        return false;
-    };
-    let is_known = endpoint.port_or_known_default() == Some(port);
-    if !is_known {
-        let problem = format!("does not have the cluster's port, {port}");
-        let fix = "correct it, or set network.apiserverPort";
-        problems.warn(&config.nearest_key(&ENDPOINT), &problem, fix);
-    }
-    is_known
-}
-
-fn warn_of_proxy(config: &NodeConfig<'_>, endpoint: &Url, problems: &mut Problems) {
-    let variable = |spellings: [&'static str; 2]| {
-        let mut paths = spellings.map(|name| ["machine", "env", name]).into_iter();
-        paths.find(|path| !text(config.at(path)).is_empty())
-    };
-    let Some(proxy) = variable(["HTTPS_PROXY", "https_proxy"]) else {
-        return;
-    };
-    let exceptions = variable(["NO_PROXY", "no_proxy"]);
-    let list = exceptions.map_or("", |path| text(config.at(&path)));
-    if !no_proxy::exempts(list, endpoint.as_str()) {
-        let key = config.nearest_key(&exceptions.unwrap_or(proxy));
-        let problem = "has the kubelet dial its apiserver through the proxy";
-        let fix = "add the endpoint's host to no_proxy, or use the pool's proxy keys";
-        problems.warn(&key, problem, fix);
-    }
 }
 
 fn warn_of_subnets(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Problems) {
@@ -173,8 +120,7 @@ fn warn_of_subnets(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Pr
         // Only the first address counts, since Talos derives that of the Pods' DNS from it.
         let starts = own.iter().map(|subnet| Some(subnet.parse::<IpNet>().ok()?.network()));
         if !starts.eq(clusters.iter().map(|subnet| Some(subnet.network()))) {
-            let clusters: Vec<String> = clusters.iter().map(ToString::to_string).collect();
-            let problem = format!("is not the cluster's {}", clusters.join(", "));
+            let problem = format!("is not the cluster's: {}", both(&own, clusters));
             let fix = format!("correct it, or set network.{field}");
             problems.warn(&config.nearest_key(&path), &problem, &fix);
         }

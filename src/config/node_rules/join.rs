@@ -8,13 +8,14 @@ use url::{Host, Url};
 
 use super::NodeConfig;
 use super::config::{items, text};
+use crate::config::version::{TABLES, Version};
 use crate::support::certificate::{self, Certificate};
 
 pub(super) const ENDPOINT: [&str; 3] = ["cluster", "controlPlane", "endpoint"];
 pub(super) const HOST_ENTRIES: [&str; 3] = ["machine", "network", "extraHostEntries"];
 
 /// The part of a merged config with which a worker joins.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Join {
     /// The apiserver's URL. trustd is on the same host.
     pub endpoint: Option<Url>,
@@ -23,8 +24,8 @@ pub struct Join {
     pub bootstrap_token: SecretString,
     pub kubernetes_cas: Vec<Certificate>,
     pub talos_cas: Vec<Certificate>,
-    /// Older releases of Talos expect trustd's certificate to cover the address, and not the name.
-    pub dials_trustd_by_address: bool,
+    /// The release that the worker runs, if that is known.
+    pub talos: Option<Version>,
 }
 
 impl Join {
@@ -36,8 +37,15 @@ impl Join {
             bootstrap_token: text(config.at(&["cluster", "token"])).into(),
             kubernetes_cas: trusted(config, "cluster"),
             talos_cas: trusted(config, "machine"),
-            dials_trustd_by_address: config.file.dials_trustd_by_address(),
+            talos: (!config.file.is_talos_unknown).then(|| config.file.talos_version().clone()),
         }
+    }
+
+    /// Whether trustd's certificate must cover the address, and not the name.
+    pub fn dials_trustd_by_address(&self) -> bool {
+        let has_name = self.endpoint.as_ref().is_some_and(|url| url.domain().is_some());
+        let is_old = |talos: &Version| talos.is_older_than(&TABLES.trustd_by_name_since);
+        !has_name || self.talos.as_ref().is_some_and(is_old)
     }
 }
 

@@ -4,6 +4,7 @@
 //! No message quotes a value that could be a secret.
 
 mod config;
+mod endpoint;
 mod fields;
 mod files;
 mod flags;

@@ -84,7 +84,7 @@ fn inline_mirror<'a>(config: &NodeConfig<'a>, registry: &'a str, mirror: &'a Val
 
 fn mirror_of_document<'a>(config: &NodeConfig<'a>, document: &'a Value) -> Mirror<'a> {
     let registry = text(&document["name"]);
-    let key = match config.merged.patch_that_sets(document, &[]) {
+    let key = match config.merged.origins.source_of(document, &[]) {
         Some(patch) => format!("{}.endpoints", patch.key_of(document)),
         None => format!("{}.{registry}.endpoints", config.file.mirrors().0),
     };
@@ -125,7 +125,7 @@ fn settings<'a>(config: &NodeConfig<'a>, field: &str, kind: &str) -> Settings<'a
     }
     for document in config.documents_of_kind(kind) {
         let host = text(&document["name"]);
-        let patch = config.merged.patch_that_sets(document, &[]);
+        let patch = config.merged.origins.source_of(document, &[]);
         settings.insert(
             host,
             patch.map_or_else(|| pool_key(host), |patch| patch.key_of(document)),

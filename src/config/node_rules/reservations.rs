@@ -82,7 +82,7 @@ fn entry<'a>(config: &NodeConfig<'a>, field: &str, name: &str) -> Option<Entry<'
 /// `None` if the kubelet does not count one against the node's memory.
 fn hard_threshold<'a>(config: &NodeConfig<'a>) -> Option<Entry<'a>> {
     let ignores_eviction = config.flag("experimental-allocatable-ignore-eviction");
-    if ignores_eviction.is_some_and(|flag| is_true(flag.value)) {
+    if ignores_eviction.is_some_and(|flag| is_true(flag.value())) {
         return None;
     }
     let hard = entry(config, "evictionHard", "memory.available");
@@ -92,7 +92,7 @@ fn hard_threshold<'a>(config: &NodeConfig<'a>) -> Option<Entry<'a>> {
 /// A list of reserved CPUs takes the place of both amounts.
 fn reserves_whole_cpus(config: &NodeConfig<'_>) -> bool {
     let cpus = match config.flag("reserved-cpus") {
-        Some(flag) => flag.value,
+        Some(flag) => flag.value(),
         None => text(config.at(&["machine", "kubelet", "extraConfig", "reservedSystemCPUs"])),
     };
     !cpus.is_empty()

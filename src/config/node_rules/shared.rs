@@ -5,7 +5,17 @@ use super::config::items;
 use crate::config::problems::Problems;
 use crate::support::yaml::is_blank;
 
-const HOSTNAME: [&str; 3] = ["machine", "network", "hostname"];
+/// A path in the main document, and what it gives a node.
+const PATHS: [(&[&str], &str); 2] = [
+    (&["machine", "network", "hostname"], "name"),
+    (&["machine", "kubelet", "extraConfig", "providerID"], "provider ID"),
+];
+/// The same for the kubelet's flags.
+const FLAGS: [(&str, &str); 3] = [
+    ("hostname-override", "name"),
+    ("provider-id", "provider ID"),
+    ("node-ip", "address"),
+];
 const INTERFACES: [&str; 3] = ["machine", "network", "interfaces"];
 /// A document's kind, its field, and what that gives a node.
 const FIELDS: [(&str, &str, &str); 5] = [
@@ -21,8 +31,10 @@ pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
         let problem = format!("gives every worker of the pool the same {what}");
         problems.warn(key, &problem, "remove it, unless the pool never has two Machines");
     };
-    if !is_blank(config.at(&HOSTNAME)) {
-        warn(&config.nearest_key(&HOSTNAME), "name");
+    for (path, what) in PATHS {
+        if !is_blank(config.at(path)) {
+            warn(&config.nearest_key(path), what);
+        }
     }
     for interface in items(config.at(&INTERFACES)) {
         // An address on these stays inside the node.
@@ -35,15 +47,15 @@ pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
     for (kind, field, what) in FIELDS {
         for document in config.documents_of_kind(kind) {
             if !is_blank(&document[field]) && document["name"] != "lo" {
-                warn(&config.merged.nearest_key(document, &[field]), what);
+                warn(&config.merged.origins.nearest_key(document, &[field]), what);
             }
         }
     }
-    for (name, what) in [("provider-id", "provider ID"), ("node-ip", "address")] {
+    for (name, what) in FLAGS {
         // An address of zeros only chooses the family.
         if let Some(flag) = config
             .flag(name)
-            .filter(|flag| !["0.0.0.0", "::"].contains(&flag.value))
+            .filter(|flag| !["0.0.0.0", "::"].contains(&flag.value()))
         {
             warn(&flag.key, what);
         }

@@ -89,7 +89,7 @@ fn taints_of_field<'a>(config: &NodeConfig<'a>) -> Vec<Taint<'a>> {
 /// Each is written `key=value:effect`, or `key:effect`.
 fn taints_of_flag<'a>(flag: &Flag<'a>) -> Vec<Taint<'a>> {
     let mut taints = Vec::new();
-    for entry in comma_separated(flag.value) {
+    for entry in comma_separated(flag.value()) {
         let (key_and_value, effect) = entry.split_once(':').unwrap_or((entry, ""));
         let (key, _value) = key_and_value.split_once('=').unwrap_or((key_and_value, ""));
         let source = flag.key.clone();
@@ -100,7 +100,7 @@ fn taints_of_flag<'a>(flag: &Flag<'a>) -> Vec<Taint<'a>> {
 
 fn has_external_cloud_provider(config: &NodeConfig<'_>) -> bool {
     match config.flag("cloud-provider") {
-        Some(flag) => flag.value == "external",
+        Some(flag) => flag.value() == "external",
         None => *config.at(&["cluster", "externalCloudProvider", "enabled"]) == true,
     }
 }

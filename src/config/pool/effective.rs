@@ -48,11 +48,6 @@ impl PoolFile {
         }
     }
 
-    /// Whether this pool's Talos dials trustd by the apiserver's address, and not by its name.
-    pub fn dials_trustd_by_address(&self) -> bool {
-        self.talos_version().is_older_than(&TABLES.trustd_by_name_since)
-    }
-
     /// The Talos minor that CABPT embeds: that of `talos.cabptVersion`, else the default.
     pub fn cabpt_talos_minor(&self) -> u32 {
         match &self.talos.cabpt_version {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::file::PoolFile;
+use crate::config::parsed_spec::LARGEST_SPEC;
 use crate::config::problems::Problems;
 use crate::config::talos::{Decoder, Patch};
 use crate::support::yaml::{Node, POOL_FILE};
@@ -17,6 +18,7 @@ pub fn read(file: &PoolFile, list_key: &str, problems: &mut Problems) -> Vec<Pat
     let cabpt = Decoder::of_cabpt(file.cabpt_talos_minor(), file.talos_version());
     let mut patches = Vec::new();
     let mut nodes = 0;
+    let mut bytes = 0;
     for (index, entry) in file.talos.patches.iter().enumerate() {
         let key = format!("{list_key}[{index}]");
         let text = match text_to_store(entry) {
@@ -27,6 +29,13 @@ pub fn read(file: &PoolFile, list_key: &str, problems: &mut Problems) -> Vec<Pat
                 continue;
             }
         };
+        // Before they are decoded, which takes many times their size in memory.
+        bytes += text.len();
+        if bytes > LARGEST_SPEC {
+            let message = format!("takes the patches past the {LARGEST_SPEC} bytes of a template; remove some");
+            problems.error(&key, message);
+            break;
+        }
         // From the stored text, since that is what CABPT reads, with each scalar as it is spelt there.
         let documents = match yaml::parse_nodes(&key, &text, &mut problems.errors) {
             Ok(documents) => documents,

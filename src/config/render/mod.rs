@@ -13,8 +13,8 @@ use machineconfig::Config;
 use serde_json::{Value, json};
 
 use crate::config::inputs::{Inputs, Network};
-use crate::config::judge::{Case, Difference};
-use crate::config::parsed_spec::ParsedSpec;
+use crate::config::judge::{Case, Difference, Join};
+use crate::config::parsed_spec::{LARGEST_SPEC, ParsedSpec};
 use crate::config::pool::file::{CertSans, Rollout};
 use crate::config::pool::machine_config::{Filled, STAND_INS};
 use crate::config::pool::{Draft, Pool};
@@ -31,8 +31,6 @@ pub const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
 pub const POOL_LABEL: &str = "talos-reconcile/pool";
 /// Marks a GPU pool's template that is to stay without the default kernel modules.
 pub const NO_MODULES_ANNOTATION: &str = "talos-reconcile/no-default-modules";
-/// etcd stores 1.5 MiB at most, and each Machine's bootstrap Secret 1 MiB.
-const LARGEST_SPEC: usize = 1_000_000;
 
 /// All that should be true of a pool's objects.
 pub struct Desired {
@@ -48,6 +46,8 @@ pub struct Desired {
     pub spec: Value,
     /// The same spec, as it is compared.
     pub parsed_spec: ParsedSpec,
+    /// What a worker from it will dial, trust and log in with.
+    pub join: Join,
     /// What the control plane's certificate should cover.
     pub cert_sans: NeededSans,
     /// The pool's `MachineDeployment`.
@@ -100,7 +100,7 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
     }
     refuse_oversized(&spec)?;
     let parsed_spec = ParsedSpec::new(&spec);
-    let (_, warnings) = judge(pool, inputs, config, &own)?;
+    let Judged { join, warnings, .. } = judge(pool, inputs, config, &own)?;
 
     Ok(Desired {
         target: names.template.clone(),
@@ -112,6 +112,7 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
         owner: owner_reference(&names.control_plane, &inputs.control_plane),
         parsed_spec,
         spec,
+        join,
         cert_sans: NeededSans::new(pool, &inputs.network, inputs.address),
         deployment: names.machine_deployment.clone(),
         warnings,
@@ -139,8 +140,7 @@ fn annotations(inputs: &Inputs) -> BTreeMap<String, String> {
 /// The documents that a node will get, once CABPT has merged the patches. Fails as [`render`] does.
 pub fn merged_documents(pool: &Pool, inputs: &Inputs) -> Result<Vec<Value>, Failure> {
     let (config, own) = documents(pool, inputs);
-    let (merged, _) = judge(pool, inputs, config, &own)?;
-    Ok(merged)
+    Ok(judge(pool, inputs, config, &own)?.merged)
 }
 
 /// Judges what the file alone renders to, so that a mistake is refused before anything is awaited or created.
@@ -162,13 +162,16 @@ pub fn judge_without_inputs(draft: &mut Draft) {
     case.judge_incomplete(&mut draft.problems);
 }
 
-/// The documents that a node gets, and the warnings that loading the pool has not given yet.
-fn judge(
-    pool: &Pool,
-    inputs: &Inputs,
-    documents: Vec<Value>,
-    own: &[Patch],
-) -> Result<(Vec<Value>, Vec<Advice>), Failure> {
+/// A config that the judge has passed.
+struct Judged {
+    /// The documents that a node gets.
+    merged: Vec<Value>,
+    join: Join,
+    /// Those that loading the pool has not given yet.
+    warnings: Vec<Advice>,
+}
+
+fn judge(pool: &Pool, inputs: &Inputs, documents: Vec<Value>, own: &[Patch]) -> Result<Judged, Failure> {
     let mut problems = pool.new_problems();
     let case = Case {
         file: &pool.file,
@@ -176,7 +179,7 @@ fn judge(
         own,
         patches: &pool.patches,
     };
-    let (merged, comparison) = case.judge(&inputs.known(), &mut problems);
+    let (merged, comparison) = case.judge(&inputs.known(&pool.names.host()), &mut problems);
     for difference in &comparison.differences {
         report(difference, &mut problems);
     }
@@ -184,7 +187,11 @@ fn judge(
         return Err(Reason::InvalidPool.because(problems.errors.join("\n"), ""));
     }
     problems.warnings.retain(|warning| !pool.warnings.contains(warning));
-    Ok((merged, problems.warnings))
+    Ok(Judged {
+        merged,
+        join: comparison.join,
+        warnings: problems.warnings,
+    })
 }
 
 fn report(difference: &Difference, problems: &mut Problems) {

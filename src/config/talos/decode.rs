@@ -10,6 +10,9 @@ use crate::config::problems::Problems;
 use crate::support::spelling::likely_meant;
 use crate::support::yaml::{Entries, Node, NodeValue};
 
+/// The one scalar that may also be a list.
+const FLAG_VALUE: &str = "v1alpha1.ArgValue";
+
 /// Decodes a document, and reports its mistakes under `key`. Gives `None` if there is an error among them.
 pub fn document(decoder: &Decoder, node: &Node, key: &str, problems: &mut Problems) -> Option<Value> {
     let mut reading = Reading::by(decoder);
@@ -97,6 +100,7 @@ impl<'a> Reading<'a> {
             (Type::Struct(fields), NodeValue::Map(entries)) => Some(self.fields(entries, type_name, fields, path)),
             (Type::Map(value_type), NodeValue::Map(entries)) => Some(self.map(entries, value_type, path)),
             (Type::List(item_type), NodeValue::List(items)) => Some(self.list(items, item_type, path)),
+            (Type::Scalar(FLAG_VALUE), NodeValue::List(items)) => Some(self.list(items, "string", path)),
             (Type::Enum(choices), NodeValue::Scalar { text, .. }) => self.choice(text, choices, path),
             (Type::Scalar(name), NodeValue::Scalar { text, .. }) => {
                 match formats::read_scalar(name, text, &node.to_json()) {

@@ -8,13 +8,16 @@ mod delete;
 mod encode;
 mod formats;
 mod merge;
+mod origins;
 mod patch;
 mod rules;
 #[cfg(test)]
 mod tests;
 mod types;
 
-pub use patch::Patch;
+use indexmap::IndexMap;
+use origins::Origins;
+pub use patch::{Patch, refuse_merge_keys};
 use serde_json::Value;
 pub use types::Decoder;
 
@@ -28,15 +31,14 @@ const MAIN_KIND: &str = "v1alpha1";
 /// The config that a node gets.
 pub struct Merged<'a> {
     documents: Vec<Value>,
-    /// The documents of the pool's own config, one in each. Empty for the built-in config.
-    own: &'a [Patch],
-    pub patches: &'a [Patch],
+    pub origins: Origins<'a>,
 }
 
 impl<'a> Merged<'a> {
     /// Merges `patches` onto the documents of the rendered `config`, and has a node of the `talos` release judge the result.
     ///
-    /// Whatever CABPT or the node would refuse goes to `problems`, and the result then means little.
+    /// `own` has the documents of the pool's own config, if it has one. Whatever CABPT or the node would refuse goes to
+    /// `problems`, and the result then means little.
     pub fn new(
         config: Vec<Value>,
         own: &'a [Patch],
@@ -47,29 +49,29 @@ impl<'a> Merged<'a> {
     ) -> Self {
         let mut merged = Self {
             documents: config,
-            own,
-            patches,
+            origins: Origins::new(own, patches),
         };
         // The built-in config alone is valid.
-        if merged.sources().next().is_none() {
+        if own.is_empty() && patches.is_empty() {
             return merged;
         }
         let cabpt = Decoder::of_cabpt(cabpt, talos);
         let warnings_before = problems.warnings.len();
         let mut documents = Vec::new();
         for document in std::mem::take(&mut merged.documents) {
-            let key = merged.key_of(&document, &Path::default());
+            let key = merged.origins.key_of_nearest_source(&document, &Path::default());
             documents.extend(decode::document(&cabpt, &Node::of(document), &key, problems));
         }
         // Loading the pool's own config has already given these.
         problems.warnings.truncate(warnings_before);
+        let mut documents = by_id(documents);
         for patch in patches {
             patch.apply(cabpt.table, &mut documents, problems);
         }
-        for document in &mut documents {
+        for document in documents.values_mut() {
             encode::drop_empty_fields(cabpt.table, document);
         }
-        merged.documents = documents;
+        merged.documents = documents.into_values().collect();
         if problems.errors.is_empty() {
             merged.judge_as_node(&cabpt, &Decoder::of_node(talos), problems);
         }
@@ -88,7 +90,7 @@ impl<'a> Merged<'a> {
                 mistakes.extend(rules::broken_by(document, self.documents(), node.table));
             }
             for mistake in mistakes {
-                mistake.report(&self.key_of(document, &mistake.path), problems);
+                mistake.report(&self.origins.key_of_nearest_source(document, &mistake.path), problems);
             }
         }
     }
@@ -107,36 +109,6 @@ impl<'a> Merged<'a> {
     pub fn main(&self) -> &Value {
         self.documents.first().unwrap_or(&Value::Null)
     }
-
-    /// The pool's own config and its patches, in the order in which they count.
-    pub fn sources(&self) -> impl DoubleEndedIterator<Item = &'a Patch> {
-        self.own.iter().chain(self.patches)
-    }
-
-    /// The one to blame for the value at `path` in `document`: the last patch that sets it, else the pool's own config.
-    pub fn patch_that_sets(&self, document: &Value, path: &[&str]) -> Option<&'a Patch> {
-        let last = self.patches.iter().rfind(|patch| patch.sets(document, path));
-        last.or_else(|| self.own.iter().find(|own| own.still_holds(document, path)))
-    }
-
-    /// The key of the value at `keys` in `document`, whether or not it is there.
-    pub fn nearest_key(&self, document: &Value, keys: &[&str]) -> String {
-        let path = keys.iter().fold(Path::default(), |path, key| path.key(key));
-        path.under(&self.key_of(document, &path))
-    }
-
-    /// The key of the patch that came nearest to `path`, since a missing value is no patch's.
-    fn key_of(&self, document: &Value, path: &Path) -> String {
-        let mut keys = path.keys_before_any_list();
-        loop {
-            if let Some(patch) = self.patch_that_sets(document, &keys) {
-                return patch.key_of(document);
-            }
-            if keys.pop().is_none() {
-                return "talos.patches".to_owned();
-            }
-        }
-    }
 }
 
 /// The kind of a decoded document.
@@ -144,9 +116,29 @@ fn kind_of(document: &Value) -> &str {
     document["kind"].as_str().unwrap_or(MAIN_KIND)
 }
 
-/// Whether a patch's document is merged into `other`, and not added beside it.
-pub fn is_same_document(one: &Value, other: &Value) -> bool {
-    kind_of(one) == kind_of(other) && one["name"] == other["name"]
+/// A patch's document is merged into the one with the same kind and name, and otherwise added.
+#[derive(PartialEq, Eq, Hash)]
+pub struct DocumentId {
+    kind: String,
+    name: Value,
+}
+
+impl DocumentId {
+    fn of(document: &Value) -> Self {
+        Self {
+            kind: kind_of(document).to_owned(),
+            name: document["name"].clone(),
+        }
+    }
+}
+
+/// A config's documents, in their order.
+pub type Documents = IndexMap<DocumentId, Value>;
+
+/// A later document takes the place of an earlier one with the same kind and name.
+pub fn by_id(documents: impl IntoIterator<Item = Value>) -> Documents {
+    let with_id = |document: Value| (DocumentId::of(&document), document);
+    documents.into_iter().map(with_id).collect()
 }
 
 /// A place inside a document.

@@ -1,10 +1,12 @@
 //! One entry of `talos.patches`, as CABPT loads and applies it. A document of `machineConfig` is loaded as one too.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::delete::{self, Deletion};
 use super::types::{Decoder, Table};
-use super::{MAIN_KIND, Mistake, Path, decode, is_same_document, kind_of, merge};
+use super::{DocumentId, Documents, MAIN_KIND, Mistake, Path, decode, kind_of, merge};
 use crate::config::problems::Problems;
 use crate::support::yaml::{self, Node, NodeValue};
 
@@ -17,17 +19,24 @@ pub struct Patch {
     pub key: String,
     /// As the template stores it.
     pub text: String,
-    steps: Vec<Step>,
+    pub(super) steps: Vec<Step>,
 }
 
 #[derive(Debug)]
-enum Step {
+pub(super) enum Step {
     /// `document` holds only the `kind` and `name` of the one to delete in.
     Delete {
         document: Value,
         deletion: Deletion,
     },
     Merge(Value),
+}
+
+impl Step {
+    pub(super) fn document(&self) -> &Value {
+        let (Self::Delete { document, .. } | Self::Merge(document)) = self;
+        document
+    }
 }
 
 impl Patch {
@@ -42,27 +51,16 @@ impl Patch {
         for document in documents {
             patch.load_document(document, cabpt, problems);
         }
-        patch.refuse_merge_keys(cabpt, problems);
+        refuse_merge_keys(&patch.key, &patch.text, cabpt, problems);
+        let mut seen = HashSet::new();
+        if !patch.documents().all(|document| seen.insert(DocumentId::of(document))) {
+            let message = "has two documents of the same kind and name; make them separate patches";
+            problems.error(&patch.key, message);
+        }
         if patch.steps.is_empty() && problems.errors.len() == errors_before {
             problems.error(&patch.key, "sets nothing, which CABPT refuses; remove it");
         }
         patch
-    }
-
-    /// Talos looks for unknown keys before it merges, so `<<` works only in a map that takes any key.
-    fn refuse_merge_keys(&self, cabpt: &Decoder, problems: &mut Problems) {
-        if !self.text.contains(MERGE_KEY) {
-            return;
-        }
-        for node in yaml::parse_unmerged(&self.text).unwrap_or_default() {
-            for mistake in decode::mistakes_in(cabpt, &node) {
-                if mistake.path.ends_with(MERGE_KEY) && mistake.problem.starts_with("unknown key") {
-                    let problem = "is a merge key, which Talos takes for an unknown key";
-                    let fix = "write the keys out, or give the patch as a map and not as a string";
-                    Mistake::new(&mistake.path, problem, fix).report(&self.key, problems);
-                }
-            }
-        }
     }
 
     fn load_document(&mut self, mut node: Node, cabpt: &Decoder, problems: &mut Problems) {
@@ -83,18 +81,10 @@ impl Patch {
             let document = identity.clone();
             self.steps.push(Step::Delete { document, deletion });
         }
-        if !has_more || says_nothing(&node) {
-            return;
+        if has_more && !says_nothing(&node) {
+            let document = decode::document(cabpt, &node, &self.key, problems);
+            self.steps.extend(document.map(Step::Merge));
         }
-
-        let Some(document) = decode::document(cabpt, &node, &self.key, problems) else {
-            return;
-        };
-        if self.documents().any(|earlier| is_same_document(earlier, &document)) {
-            let message = "has two documents of the same kind and name; make them separate patches";
-            return problems.error(&self.key, message);
-        }
-        self.steps.push(Step::Merge(document));
     }
 
     /// The documents that it merges or adds, decoded.
@@ -103,27 +93,6 @@ impl Patch {
             Step::Merge(document) => Some(document),
             Step::Delete { .. } => None,
         })
-    }
-
-    /// Whether it sets or deletes anything at `path` in `document`.
-    pub(super) fn sets(&self, document: &Value, path: &[&str]) -> bool {
-        self.steps.iter().any(|step| match step {
-            Step::Merge(own) => is_same_document(own, document) && value_at(own, path).is_some(),
-            Step::Delete {
-                document: own,
-                deletion,
-            } => is_same_document(own, document) && deletion.keys.iter().take(path.len()).eq(path),
-        })
-    }
-
-    /// Whether it sets anything at `path` in `document`, other than a single value that a pool key has changed since.
-    pub(super) fn still_holds(&self, document: &Value, path: &[&str]) -> bool {
-        let own = self.documents().find(|own| is_same_document(own, document));
-        match own.and_then(|own| value_at(own, path)) {
-            Some(Value::Object(_) | Value::Array(_)) => true,
-            Some(single) => value_at(document, path) == Some(single),
-            None => false,
-        }
     }
 
     /// The pool file's key for this patch, with the kind of `document` unless that is the main one.
@@ -135,21 +104,34 @@ impl Patch {
     }
 
     /// Applies it to a config's documents. What would make CABPT's merge fail goes to `problems`.
-    pub(super) fn apply(&self, table: &Table, documents: &mut Vec<Value>, problems: &mut Problems) {
+    pub(super) fn apply(&self, table: &Table, documents: &mut Documents, problems: &mut Problems) {
         for step in &self.steps {
-            let (document, applied) = match step {
-                Step::Merge(document) => (document, merge_or_add(table, documents, document)),
-                Step::Delete { document, deletion } => (document, delete_in(table, documents, document, deletion)),
+            let applied = match step {
+                Step::Merge(document) => merge_or_add(table, documents, document),
+                Step::Delete { document, deletion } => delete_in(table, documents, document, deletion),
             };
             if let Err(mistake) = applied {
-                mistake.report(&self.key_of(document), problems);
+                mistake.report(&self.key_of(step.document()), problems);
             }
         }
     }
 }
 
-fn value_at<'a>(document: &'a Value, path: &[&str]) -> Option<&'a Value> {
-    path.iter().try_fold(document, |value, key| value.get(key))
+/// For `text` that is stored as it was typed.
+///
+/// Talos looks for unknown keys before it merges, so `<<` works only in a map that takes any key.
+pub fn refuse_merge_keys(key: &str, text: &str, cabpt: &Decoder, problems: &mut Problems) {
+    if !text.contains(MERGE_KEY) {
+        return;
+    }
+    for node in yaml::parse_unmerged(text).unwrap_or_default() {
+        for mistake in decode::mistakes_in(cabpt, &node) {
+            if mistake.path.ends_with(MERGE_KEY) && mistake.problem.starts_with("unknown key") {
+                let problem = "is a merge key, which Talos takes for an unknown key";
+                Mistake::new(&mistake.path, problem, "write the keys out").report(key, problems);
+            }
+        }
+    }
 }
 
 /// Talos skips such a document, which is what deletions leave of one.
@@ -162,29 +144,29 @@ fn says_nothing(document: &Node) -> bool {
         .all(|key| matches!(key.as_str(), "version" | "kind" | "name"))
 }
 
-fn merge_or_add(table: &Table, documents: &mut Vec<Value>, patch: &Value) -> Result<(), Mistake> {
-    if let Some(document) = documents.iter_mut().find(|document| is_same_document(document, patch)) {
+fn merge_or_add(table: &Table, documents: &mut Documents, patch: &Value) -> Result<(), Mistake> {
+    if let Some(document) = documents.get_mut(&DocumentId::of(patch)) {
         return merge::document(table, document, patch);
     }
-    let rivals = table.rivals.get(kind_of(patch)).map_or(&[][..], Vec::as_slice);
-    for other in documents.iter() {
-        let other_kind = kind_of(other);
-        if other["name"] == patch["name"] && rivals.iter().any(|rival| rival == other_kind) {
-            let problem = format!("conflicts with the {other_kind} of the same name");
+    for rival in table.rivals.get(kind_of(patch)).into_iter().flatten() {
+        let namesake = DocumentId {
+            kind: rival.clone(),
+            name: patch["name"].clone(),
+        };
+        if documents.contains_key(&namesake) {
+            let problem = format!("conflicts with the {rival} of the same name");
             return Err(Mistake::new(&Path::default(), problem, "keep one of them"));
         }
     }
-    documents.push(patch.clone());
+    documents.insert(DocumentId::of(patch), patch.clone());
     Ok(())
 }
 
-fn delete_in(table: &Table, documents: &mut Vec<Value>, identity: &Value, deletion: &Deletion) -> Result<(), Mistake> {
+fn delete_in(table: &Table, documents: &mut Documents, identity: &Value, deletion: &Deletion) -> Result<(), Mistake> {
     let root = Path::default();
     let kind = kind_of(identity);
-    let Some(position) = documents
-        .iter()
-        .position(|document| is_same_document(document, identity))
-    else {
+    let id = DocumentId::of(identity);
+    let Some(document) = documents.get_mut(&id) else {
         let problem = "`$patch: delete` names a document that the config does not have";
         return Err(Mistake::new(
             &root,
@@ -193,7 +175,7 @@ fn delete_in(table: &Table, documents: &mut Vec<Value>, identity: &Value, deleti
         ));
     };
     if !deletion.keys.is_empty() {
-        return deletion.apply(table, table.type_of_kind(kind), &mut documents[position]);
+        return deletion.apply(table, table.type_of_kind(kind), document);
     }
     if kind == MAIN_KIND {
         return Err(Mistake::new(
@@ -202,6 +184,6 @@ fn delete_in(table: &Table, documents: &mut Vec<Value>, identity: &Value, deleti
             "give its apiVersion and kind",
         ));
     }
-    documents.remove(position);
+    documents.shift_remove(&id);
     Ok(())
 }

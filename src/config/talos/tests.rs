@@ -51,7 +51,7 @@ fn wrong_types_are_refused() {
         ("{machine: {time: {bootTimeout: 30}}}", "a duration with its unit"),
         ("{machine: {kubelet: {extraArgs: [--v=2]}}}", "give a map"),
         (
-            "{machine: {kubelet: {extraArgs: {v: [1]}}}}",
+            "{machine: {kubelet: {extraArgs: {v: {a: 1}}}}}",
             "extraArgs.v: has another shape",
         ),
         (

@@ -91,6 +91,13 @@ pub fn sha256_hex(bytes: &[u8]) -> String {
     hex
 }
 
+/// Whether a certificate with these DNS `names` is good for `host`, outright or by a wildcard.
+pub fn covers(names: &[impl AsRef<str>], host: &str) -> bool {
+    let wildcard = host.split_once('.').map(|(_, parent)| format!("*.{parent}"));
+    let mut names = names.iter().map(AsRef::as_ref);
+    names.any(|name| name.eq_ignore_ascii_case(host) || Some(name) == wildcard.as_deref())
+}
+
 /// Whether a served chain, leaf first, leads to one of `roots`.
 pub fn chains_to(chain: &[Certificate], roots: &[Certificate]) -> bool {
     let [first, rest @ ..] = chain else {
@@ -129,17 +136,6 @@ impl Certificate {
     /// Whether it has ended, or will within [`EXPIRY_NOTICE`].
     pub fn ends_soon(&self, now: Timestamp) -> bool {
         self.not_after < now + EXPIRY_NOTICE
-    }
-
-    /// Whether it names `host`, outright or by a wildcard.
-    pub fn covers(&self, host: &str) -> bool {
-        if self.dns_names.iter().any(|name| name.eq_ignore_ascii_case(host)) {
-            return true;
-        }
-        let Some((_, parent)) = host.split_once('.') else {
-            return false;
-        };
-        self.dns_names.contains(&format!("*.{parent}"))
     }
 
     /// Whether `pem` holds this certificate's private key. `None` if [`PrivateKey::parse`] cannot tell.

@@ -143,6 +143,11 @@ fn a_file_must_be_writable_on_a_new_node_and_parse() {
     let rows = [
         (twice, "already exists", once),
         (
+            file("overwrite", "/etc/kubernetes/manifests/.notes", "a"),
+            "file must exist",
+            file("create", "/etc/kubernetes/manifests/.notes", "a"),
+        ),
+        (
             file("append", "/var/app/settings.conf", "a=1"),
             "file must exist",
             file("create", "/var/app/settings.conf", "a=1"),

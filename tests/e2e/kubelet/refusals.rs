@@ -84,11 +84,26 @@ fn the_kubelet_exits_on_an_empty_switch_unless_talos_drops_it() {
     trial.site.render("", &values.to_string()).exits(2).says("is empty");
 
     // From 1.13, it does that only for an item of a list.
+    trial.render_with(&patch).exits(0).says("Talos leaves the flag out");
     let config = trial.config_with(&patch);
     trial.assert_boot(&config, Joins);
     let as_list = config.replace(r#"certificates: """#, r#"certificates: [""]"#);
     let mut worker = trial.assert_boot(&as_list, NeverJoins("strconv.ParseBool"));
     worker.await_log(KUBELET_EXITED);
+}
+
+#[test]
+fn a_flag_may_have_a_list_of_values() {
+    let trial = Trial::start();
+    let patch = json!({"machine": {"kubelet": {"extraArgs": {"node-labels": ["a=b", "c=d"]}}}});
+    trial.render_with(&patch).exits(0);
+    // talosctl is too old to merge a list.
+    let config = trial.config_with(&flag("node-labels", "LIST"));
+
+    let worker = trial.assert_boot(&config.replace(": LIST", ": [a=b, c=d]"), Joins);
+
+    let labels = &trial.node_of(&worker).unwrap()["metadata"]["labels"];
+    assert_eq!((labels["a"].text(), labels["c"].text()), ("b", "d"));
 }
 
 #[test]

@@ -13,6 +13,7 @@
       extraArgs: {max-pods: "150", rotate-server-certificates: "true"}
       clusterDNS: [10.95.0.10]
       defaultRuntimeSeccompProfileEnabled: true
+- machine: {kubelet: {extraArgs: {node-labels: [a=b, c=d]}}}
 - machine:
     kubelet:
       extraConfig:

@@ -62,6 +62,39 @@ fn valid_patches_get_the_verdict_of_each_minor() {
     assert_agreement(&cases);
 }
 
+/// No node ever gets these, since Talos's decoder refuses them.
+#[test]
+fn a_merge_key_and_a_negative_size_are_refused_by_both_and_their_twins_by_neither() {
+    let mounts =
+        |second: &str| format!("machine: {{kubelet: {{extraMounts: [&a {{destination: /var/a}}, {second}]}}}}");
+    let volume = |size: &str| {
+        format!("{{apiVersion: v1alpha1, kind: VolumeConfig, name: EPHEMERAL, provisioning: {{maxSize: {size}}}}}")
+    };
+    let rows = [
+        (
+            "v1.13",
+            mounts("{<<: *a, type: bind}"),
+            mounts("{destination: /var/a, type: bind}"),
+        ),
+        ("v1.12", volume("-10GB"), volume("10GB")),
+    ];
+    each_row(rows, |(minor, faulty, corrected)| {
+        let release = RELEASES
+            .iter()
+            .find(|release| release.version.starts_with(minor))
+            .unwrap();
+        let verdict = |patch: String| {
+            compare(&Case {
+                release,
+                patches: vec![patch],
+            })
+        };
+
+        assert_eq!(verdict(faulty), Comparison::BothRefuse);
+        assert_eq!(verdict(corrected), Comparison::BothAccept);
+    });
+}
+
 /// Set `PATCH_SEED` and `PATCH_CASES` to search further.
 #[test]
 fn mutated_patches_get_the_verdict_of_each_minor() {

@@ -148,6 +148,17 @@ fn an_endpoint_without_tls_is_not_dialled() {
 }
 
 #[test]
+fn a_ca_that_the_config_only_accepts_is_trusted_too() {
+    let next_ca = Identity::authority("next");
+    let patch = json!({"machine": {"acceptedCAs": [{"crt": encode(&next_ca.certificate)}]}});
+    let pool = Probed::with(&format!("talos: {{patches: [{patch}]}}"));
+
+    TlsServer::start(pool.address, TRUSTD_PORT, next_ca.issue(&[&pool.site.host()]));
+
+    pool.assert_of_trustd("ok", "");
+}
+
+#[test]
 #[ignore = "slow: runs the agent many times"]
 fn trustd_is_greeted_as_this_pools_talos_would() {
     let rows = [("v1.12.2", "fault", "ok"), ("v1.12.3", "ok", "fault")];

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use stand::agent::run;
 use stand::programs;
 
+use super::extra_args;
 use crate::fixtures::*;
 
 /// The Kubernetes minor of the stand's kubelet.
@@ -90,7 +91,9 @@ fn a_value_is_refused_just_when_the_real_kubelet_cannot_read_it() {
         // With --version the kubelet reads its flags, and ends before it does anything.
         let kubelet = run(programs::command("kubelet").args([&format!("--{flag}={value}"), "--version"]));
 
-        let values = format!("version: v1.{MINOR}\nkubelet: {{extraArgs: {{{flag}: '{value}'}}}}");
+        // A later Talos would leave an empty value out.
+        let versions = format!("version: v1.{MINOR}\ntalos: {{version: v1.12.6}}\n");
+        let values = versions + &extra_args(&format!("{flag}: '{value}'"));
         if kubelet.code == Some(0) {
             outcome(&values).accepted();
         } else {

@@ -160,12 +160,20 @@ fn what_identifies_the_cluster_must_be_the_clusters() {
         (endpoint("https://[fd00::7]:6443"), "the cluster's apiserver address"),
         (
             endpoint("https://api.example.com:6443"),
-            "the config gives its name no address",
+            "has the name api.example.com, which the apiserver's certificate is not known to cover",
         ),
-        (endpoint("https://10.96.0.34"), "does not have the cluster's port, 6443"),
+        (endpoint("https://10.96.0.34"), "has the port 443, and the cluster 6443"),
+        (
+            format!(
+                "talos: {{patches: [{}]}}",
+                "{cluster: {controlPlane: {endpoint: 'https://api.internal:6443'}}, \
+                 machine: {network: {extraHostEntries: [{ip: 10.96.0.34, aliases: [api.internal]}]}}}"
+            ),
+            "has the name api.internal",
+        ),
         (
             cluster("network: {serviceSubnets: [10.20.0.0/16]}"),
-            "is not the cluster's 10.95.0.0/16",
+            "it has [10.20.0.0/16], and the cluster [10.95.0.0/16]",
         ),
         (
             "proxy: {https: 'http://proxy:3128'}\n".to_owned() + &patch("{env: {no_proxy: localhost}}"),
@@ -196,6 +204,8 @@ fn what_identifies_a_node_is_not_shared() {
             "the same address",
         ),
         (extra_args("provider-id: a"), "the same provider ID"),
+        (extra_config("providerID: a"), "the same provider ID"),
+        (extra_args("hostname-override: a"), "the same name"),
     ]);
     assert_accepted(&[
         document("kind: HostnameConfig, auto: stable"),

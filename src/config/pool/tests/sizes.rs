@@ -76,7 +76,7 @@ fn a_small_file_cannot_make_a_template_past_the_limit() {
         ("indentation", in_a_patch(&indented)),
     ];
     each_row(rows, |(_, values)| {
-        outcome(&values).refused().says("the rendered template has");
+        outcome(&values).refused().says("past the 1000000 bytes of a template");
     });
 }
 

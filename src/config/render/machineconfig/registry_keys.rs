@@ -9,7 +9,7 @@ use super::config::{self, Config};
 use crate::config::inputs::Login;
 use crate::config::pool::file::{PoolFile, RegistryForm, Tls};
 use crate::config::registries;
-use crate::config::talos::is_same_document;
+use crate::config::talos;
 
 /// They take the form in which `config` has registries already, and else `form`. For each host, they win.
 pub fn set(config: &mut Config, file: &PoolFile, logins: &BTreeMap<String, Login>, form: RegistryForm) {
@@ -17,7 +17,8 @@ pub fn set(config: &mut Config, file: &PoolFile, logins: &BTreeMap<String, Login
     let has_documents = config.documents.iter().any(registries::is_document);
     let has_inline = !config.at("machine.registries").is_null();
     if has_documents || (form == RegistryForm::Documents && !has_inline) {
-        add_documents(config, registries::to_documents(&inline));
+        let all = config.documents.drain(..).chain(registries::to_documents(&inline));
+        config.documents = talos::by_id(all).into_values().collect();
         return;
     }
     config.add_entries("machine.registries.mirrors", &inline["mirrors"]);
@@ -46,16 +47,4 @@ fn tls_entry(tls: &Tls) -> Value {
     config::set(&mut entry, &["ca"], tls.ca.as_ref().map(ToString::to_string));
     config::set(&mut entry, &["insecureSkipVerify"], tls.insecure_skip_verify);
     entry
-}
-
-/// Each takes the place of a document of the same kind and name.
-fn add_documents(config: &mut Config, documents: Vec<Value>) {
-    let present = config.documents.len();
-    for document in documents {
-        let is_same = |other: &&mut Value| is_same_document(other, &document);
-        match config.documents[..present].iter_mut().find(is_same) {
-            Some(other) => *other = document,
-            None => config.documents.push(document),
-        }
-    }
 }
