@@ -16,7 +16,7 @@ expect '65532:65532 [/talos-reconcile]' buildah inspect --type image \
     --format '{{.OCIv1.Config.User}} {{.OCIv1.Config.Entrypoint}}' talos-reconcile
 [[ $(find "$root" -type f) == "$root/talos-reconcile" ]]
 size=$(stat --format %s "$root/talos-reconcile")
-((size <= 12500000))
+((size <= 12000000))
 echo "ok: one file of $size bytes"
 
 start_stand

@@ -1,7 +1,7 @@
 //! Unified diffs for the dry run, with whatever might be a secret masked in place.
 
+use diffy::DiffOptions;
 use serde_json::json;
-use similar::TextDiff;
 
 use super::cert_sans::ListEdit;
 use crate::agent::gather::Live;
@@ -32,8 +32,12 @@ pub fn cert_sans(control_plane: &Target, edit: &ListEdit) -> String {
 }
 
 fn unified(target: &Target, before: &str, after: &str) -> String {
-    TextDiff::from_lines(before, after)
-        .unified_diff()
-        .header(&format!("{target} (live)"), &format!("{target} (desired)"))
+    if before == after {
+        return String::new();
+    }
+    DiffOptions::new()
+        .set_original_filename(format!("{target} (live)"))
+        .set_modified_filename(format!("{target} (desired)"))
+        .create_patch(before, after)
         .to_string()
 }
