@@ -8,6 +8,8 @@ use crate::config::talos::Merged;
 use crate::config::version::{TABLES, Version};
 use crate::support::yaml::is_blank;
 
+const FLAGS: [&str; 3] = ["machine", "kubelet", "extraArgs"];
+
 /// The config that a node gets, with what it was made from.
 pub struct NodeConfig<'a> {
     pub(super) merged: &'a Merged<'a>,
@@ -98,30 +100,34 @@ impl<'a> NodeConfig<'a> {
 
     /// The kubelet's extra flags.
     pub(super) fn flags(&self) -> impl Iterator<Item = Flag<'a>> {
-        entries(self.at(&["machine", "kubelet", "extraArgs"])).map(|(spelling, value)| {
-            let path = ["machine", "kubelet", "extraArgs", spelling];
-            Flag {
-                spelling,
-                name: spelling.replace('_', "-"),
-                values: self.values_passed_on(value),
-                key: self.key_of(&path, &format!("kubelet.extraArgs.{spelling}")),
-            }
-        })
-    }
-
-    fn values_passed_on(&self, value: &'a Value) -> Vec<&'a str> {
-        let is_left_out = *value == "" && self.file.talos_version().minor >= TABLES.flag_lists_since_minor;
-        match value {
-            Value::Array(values) => values.iter().map(text).collect(),
-            _ if is_left_out => Vec::new(),
-            single => vec![text(single)],
-        }
+        entries(self.at(&FLAGS)).map(|(spelling, value)| self.flag_of(spelling, value))
     }
 
     /// The flag of this name, if the kubelet is given it.
     pub(super) fn flag(&self, name: &str) -> Option<Flag<'a>> {
-        self.flags().find(|flag| flag.name == name && !flag.values.is_empty())
+        let (spelling, value) = entries(self.at(&FLAGS)).find(|(spelling, _)| name_of_flag(spelling) == name)?;
+        Some(self.flag_of(spelling, value)).filter(|flag| !flag.values.is_empty())
     }
+
+    fn flag_of(&self, spelling: &'a str, value: &'a Value) -> Flag<'a> {
+        let is_left_out = *value == "" && self.file.talos_version().minor >= TABLES.flag_lists_since_minor;
+        let values = match value {
+            Value::Array(values) => values.iter().map(text).collect(),
+            _ if is_left_out => Vec::new(),
+            single => vec![text(single)],
+        };
+        let path = ["machine", "kubelet", "extraArgs", spelling];
+        Flag {
+            spelling,
+            name: name_of_flag(spelling),
+            values,
+            key: self.key_of(&path, &format!("kubelet.extraArgs.{spelling}")),
+        }
+    }
+}
+
+fn name_of_flag(spelling: &str) -> String {
+    spelling.replace('_', "-")
 }
 
 impl<'a> Flag<'a> {
