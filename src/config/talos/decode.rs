@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::types::{Choices, Decoder, Fields, Type};
 use super::{MAIN_KIND, Mistake, Path, formats};
 use crate::config::problems::Problems;
+use crate::support::secrets::{KEY_WITHOUT_VALUE, KEY_WITHOUT_VALUE_FIX};
 use crate::support::spelling::likely_meant;
 use crate::support::yaml::{Entries, Node, NodeValue};
 
@@ -119,7 +120,7 @@ impl<'a> Reading<'a> {
         let mut decoded = Map::new();
         for (key, node) in entries {
             let Some(field) = fields.get(key) else {
-                self.unknown_key(key, struct_name, fields, path);
+                self.unknown_key(key, node, struct_name, fields, path);
                 // It matters only if the mistake is a warning.
                 decoded.insert(key.clone(), node.to_json());
                 continue;
@@ -133,7 +134,7 @@ impl<'a> Reading<'a> {
         decoded.into()
     }
 
-    fn unknown_key(&mut self, key: &str, struct_name: &str, fields: &Fields, parent: &Path) {
+    fn unknown_key(&mut self, key: &str, node: &Node, struct_name: &str, fields: &Fields, parent: &Path) {
         let Decoder {
             table, runs, upgrade, ..
         } = self.decoder;
@@ -149,6 +150,11 @@ impl<'a> Reading<'a> {
         let is_in_main_document = struct_name == table.type_of_kind(MAIN_KIND);
         let fix = match likely_meant(key, &known) {
             Some(meant) => format!("did you mean {meant}?"),
+            None if node.is_null() => {
+                let mut mistake = Mistake::new(parent, KEY_WITHOUT_VALUE, KEY_WITHOUT_VALUE_FIX);
+                mistake.is_warning = self.decoder.is_newer_minor;
+                return self.mistakes.push(mistake);
+            }
             None if is_in_main_document => "nest it under machine or cluster, or give apiVersion and kind".to_owned(),
             None if known.is_empty() => "leave this map empty".to_owned(),
             None => format!("the keys here are {}", known.join(", ")),
@@ -177,7 +183,7 @@ impl<'a> Reading<'a> {
         let mut decoded = Vec::new();
         for (index, item) in items.iter().enumerate() {
             // Talos drops any other null item, but keeps this one and trips over it later.
-            if matches!(item.value, NodeValue::Null) && item_type.starts_with('*') {
+            if item.is_null() && item_type.starts_with('*') {
                 self.refuse(&path.index(index), "is empty", "remove it");
             }
             decoded.extend(self.value(item, item_type, &path.index(index)));

@@ -23,6 +23,10 @@ pub use quotes::{decoder_message, server_message};
 use secrecy::SecretString;
 
 const MASK: &str = "***";
+/// What to say in place of an unknown key that has no value. A typo makes such a key of a password, or of its end.
+pub const KEY_WITHOUT_VALUE: &str = "has an unknown key without a value";
+/// The fix for that.
+pub const KEY_WITHOUT_VALUE_FIX: &str = "put a space after each colon, and quotes around a value that has a comma";
 /// Masking shorter values would shred ordinary words. The diff masks those by path.
 const SHORTEST: usize = 4;
 

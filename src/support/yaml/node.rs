@@ -92,6 +92,11 @@ impl Node {
         }
     }
 
+    /// Whether nothing was written for it, or null.
+    pub fn is_null(&self) -> bool {
+        matches!(self.value, NodeValue::Null)
+    }
+
     /// How many keys and values it is made of.
     pub fn count(&self) -> usize {
         let inside: usize = match &self.value {

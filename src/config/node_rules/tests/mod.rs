@@ -60,6 +60,10 @@ fn no_message_quotes_what_could_be_a_secret() {
         extra_args("max-pods: hunter2, manifest-header: hunter2, system-reserved: memory=hunter2"),
         extra_args("node-labels: 'a=hunter2!', register-with-taints: a=hunter2"),
         extra_config("maxPods: hunter2"),
+        patch("{registries: {config: {a.io: {auth: {password:hunter2}}}}}"),
+        patch("{registries: {config: {a.io: {auth: {password: a,hunter2}}}}}"),
+        "talos: {registryConfig: {a.io: {password:hunter2}}}".to_owned(),
+        "talos: {registryMirrors: {a.io: {password:hunter2}}}".to_owned(),
         patch("{files: [{op: create, path: /srv/a, content: hunter2}]}"),
     ];
 

@@ -3,16 +3,20 @@
 use serde_json::Value;
 
 use super::strings;
+use super::walk::child_key;
 use crate::config::problems::Problems;
+use crate::support::secrets::{KEY_WITHOUT_VALUE, KEY_WITHOUT_VALUE_FIX};
 use crate::support::spelling::likely_meant;
+use crate::support::yaml::Node;
 
 /// The chart takes this key in several of its maps, and it means nothing here.
 const IGNORED_IN_ANY_CHART_MAP: &str = "imageFactoryURL";
 
-/// Judges `name`, which the map's `schema` does not list. `key` is its whole path.
+/// Judges `name`, which the `schema` of the map at `parent` does not list.
 ///
 /// A likely typo is an error. Anything else is a warning, unless the schema is closed or says to ignore it.
-pub fn report(name: &str, schema: &Value, key: &str, problems: &mut Problems) {
+pub fn report(name: &str, node: &Node, schema: &Value, parent: &str, problems: &mut Problems) {
+    let key = &child_key(parent, name);
     let is_closed = schema["additionalProperties"] == false;
     let mut ignored = strings(&schema["x-ignored"]);
     if !is_closed {
@@ -31,6 +35,12 @@ pub fn report(name: &str, schema: &Value, key: &str, problems: &mut Problems) {
     let candidates = [known.as_slice(), ignored.as_slice()].concat();
     if let Some(meant) = likely_meant(name, &candidates) {
         problems.error(key, format!("unknown key; did you mean {meant}?"));
+    } else if node.is_null() && !parent.is_empty() {
+        if is_closed {
+            problems.error(parent, format!("{KEY_WITHOUT_VALUE}; {KEY_WITHOUT_VALUE_FIX}"));
+        } else {
+            problems.warn(parent, KEY_WITHOUT_VALUE, KEY_WITHOUT_VALUE_FIX);
+        }
     } else if is_closed {
         let known = known.join(", ");
         problems.error(key, format!("unknown key; the keys here are {known}"));

@@ -15,7 +15,7 @@ pub fn read_map(entries: &Entries, schema: &Value, key: &str, problems: &mut Pro
         let entry_key = child_key(key, name);
         problems.set_place(&entry_key, &node.place);
         let Some(entry_schema) = entry_schema(schema, name) else {
-            unknown_key::report(name, schema, &entry_key, problems);
+            unknown_key::report(name, node, schema, key, problems);
             continue;
         };
         if is_unset(node, keeps_empty_text(schema, entry_schema)) {
