@@ -40,6 +40,13 @@ rules:
     choices: {machine.type: [worker, join]}
     problem: would not make a worker
     fix: "write `type: worker`"
+  # Talos passes these two, and then no Node registers.
+  - in: [v1alpha1]
+    forbids: [machine.kubelet.skipNodeRegistration]
+    problem: would not make a worker, since its kubelet would have no apiserver
+  - in: [v1alpha1]
+    formats: {cluster.controlPlane.endpoint: url https}
+    problem: would not make a worker, since the kubelet logs in only over TLS
 
   # What only a control plane may have.
   - in: [v1alpha1]
@@ -55,7 +62,6 @@ rules:
   # The v1alpha1 document.
   - in: [v1alpha1]
     formats:
-      cluster.controlPlane.endpoint: url
       machine.features.nodeAddressSortAlgorithm: v1 or v2
       machine.kubelet.nodeIP.validSubnets: subnet filter
       machine.nodeLabels.*: label value

@@ -9,7 +9,7 @@ use url::Url;
 
 use crate::agent::permissions::{self, JOINING_NEEDS};
 use crate::client::{Api, ApiError, Deadline, connect, is_about_certificate};
-use crate::config::judge::Join;
+use crate::config::judge::{Join, TrustdBy};
 use crate::support::certificate::Certificate;
 use crate::support::failure::Advice;
 
@@ -66,7 +66,7 @@ async fn greet_trustd(join: &Join, deadline: &Deadline) -> Outcome {
     let mut url = endpoint(join)?;
     url.set_port(Some(TRUSTD_PORT)).expect("an https URL can have a port");
     let mut server = Server::at(url, join.address, "trustd");
-    if join.dials_trustd_by_address() {
+    if join.trustd_by == TrustdBy::Address {
         server.name = None;
     }
     let api = server.client(server.config(&join.talos_cas)?, deadline)?;

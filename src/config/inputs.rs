@@ -44,7 +44,7 @@ pub struct Known<'a> {
     pub addresses: &'a [IpAddr],
     pub port: Option<u16>,
     /// What the run that stores the config also puts in the certSANs.
-    pub added_name: Option<&'a str>,
+    pub added_cert_sans: &'a [String],
     pub control_plane: Option<&'a Object>,
     pub network: Option<&'a Network>,
     pub talos_ca: Option<&'a Authority>,
@@ -55,11 +55,11 @@ pub struct Known<'a> {
 
 impl Inputs {
     /// All of it, for the judge.
-    pub fn known<'a>(&'a self, added_name: &'a str) -> Known<'a> {
+    pub fn known<'a>(&'a self, added_cert_sans: &'a [String]) -> Known<'a> {
         Known {
             addresses: std::slice::from_ref(&self.address),
             port: Some(self.port),
-            added_name: Some(added_name),
+            added_cert_sans,
             control_plane: Some(&self.control_plane),
             network: Some(&self.network),
             talos_ca: Some(&self.talos_ca),

@@ -4,11 +4,12 @@ use serde_json::Value;
 
 use crate::config::inputs::Known;
 use crate::config::node_rules::{self, NodeConfig};
-pub use crate::config::node_rules::{Comparison, Difference, Join};
+pub use crate::config::node_rules::{CONTROL_PLANE_ADDRESSES, Comparison, Difference, Join, TrustdBy};
 use crate::config::pool::file::{PoolFile, Talos};
 use crate::config::pool::{machine_config, patches};
 use crate::config::problems::Problems;
-use crate::config::talos::{Decoder, Merged, Patch, refuse_merge_keys};
+use crate::config::talos::{Merged, Patch, refuse_merge_keys};
+use crate::config::version::{TABLES, Version};
 
 /// A config before CABPT has merged its patches, with what it was made from.
 pub struct Case<'a> {
@@ -76,8 +77,7 @@ pub fn judge_stored(spec: &Value, pool: &PoolFile, known: &Known<'_>, problems: 
     let Some(config) = config else {
         return Comparison::default();
     };
-    let cabpt = Decoder::of_cabpt(file.cabpt_talos_minor(), file.talos_version());
-    refuse_merge_keys("data", data, &cabpt, problems);
+    refuse_merge_keys("data", data, problems);
     let filled = config.fill(&[], &file, &mut Problems::default());
     let case = Case {
         file: &file,
@@ -85,7 +85,13 @@ pub fn judge_stored(spec: &Value, pool: &PoolFile, known: &Known<'_>, problems: 
         own: &filled.sources,
         patches: &patches,
     };
-    let (_, comparison) = case.judge(known, problems);
+    let (_, mut comparison) = case.judge(known, problems);
+
+    let oldest = spec["talosVersion"].as_str().and_then(Version::release_of);
+    let may_be_old = oldest.is_none_or(|oldest| oldest.is_older_than(&TABLES.trustd_by_name_since));
+    if file.is_talos_unknown && may_be_old && comparison.join.trustd_by == TrustdBy::Name {
+        comparison.join.trustd_by = TrustdBy::Either;
+    }
     comparison
 }
 

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::config::problems::Problems;
 use crate::config::registries;
+use crate::config::talos::refuse_merge_keys;
 use crate::config::version::Version;
 use crate::support::certificate::sha256_hex;
 use crate::support::yaml;
@@ -61,6 +63,12 @@ fn kubelet_image(documents: &Value) -> Option<&str> {
 }
 
 fn parse_config(text: &Value) -> Value {
+    // We would merge it, and take for our own render what Talos cannot read.
+    let mut merge_keys = Problems::default();
+    refuse_merge_keys("data", text.as_str().unwrap_or_default(), &mut merge_keys);
+    if !merge_keys.errors.is_empty() {
+        return unparsed(text);
+    }
     match parse_documents(text) {
         Value::Array(documents) => registries::fold(documents),
         config => config,
@@ -72,7 +80,11 @@ fn parse_documents(text: &Value) -> Value {
     match yaml::parse_documents(text.as_str().unwrap_or_default()) {
         Ok(mut documents) if documents.len() == 1 && documents[0].is_object() => documents.remove(0),
         Ok(documents) if documents.iter().all(Value::is_object) => documents.into(),
-        // This key makes the masker hide the text, in which no path would find the secrets.
-        _ => json!({"unparsedSecretText": text}),
+        _ => unparsed(text),
     }
+}
+
+/// This key makes the masker hide the text, in which no path would find the secrets.
+fn unparsed(text: &Value) -> Value {
+    json!({"unparsedSecretText": text})
 }

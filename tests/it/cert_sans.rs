@@ -186,6 +186,12 @@ fn an_entry_is_a_fault_only_where_kamaji_does_not_add_it_by_itself() {
     site.put_good_trustd();
     site.check(values).exits(1).says(&words);
 
+    // Kamaji covers this name by itself.
+    let endpoint = format!("https://other.{}.svc:6443", site.namespace);
+    let patch = json!({"cluster": {"controlPlane": {"endpoint": endpoint}}});
+    let dials_other = format!("{values}\ntalos: {{patches: [{patch}]}}");
+    site.dry_run(&dials_other).run().exits(0).omits("certSANs");
+
     let listed = json!({"spec": {"network": {"certSANs": [site.host()]}}});
     site.patch(CONTROL_PLANE, "other", listed);
     site.check(values).exits(0);

@@ -58,7 +58,7 @@ fn a_template_that_makes_no_node_is_a_broken_step_with_or_without_a_pool_file() 
 #[test]
 fn a_good_one_passes_although_it_has_dollars_patches_and_only_a_minor_for_its_talos() {
     let site = site_with(|spec| {
-        spec["talosVersion"] = "v1.5".into();
+        spec["talosVersion"] = "v1.13".into();
         let mut config = parse(spec["data"].text());
         config["machine"]["env"] = json!({"A": "${B} $$"});
         spec["data"] = config.to_string().into();
@@ -140,13 +140,34 @@ fn a_known_name_with_another_port_is_unknown() {
 #[test]
 #[ignore = "slow: runs the agent many times"]
 fn trustd_must_cover_the_address_where_the_templates_own_talos_dials_that() {
-    let site = site_with(|spec| spec["talosVersion"] = "v1.12.2".into());
+    each_row(
+        [("v1.12.2", "does not cover 10."), ("v1.5", "by name or by address")],
+        |(talos, words)| {
+            let site = site_with(|spec| spec["talosVersion"] = talos.into());
+            assert_answer(&site, None, words);
+
+            put_trustd_for(&site, &[&site.host(), &site.address()]);
+
+            assert_answer(&site, Some(true), "");
+        },
+    );
+}
+
+#[test]
+#[ignore = "slow: runs the agent many times"]
+fn an_address_as_the_endpoint_must_be_in_the_apiservers_certificate_even_where_the_pool_file_asks_for_it() {
+    let site = site_with(|_| {});
     let address = site.address();
-    assert_answer(&site, None, &format!("does not cover {address}"));
-
+    let endpoint = json!({"cluster": {"controlPlane": {"endpoint": format!("https://{address}:6443")}}});
+    let values = format!("talos: {{patches: [{endpoint}]}}");
+    site.apply(&values).did("replaced");
+    put_pool_file(&site, "md0", &values);
     put_trustd_for(&site, &[&address]);
-
     assert_answer(&site, Some(true), "");
+
+    site.set_cert_sans(&[]);
+
+    assert_answer(&site, None, &format!("dials {address}:6443"));
 }
 
 #[test]

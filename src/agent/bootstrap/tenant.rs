@@ -17,6 +17,8 @@ use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::{self, Target};
 
 const ROLE: &str = "talos:node-apiserver-endpoint-discovery";
+/// The apiserver looks for bootstrap tokens only in Secrets of this type.
+pub const TOKEN_TYPE: &str = "bootstrap.kubernetes.io/token";
 /// How long a caller that does not wait gives the tenant, so that `watch` stays free for the template.
 pub const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -96,7 +98,7 @@ fn bootstrap_token(tokens: &Tokens) -> (Target, Value) {
     let (id, secret) = tokens.bootstrap.expose_secret().split_once('.').unwrap_or_default();
     let encode = |text: &str| BASE64_STANDARD.encode(text);
     let body = json!({
-        "type": "bootstrap.kubernetes.io/token",
+        "type": TOKEN_TYPE,
         "data": {
             "token-id": encode(id),
             "token-secret": encode(secret),

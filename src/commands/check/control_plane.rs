@@ -10,6 +10,7 @@ use super::{Findings, State, Subject, Topic, trustd};
 use crate::agent::gather::{self, Objects};
 use crate::agent::plan::cert_sans;
 use crate::agent::probe::TRUSTD_PORT;
+use crate::config::judge::Join;
 use crate::config::pool::Pool;
 use crate::config::render::NeededSans;
 use crate::config::scalars;
@@ -18,8 +19,8 @@ use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
 use crate::support::secrets;
 
-/// Checks a `KamajiControlPlane`.
-pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut Findings) {
+/// Checks a `KamajiControlPlane`, for a worker with this `join`.
+pub fn examine(subject: &Subject, objects: &Objects, join: Option<&Join>, now: Timestamp, found: &mut Findings) {
     let pool = &subject.pool;
     let target = &pool.names.control_plane;
     service(pool, objects, found.about(Topic::Service));
@@ -35,8 +36,9 @@ pub fn examine(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut
         Some(None) => found.broken(format!("{target} does not exist"), "install the parent cluster"),
         None => {}
     }
+    trustd::examine(subject, objects, join, now, found.about(Topic::Trustd));
     if subject.has_file {
-        cert_sans(pool, objects, found.about(Topic::CertSans));
+        cert_sans(pool, objects, join, found.about(Topic::CertSans));
     }
 }
 
@@ -169,7 +171,7 @@ fn is_well_formed(cert_san: &str) -> bool {
 }
 
 /// Checks the list for what workers need, and says whether `apply` would add to it. It needs no token and no CA.
-fn cert_sans(pool: &Pool, objects: &Objects, found: &mut Findings) {
+fn cert_sans(pool: &Pool, objects: &Objects, join: Option<&Join>, found: &mut Findings) {
     let target = &pool.names.control_plane;
     let (Some(control_plane), Ok(network), Ok(address)) = (
         objects.present(target),
@@ -178,7 +180,7 @@ fn cert_sans(pool: &Pool, objects: &Objects, found: &mut Findings) {
     ) else {
         return;
     };
-    let needed = NeededSans::new(pool, &network, address);
+    let needed = NeededSans::new(pool, &network, address, join);
     let change = cert_sans::plan(&needed, control_plane);
     let missing = change.as_ref().map(|change| change.edit.added()).unwrap_or_default();
 

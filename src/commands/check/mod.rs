@@ -127,6 +127,8 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
             ..blank
         };
     }
+    // Before any finding is worded, since that registers its credentials.
+    let stored = LiveTemplate::of(names, &objects).unwrap_or_default();
     let is_kamajis = control_plane::is_kamajis(subject, &objects);
     let now = Timestamp::now();
     let lacks_template = matches!(objects.optional(&names.template), Ok(None));
@@ -146,7 +148,6 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
     if subject.has_file {
         inputs::subnets(pool, &objects, found.about(Topic::Subnets));
     }
-    let stored = LiveTemplate::of(names, &objects).unwrap_or_default();
     let (template, join) = template::examine(subject, &objects, stored.as_ref(), inputs.as_ref(), now, &mut found);
 
     let machines = listed.staying();
@@ -158,8 +159,7 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
         probe_if_asked(api, depth, join.as_ref()),
     );
     if is_kamajis {
-        control_plane::examine(subject, &objects, now, &mut found);
-        trustd::examine(subject, &objects, join.as_ref(), now, found.about(Topic::Trustd));
+        control_plane::examine(subject, &objects, join.as_ref(), now, &mut found);
     } else {
         control_plane::of_another_provider(pool, &objects, now, found.about(Topic::Apiserver));
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Findings, State, Subject, control_plane};
 use crate::agent::gather::{self, Objects, cluster};
 use crate::config::inputs::{Authority, Known};
-use crate::config::judge::{self, Comparison, Join};
+use crate::config::judge::{self, CONTROL_PLANE_ADDRESSES, Comparison, Join};
 use crate::config::pool::SecretKey;
 use crate::config::pool::reservations::NodeSize;
 use crate::config::problems::Problems;
@@ -18,14 +18,9 @@ use crate::support::kinds::Target;
 use crate::support::object::Fields;
 use crate::support::yaml::is_blank;
 
-const CONTROL_PLANE_ADDRESSES: [&str; 3] = [
-    "/spec/controlPlaneEndpoint/host",
-    "/spec/network/serviceAddress",
-    "/spec/network/advertiseAddress",
-];
 const FIX: &str = "run apply, or whatever else writes that template";
 const IF_MISSING: &str = "create it, or give `check` a pool file that names another under `sources`";
-pub const TRY_IT: &str = "see what `check --probe` finds";
+const TRY_IT: &str = "see what `check --probe` finds";
 
 /// A stored template's spec, and what more is known of it.
 pub struct Stored<'a> {
@@ -119,7 +114,7 @@ impl Stored<'_> {
         let known = Known {
             addresses: addresses.as_deref().unwrap_or_default(),
             port: or_lacking(gather::apiserver_port(pool, objects), found),
-            added_name: None,
+            added_cert_sans: &[],
             control_plane: objects.present(&names.control_plane),
             network: network.as_ref(),
             kubernetes_ca: kubernetes_ca.as_ref(),

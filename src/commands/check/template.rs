@@ -72,8 +72,9 @@ pub fn examine(
     let live = Live::of(&pool.names, objects, inputs, Some(template));
     let plan = plan::plan(&desired, &live, now);
     stored.is_intended = !plan.changes_config && plan.mutation.is_none();
-    // The render has just been judged, so there is no need to judge its copy unless that left a doubt.
-    let (state, join) = if stored.is_intended && desired.warnings.is_empty() {
+    // The render has just been judged. Its copy need not be, unless that left a doubt or counted on a certSAN to come.
+    let is_beyond_doubt = desired.warnings.is_empty() && desired.join.name().is_some();
+    let (state, join) = if stored.is_intended && is_beyond_doubt {
         (State::Holds, Some(desired.join.clone()))
     } else {
         let judgement = stored.judge(subject, objects, now, found);

@@ -8,7 +8,7 @@ use secrecy::ExposeSecret;
 
 use super::Findings;
 use super::machine::{Machine, Stage};
-use crate::agent::bootstrap::tenant::{self, SHORT_TIMEOUT, in_tenant};
+use crate::agent::bootstrap::tenant::{self, SHORT_TIMEOUT, TOKEN_TYPE, in_tenant};
 use crate::agent::bootstrap::tenant_access::connect_with;
 use crate::agent::gather::{FROM_KAMAJI, Objects};
 use crate::agent::permissions::{self, JOINING_NEEDS, User};
@@ -75,7 +75,7 @@ impl Obstacles {
         let is_overdue = for_nodes.map(|wait| wait.is_stuck(Timestamp::now())).max();
 
         let token_faults = async {
-            match usable_token(stored.as_ref(), secret) {
+            match usable_token(stored.as_ref(), id, secret) {
                 Ok(token) => missing_bindings(&tenant, id, token).await,
                 Err(state) => Ok(vec![Advice::new(
                     format!("the bootstrap token, {target} in the tenant cluster, {state}"),
@@ -202,14 +202,15 @@ async fn reach_tenant(api: &Api, pool: &Pool, token: &Target) -> Result<(Api, Op
 }
 
 /// Fails, with its state, unless the tenant would accept `secret` for the stored token.
-fn usable_token<'a>(stored: Option<&'a Object>, secret: &str) -> Result<&'a Object, &'static str> {
+fn usable_token<'a>(stored: Option<&'a Object>, id: &str, secret: &str) -> Result<&'a Object, &'static str> {
     let stored = stored.ok_or("is missing")?;
-    let expiration = stored.secret_text("expiration").unwrap_or_default();
-    if stored.secret_text("token-secret").as_deref() != Some(secret) {
+    let text = |key: &str| stored.secret_text(key).unwrap_or_default();
+    let is_in_date = |end: &str| end.is_empty() || end.parse().is_ok_and(|end: Timestamp| Timestamp::now() < end);
+    if text("token-id") != id || text("token-secret") != secret {
         Err("differs from the template's")
-    } else if expiration.parse().is_ok_and(|end: Timestamp| end < Timestamp::now()) {
+    } else if !is_in_date(&text("expiration")) {
         Err("has expired")
-    } else if stored.secret_text("usage-bootstrap-authentication").as_deref() != Some("true") {
+    } else if stored.text("/type") != Some(TOKEN_TYPE) || text("usage-bootstrap-authentication") != "true" {
         Err("is not for authentication")
     } else {
         Ok(stored)

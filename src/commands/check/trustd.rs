@@ -1,5 +1,7 @@
 //! Checks trustd, which signs each worker's certificate for the Talos API. Without it Talos never finishes its boot.
 
+use std::fmt::Display;
+
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -7,7 +9,7 @@ use super::{Findings, State, Subject, stored};
 use crate::agent::gather::Objects;
 use crate::agent::probe::TRUSTD_PORT;
 use crate::config::inputs::Authority;
-use crate::config::judge::Join;
+use crate::config::judge::{Join, TrustdBy};
 use crate::support::certificate::{self, Certificate};
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
@@ -125,22 +127,29 @@ fn issuer(chain: &[Certificate], authority: Result<Authority, Failure>, now: Tim
 /// Whether it covers what workers dial. `None` for a template that is too broken to tell.
 fn dialled_name(join: &Join, leaf: &Certificate) -> Option<Judgement> {
     let host = join.endpoint.as_ref()?.host_str()?;
-    let doubt = |problem: String| Judgement::Lacks(Reason::UnusableInput.because(problem, stored::TRY_IT));
-    let (dialled, is_covered) = match (join.dials_trustd_by_address(), join.address) {
-        (false, _) => (host.to_owned(), certificate::covers(&leaf.dns_names, host)),
-        (true, Some(address)) => (address.to_string(), leaf.addresses.contains(&address)),
-        (true, None) => {
-            return Some(doubt(format!(
-                "trustd's certificate must cover the address of {host}, which only DNS knows"
-            )));
+    let has_name = certificate::covers(&leaf.dns_names, host);
+    let has_address = join.address.is_some_and(|address| leaf.addresses.contains(&address));
+    let verdict = |dialled: &dyn Display, is_covered: bool| {
+        if is_covered {
+            Judgement::Good(format!("covers {dialled}"))
+        } else {
+            Judgement::Bad(format!("does not cover {dialled}, which workers dial"))
         }
     };
-    Some(match &join.talos {
-        _ if is_covered => Judgement::Good(format!("covers {dialled}")),
-        Some(talos) => Judgement::Bad(format!("does not cover {dialled}, which workers dial on Talos {talos}")),
-        None => doubt(format!(
-            "trustd's certificate does not cover {dialled}, but an older Talos dials its address"
-        )),
+    let doubt = |problem: &str, fix: &str| Judgement::Lacks(Reason::UnusableInput.because(problem, fix));
+
+    Some(match (join.trustd_by, join.address) {
+        (TrustdBy::Name, _) => verdict(&host, has_name),
+        (TrustdBy::Address, Some(address)) => verdict(&address, has_address),
+        (TrustdBy::Address, None) => doubt(
+            "this Talos dials trustd by its address, which only DNS knows",
+            "make sure that trustd's certificate covers it",
+        ),
+        (TrustdBy::Either, _) if has_name && has_address => verdict(&host, true),
+        (TrustdBy::Either, _) => doubt(
+            "nothing says whether this Talos dials trustd by name or by address, and its certificate lacks one",
+            "give `check` a pool file that has talos.version",
+        ),
     })
 }
 

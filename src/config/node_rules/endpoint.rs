@@ -1,26 +1,40 @@
 //! The apiserver must answer at the config's endpoint: on its port, under its name, and with no proxy in between.
 
+use std::net::IpAddr;
+
 use kube::ResourceExt;
-use url::Url;
+use url::{Host, Url};
 
 use super::NodeConfig;
 use super::config::text;
 use super::join::ENDPOINT;
 use crate::config::inputs::Known;
 use crate::config::problems::Problems;
-use crate::support::object::Fields;
+use crate::support::object::{Fields, Object};
 use crate::support::{certificate, no_proxy};
 
-/// Whether the cluster is known to have the endpoint's name and port. Warns if it is known to lack one.
+/// Where a control plane gives the address that Kamaji puts in its certificate.
+pub const CONTROL_PLANE_ADDRESSES: [&str; 3] = [
+    "/spec/controlPlaneEndpoint/host",
+    "/spec/network/serviceAddress",
+    "/spec/network/advertiseAddress",
+];
+
+/// Whether the cluster is known to have the endpoint's host and port. Warns if it is known to lack one.
 pub fn is_served(config: &NodeConfig<'_>, endpoint: &Url, known: &Known<'_>, problems: &mut Problems) -> bool {
-    let (Some(names), Some(port)) = (names_of_apiserver(known), known.port) else {
+    let (Some(control_plane), Some(port), Some(host)) = (known.control_plane, known.port, endpoint.host()) else {
         return false;
     };
     let key = config.nearest_key(&ENDPOINT);
-    if let Some(name) = endpoint.domain()
-        && !certificate::covers(&names, name)
-    {
-        let problem = format!("has the name {name}, which the apiserver's certificate is not known to cover");
+    let entries = [&cert_sans_of(control_plane), known.added_cert_sans].concat();
+    let has_address = |address: IpAddr| entries.iter().any(|entry| entry.parse() == Ok(address));
+    let is_covered = match host {
+        Host::Domain(name) => certificate::covers(&entries, name),
+        Host::Ipv4(address) => has_address(address.into()),
+        Host::Ipv6(address) => has_address(address.into()),
+    };
+    if !is_covered {
+        let problem = format!("has the host {host}, which the apiserver's certificate is not known to cover");
         problems.warn(&key, &problem, "correct it, or add it to the control plane's certSANs");
         return false;
     }
@@ -32,25 +46,21 @@ pub fn is_served(config: &NodeConfig<'_>, endpoint: &Url, known: &Known<'_>, pro
     own_port == port
 }
 
-fn names_of_apiserver(known: &Known<'_>) -> Option<Vec<String>> {
-    let control_plane = known.control_plane?;
-    // Kamaji adds these two by itself.
-    let service = format!(
-        "{}.{}.svc",
-        control_plane.name_any(),
-        control_plane.namespace().unwrap_or_default()
+/// Those that it lists, and those that Kamaji adds by itself.
+fn cert_sans_of(control_plane: &Object) -> Vec<String> {
+    let name = control_plane.name_any();
+    let namespace = control_plane.namespace().unwrap_or_default();
+    let service = format!("{name}.{namespace}.svc");
+    let mut given = control_plane.texts("/spec/network/certSANs");
+    given.extend(
+        CONTROL_PLANE_ADDRESSES
+            .iter()
+            .filter_map(|pointer| control_plane.text(pointer)),
     );
-    let mut names = vec![format!("{service}.cluster.local"), service];
 
-    names.extend(
-        control_plane
-            .texts("/spec/network/certSANs")
-            .into_iter()
-            .map(str::to_owned),
-    );
-    names.extend(control_plane.text("/spec/controlPlaneEndpoint/host").map(str::to_owned));
-    names.extend(known.added_name.map(str::to_owned));
-    Some(names)
+    let mut entries = vec![format!("{service}.cluster.local"), service];
+    entries.extend(given.into_iter().map(str::to_owned));
+    entries
 }
 
 pub fn warn_of_proxy(config: &NodeConfig<'_>, endpoint: &Url, problems: &mut Problems) {

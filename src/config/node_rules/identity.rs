@@ -52,8 +52,7 @@ pub fn compare(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Proble
 
     let dials_cluster = join.address.is_some_and(|address| known.addresses.contains(&address));
     if join.address.is_some() && !dials_cluster && !known.addresses.is_empty() {
-        let has_name = join.endpoint.as_ref().is_some_and(|url| url.domain().is_some());
-        let path = if has_name { HOST_ENTRIES } else { ENDPOINT };
+        let path = if join.name().is_some() { HOST_ENTRIES } else { ENDPOINT };
         let values = both(join.address.as_slice(), known.addresses);
         differs("apiserver address", Some(values), &path, "${SVC_IP}", false);
     }
@@ -66,7 +65,9 @@ pub fn compare(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Proble
     let token = join.bootstrap_token.expose_secret();
     if known.tokens.is_some_and(|own| token != own.bootstrap.expose_secret()) {
         let path = ["cluster", "token"];
-        differs("bootstrap token", None, &path, "${BOOTSTRAP_TOKEN}", token.is_empty());
+        // Talos passes on no token at all unless it has two parts.
+        let is_fatal = token.split('.').count() != 2;
+        differs("bootstrap token", None, &path, "${BOOTSTRAP_TOKEN}", is_fatal);
     }
     if let Some(values) = distrust(&join.talos_cas, known.talos_ca) {
         let path = ["machine", "ca", "crt"];
@@ -83,6 +84,9 @@ pub fn compare(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Proble
         let may_lead_to_cluster = dials_cluster || join.address.is_none();
         is_endpoint_known = may_lead_to_cluster && endpoint::is_served(config, url, known, problems);
         endpoint::warn_of_proxy(config, url, problems);
+    } else if known.port.is_some() {
+        let fix = "correct it, with an IPv6 address in brackets";
+        problems.warn(&config.nearest_key(&ENDPOINT), "is not a URL", fix);
     }
     warn_of_subnets(config, known, problems);
     Comparison {

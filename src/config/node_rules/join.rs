@@ -8,7 +8,7 @@ use url::{Host, Url};
 
 use super::NodeConfig;
 use super::config::{items, text};
-use crate::config::version::{TABLES, Version};
+use crate::config::version::TABLES;
 use crate::support::certificate::{self, Certificate};
 
 pub(super) const ENDPOINT: [&str; 3] = ["cluster", "controlPlane", "endpoint"];
@@ -24,28 +24,42 @@ pub struct Join {
     pub bootstrap_token: SecretString,
     pub kubernetes_cas: Vec<Certificate>,
     pub talos_cas: Vec<Certificate>,
-    /// The release that the worker runs, if that is known.
-    pub talos: Option<Version>,
+    pub trustd_by: TrustdBy,
+}
+
+/// What a worker expects trustd's certificate to cover.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum TrustdBy {
+    Name,
+    /// As in older releases of Talos, and wherever the endpoint has no name.
+    Address,
+    /// The worker's release is not known.
+    #[default]
+    Either,
 }
 
 impl Join {
     pub(super) fn of(config: &NodeConfig<'_>) -> Self {
         let endpoint = Url::parse(text(config.at(&ENDPOINT))).ok();
+        let has_name = endpoint.as_ref().is_some_and(|url| url.domain().is_some());
+        let is_old = config.file.talos_version().is_older_than(&TABLES.trustd_by_name_since);
         Self {
             address: endpoint.as_ref().and_then(|url| dialled_address(config, url)),
             endpoint,
             bootstrap_token: text(config.at(&["cluster", "token"])).into(),
             kubernetes_cas: trusted(config, "cluster"),
             talos_cas: trusted(config, "machine"),
-            talos: (!config.file.is_talos_unknown).then(|| config.file.talos_version().clone()),
+            trustd_by: if has_name && !is_old {
+                TrustdBy::Name
+            } else {
+                TrustdBy::Address
+            },
         }
     }
 
-    /// Whether trustd's certificate must cover the address, and not the name.
-    pub fn dials_trustd_by_address(&self) -> bool {
-        let has_name = self.endpoint.as_ref().is_some_and(|url| url.domain().is_some());
-        let is_old = |talos: &Version| talos.is_older_than(&TABLES.trustd_by_name_since);
-        !has_name || self.talos.as_ref().is_some_and(is_old)
+    /// The endpoint's host, unless that is an address.
+    pub fn name(&self) -> Option<&str> {
+        self.endpoint.as_ref()?.domain()
     }
 }
 

@@ -27,8 +27,9 @@ mod value_types;
 mod version;
 
 pub use config::NodeConfig;
+pub use endpoint::CONTROL_PLANE_ADDRESSES;
 pub use identity::{Comparison, Difference};
-pub use join::Join;
+pub use join::{Join, TrustdBy};
 
 use crate::config::inputs::Known;
 use crate::config::problems::Problems;

@@ -39,6 +39,7 @@ pub struct MachineConfig {
     /// Stands before and after each placeholder in those documents.
     fence: String,
     pub kubelet_image: Option<String>,
+    pub installer_image: Option<String>,
 }
 
 /// The pool's own config with a value for each placeholder.
@@ -57,6 +58,7 @@ pub fn read(file: &PoolFile, key: &'static str, problems: &mut Problems) -> Opti
 
     // No text can spell its own digest, so nothing else can pass for a placeholder. YAML has no escape `\q`.
     let fence = format!("q{:.16}", sha256_hex(text.as_bytes()));
+    warn_of_shell_spellings(key, &text, problems);
     let mut documents = match yaml::parse_nodes(key, &fenced(&text, &fence), &mut problems.errors) {
         Ok(documents) => documents,
         Err(why) => {
@@ -79,6 +81,7 @@ pub fn read(file: &PoolFile, key: &'static str, problems: &mut Problems) -> Opti
         documents,
         fence,
         kubelet_image: None,
+        installer_image: None,
     };
     for (index, document) in config.documents.iter().enumerate() {
         secrets::register_config(&document.to_json());
@@ -86,8 +89,13 @@ pub fn read(file: &PoolFile, key: &'static str, problems: &mut Problems) -> Opti
     }
     let filled = config.fill(&STAND_INS, file, problems);
     refuse_repeats(&config, &filled.documents, problems);
-    let image = filled.documents[0]["machine"]["kubelet"]["image"].as_str();
-    config.kubelet_image = image.map(str::to_owned);
+    let image_of = |part: &str| {
+        filled.documents[0]["machine"][part]["image"]
+            .as_str()
+            .map(str::to_owned)
+    };
+    config.kubelet_image = image_of("kubelet");
+    config.installer_image = image_of("install");
     (problems.errors.len() == errors_before).then_some(config)
 }
 
@@ -105,6 +113,24 @@ fn fenced(text: &str, fence: &str) -> String {
         });
     }
     result
+}
+
+/// A shell would fill in `$NS` and `${NS:-a}` too.
+fn warn_of_shell_spellings(key: &str, text: &str, problems: &mut Problems) {
+    let dollar = Regex::new(r"\$\$|\$\{\w+\}|\$\{?(\w+)").expect("the pattern is valid");
+    for (index, line) in text.lines().enumerate() {
+        for name in dollar.captures_iter(line).filter_map(|found| found.get(1)) {
+            let name = name.as_str();
+            if STAND_INS.iter().any(|(known, _)| *known == name) {
+                let fix = format!("write ${{{name}}}, or $$ for a dollar sign");
+                problems.warn(
+                    &format!("{key}:{}", index + 1),
+                    &format!("{name} is not filled in"),
+                    &fix,
+                );
+            }
+        }
+    }
 }
 
 /// Some messages name the document's kind in the key, and some do not.
@@ -173,7 +199,10 @@ impl MachineConfig {
 
 fn unknown_name(name: &str) -> String {
     let known = STAND_INS.map(|(known, _)| format!("${{{known}}}")).join(", ");
-    format!("${{{name:.100}}} is unknown; write $$ for a dollar sign, or use one of {known}")
+    // Anything else may be part of a password.
+    let looks_like_one = name.chars().all(|c| c.is_ascii_uppercase() || "_64".contains(c));
+    let shown = if looks_like_one { name } else { "..." };
+    format!("${{{shown:.100}}} is unknown; write $$ for a dollar sign, or use one of {known}")
 }
 
 /// The value as YAML reads it, unless that would respell what Talos reads as text, such as 1.10.

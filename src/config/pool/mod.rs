@@ -108,7 +108,7 @@ pub fn read(
     let machine_config = machine_config::read(&file, "machineConfig", &mut problems);
     let patches = patches::read(&file, "talos.patches", &mut problems);
     if let Some(own) = &machine_config {
-        rules::check_own_kubelet(&file, own, &mut problems);
+        rules::check_own_versions(&file, own, &mut problems);
     }
     Ok(Draft {
         file,

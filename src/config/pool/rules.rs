@@ -25,8 +25,22 @@ pub fn check(file: &PoolFile, problems: &mut Problems) {
     }
 }
 
-/// With a config of the pool's own, `version` gives the kubelet only where that names none.
-pub fn check_own_kubelet(file: &PoolFile, own: &MachineConfig, problems: &mut Problems) {
+/// Compares the versions in the images of a config of the pool's own with those that the pool file gives.
+pub fn check_own_versions(file: &PoolFile, own: &MachineConfig, problems: &mut Problems) {
+    check_own_kubelet(file, own, problems);
+    let talos = file.talos_version();
+    if let Some(installed) = own.installer_image.as_deref().and_then(Version::of_image)
+        && installed.minor != talos.minor
+        && file.talos.version.is_none()
+        && !file.chooses_installer()
+    {
+        let problem = format!("installs Talos {installed}, but is judged and stored as if for {talos}");
+        problems.warn("machineConfig", &problem, "set talos.version");
+    }
+}
+
+/// `version` gives the kubelet only where the config names none.
+fn check_own_kubelet(file: &PoolFile, own: &MachineConfig, problems: &mut Problems) {
     let of_file = file.kubelet_version();
     match (own.kubelet_image.as_deref().and_then(Version::of_image), &file.version) {
         (None, None) => {

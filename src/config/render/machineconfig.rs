@@ -203,6 +203,10 @@ fn set_operating_system(config: &mut Config, file: &PoolFile, inherited: Inherit
     let installer = file.installer_image(config.text("machine.install.image"));
     let modules = kernel_modules(file, inherited);
     config.choose("machine.install.disk", file.install_disk(), file.install_disk.is_some());
+    if file.install_disk.is_some() {
+        // Talos would prefer it to the disk.
+        config.take("machine.install", "diskSelector");
+    }
     config.choose("machine.install.image", installer, file.chooses_installer());
     config.add_entries("machine.nodeLabels", node_labels(file));
     config.choose("machine.kernel.modules", modules, file.kernel_modules.is_some());
@@ -244,14 +248,30 @@ fn set_proxy(config: &mut Config, pool: &Pool, inputs: &Inputs) {
         return;
     }
     let proxy = &pool.file.proxy;
-    config.set("machine.env.http_proxy", text(proxy.http.as_ref()));
-    config.set("machine.env.https_proxy", text(proxy.https.as_ref()));
-    config.set("machine.env.no_proxy", no_proxy(pool, inputs));
+    for (name, url) in [("http_proxy", &proxy.http), ("https_proxy", &proxy.https)] {
+        if let Some(url) = url {
+            take_variable(config, name);
+            config.add_entries("machine.env", json!({name: url.as_ref()}));
+        }
+    }
+    let present = take_variable(config, "no_proxy");
+    config.set(
+        "machine.env.no_proxy",
+        no_proxy(present.as_str().unwrap_or_default(), pool, inputs),
+    );
 }
 
-/// The pool's own exceptions, then the node itself, the apiserver and the tenant's subnets.
-fn no_proxy(pool: &Pool, inputs: &Inputs) -> String {
+/// Removes it in both spellings, and returns the one that Go would heed.
+fn take_variable(config: &mut Config, name: &str) -> Value {
+    let lower = config.take("machine.env", name);
+    let upper = config.take("machine.env", &name.to_uppercase());
+    if yaml::is_blank(&upper) { lower } else { upper }
+}
+
+/// The exceptions that are `present` in the config and the pool's, then the node itself, the apiserver and the subnets.
+fn no_proxy(present: &str, pool: &Pool, inputs: &Inputs) -> String {
     let mut direct = IndexSet::new();
+    direct.extend(texts(present.split_terminator(',')));
     direct.extend(texts(&pool.file.proxy.no_proxy));
     direct.extend(texts(["localhost", "127.0.0.1"]));
     direct.extend(pool.names.host_aliases(&inputs.network.dns_domain));

@@ -73,12 +73,15 @@ pub struct NeededSans {
 
 impl NeededSans {
     /// Needs only these two inputs, so `check` can judge the certSANs while others are missing.
-    pub fn new(pool: &Pool, network: &Network, address: IpAddr) -> Self {
+    ///
+    /// Without a `join`, workers are taken to dial what the built-in config does.
+    pub fn new(pool: &Pool, network: &Network, address: IpAddr, join: Option<&Join>) -> Self {
         let names = &pool.names;
+        let is_dialled = join.is_none_or(|join| join.name() == Some(&names.host()));
         let is_kamajis_own_name = names.release == names.control_plane.name;
         Self {
             policy: pool.file.cert_sans,
-            essential: (!is_kamajis_own_name).then(|| names.host()),
+            essential: (is_dialled && !is_kamajis_own_name).then(|| names.host()),
             pool: names.pool.clone(),
             names: names.host_aliases(&network.dns_domain),
             address,
@@ -112,8 +115,8 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
         owner: owner_reference(&names.control_plane, &inputs.control_plane),
         parsed_spec,
         spec,
+        cert_sans: NeededSans::new(pool, &inputs.network, inputs.address, Some(&join)),
         join,
-        cert_sans: NeededSans::new(pool, &inputs.network, inputs.address),
         deployment: names.machine_deployment.clone(),
         warnings,
         rollout: pool.file.rollout,
@@ -179,7 +182,12 @@ fn judge(pool: &Pool, inputs: &Inputs, documents: Vec<Value>, own: &[Patch]) -> 
         own,
         patches: &pool.patches,
     };
-    let (merged, comparison) = case.judge(&inputs.known(&pool.names.host()), &mut problems);
+    // The plan warns if it cannot add the name.
+    let mut added = vec![pool.names.host()];
+    if pool.file.cert_sans != CertSans::Never {
+        added.push(inputs.address.to_string());
+    }
+    let (merged, comparison) = case.judge(&inputs.known(&added), &mut problems);
     for difference in &comparison.differences {
         report(difference, &mut problems);
     }

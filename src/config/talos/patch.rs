@@ -8,6 +8,7 @@ use super::delete::{self, Deletion};
 use super::types::{Decoder, Table};
 use super::{DocumentId, Documents, MAIN_KIND, Mistake, Path, decode, kind_of, merge};
 use crate::config::problems::Problems;
+use crate::config::version::TABLES;
 use crate::support::yaml::{self, Node, NodeValue};
 
 const MERGE_KEY: &str = "<<";
@@ -51,7 +52,7 @@ impl Patch {
         for document in documents {
             patch.load_document(document, cabpt, problems);
         }
-        refuse_merge_keys(&patch.key, &patch.text, cabpt, problems);
+        refuse_merge_keys(&patch.key, &patch.text, problems);
         let mut seen = HashSet::new();
         if !patch.documents().all(|document| seen.insert(DocumentId::of(document))) {
             let message = "has two documents of the same kind and name; make them separate patches";
@@ -120,12 +121,13 @@ impl Patch {
 /// For `text` that is stored as it was typed.
 ///
 /// Talos looks for unknown keys before it merges, so `<<` works only in a map that takes any key.
-pub fn refuse_merge_keys(key: &str, text: &str, cabpt: &Decoder, problems: &mut Problems) {
+pub fn refuse_merge_keys(key: &str, text: &str, problems: &mut Problems) {
     if !text.contains(MERGE_KEY) {
         return;
     }
+    let decoder = Decoder::of_node(&TABLES.defaults.talos);
     for node in yaml::parse_unmerged(text).unwrap_or_default() {
-        for mistake in decode::mistakes_in(cabpt, &node) {
+        for mistake in decode::mistakes_in(&decoder, &node) {
             if mistake.path.ends_with(MERGE_KEY) && mistake.problem.starts_with("unknown key") {
                 let problem = "is a merge key, which Talos takes for an unknown key";
                 Mistake::new(&mistake.path, problem, "write the keys out").report(key, problems);

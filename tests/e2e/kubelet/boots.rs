@@ -191,6 +191,21 @@ fn the_bootstrap_token_and_the_ca_must_be_the_clusters() {
 }
 
 #[test]
+fn the_kubelet_must_have_an_apiserver_and_reach_it_over_tls() {
+    let trial = Trial::start();
+    let skips = |is_on: bool| json!({"machine": {"kubelet": {"skipNodeRegistration": is_on}}});
+    let endpoint = |scheme: &str| {
+        let url = format!("{scheme}://{}:6443", trial.site.host());
+        json!({"cluster": {"controlPlane": {"endpoint": url}}})
+    };
+    let rows = [
+        (skips(true), "Standalone mode, no API client", skips(false)),
+        (endpoint("http"), "the server rejected our request", endpoint("https")),
+    ];
+    assert_only_the_twins_join(&trial, rows);
+}
+
+#[test]
 fn with_a_wrong_machine_token_the_node_is_ready_but_its_boot_does_not_end() {
     let mut trial = Trial::start();
     let config = trial.config_with(&json!({"machine": {"token": "aaaaaa.bbbbbbbbbbbbbbbb"}}));

@@ -58,8 +58,14 @@ fn each_obstacle_in_the_tenant_leads_in_its_turn() {
     set("token-secret", "0000000000000000");
     assert_check_leads_with(&site, "fault tenant: differs from the template's");
     set("token-secret", secret);
-    set("expiration", super::LONG_AGO);
-    assert_check_leads_with(&site, "fault tenant: has expired");
+    let id = TOKEN_PATH.rsplit('-').next().unwrap();
+    set("token-id", "zzzzzz");
+    assert_check_leads_with(&site, "fault tenant: differs from the template's");
+    set("token-id", id);
+    for end in [super::LONG_AGO, "tomorrow"] {
+        set("expiration", end);
+        assert_check_leads_with(&site, "fault tenant: has expired");
+    }
     set("expiration", "2999-01-01T00:00:00Z");
 
     assert_check_leads_with(&site, "fault tenant: may not ask for a certificate");

@@ -23,6 +23,7 @@ fn describe_template_step(plan: &Plan<'_>) -> String {
 fn the_template_gets_the_least_that_makes_it_right() {
     let data = "/spec/template/spec/data";
     let commented = format!("# a comment\n{}", template("").pointer(data).unwrap().as_str().unwrap());
+    let merged = commented.replace("  type: worker", "  <<: {type: worker}");
     let other_pool = json!({"talos-reconcile/pool": "md1"});
     let other_cluster = json!({"cluster.x-k8s.io/cluster-name": "other"});
     let guessed = json!({"cluster.x-k8s.io/cluster-name": "other", "talos-reconcile/pool": "md0"});
@@ -59,6 +60,11 @@ fn the_template_gets_the_least_that_makes_it_right() {
             "adopt by merge",
         ),
         ("other config", template(OLD_CONFIG), "change by apply"),
+        (
+            "with a merge key",
+            template_with(data, json!(merged)),
+            "change by apply",
+        ),
         ("unparsable", template_with(data, json!("a: [")), "change by apply"),
         (
             "surplus field",

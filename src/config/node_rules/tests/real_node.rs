@@ -148,6 +148,15 @@ fn what_identifies_the_cluster_must_be_the_clusters() {
             cluster("token: {$patch: delete}"),
             "bootstrap token, so no worker could join",
         ),
+        (
+            cluster("token: $BOOTSTRAP_TOKEN"),
+            "bootstrap token, so no worker could join",
+        ),
+        (endpoint("http://10.96.0.34:6443"), "logs in only over TLS"),
+        (
+            patch("{kubelet: {skipNodeRegistration: true}}"),
+            "would not make a worker",
+        ),
     ]);
     assert_warned(&[
         (
@@ -160,7 +169,12 @@ fn what_identifies_the_cluster_must_be_the_clusters() {
         (endpoint("https://[fd00::7]:6443"), "the cluster's apiserver address"),
         (
             endpoint("https://api.example.com:6443"),
-            "has the name api.example.com, which the apiserver's certificate is not known to cover",
+            "has the host api.example.com, which the apiserver's certificate is not known to cover",
+        ),
+        (endpoint("https://fd00::7:6443"), "is not a URL"),
+        (
+            endpoint("https://10.96.0.34:6443") + "\ncertSANs: never",
+            "has the host 10.96.0.34, which",
         ),
         (endpoint("https://10.96.0.34"), "has the port 443, and the cluster 6443"),
         (
@@ -169,7 +183,7 @@ fn what_identifies_the_cluster_must_be_the_clusters() {
                 "{cluster: {controlPlane: {endpoint: 'https://api.internal:6443'}}, \
                  machine: {network: {extraHostEntries: [{ip: 10.96.0.34, aliases: [api.internal]}]}}}"
             ),
-            "has the name api.internal",
+            "has the host api.internal",
         ),
         (
             cluster("network: {serviceSubnets: [10.20.0.0/16]}"),

@@ -57,6 +57,13 @@ impl Config {
         }
     }
 
+    /// Removes one entry of the map at `path`, and returns it. Null if there is none.
+    pub(super) fn take(&mut self, path: &str, key: &str) -> Value {
+        let pointer = format!("/{}", keys(path).join("/"));
+        let map = self.documents[0].pointer_mut(&pointer).and_then(Value::as_object_mut);
+        map.and_then(|map| map.shift_remove(key)).unwrap_or_default()
+    }
+
     /// Sets each entry of a map, and keeps the others that are there.
     pub(super) fn add_entries(&mut self, path: &str, map: impl Serialize) {
         add_entries(&mut self.documents[0], &keys(path), map);

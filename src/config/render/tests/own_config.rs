@@ -283,3 +283,49 @@ fn it_reads_alike_however_it_was_saved() {
 
     assert_eq!(with(&windows, "").template, clean);
 }
+
+#[test]
+fn what_a_shell_would_fill_in_and_we_do_not_is_a_warning() {
+    each_row(["$SVC_IP", "${SVC_IP:-a}", "${SVC_IP"], |text| {
+        let warned = with(&own(&format!("env: {{A: '{text}'}}")), "").accepted();
+
+        warned.says("machineConfig:10: SVC_IP is not filled in").has_warnings(1);
+    });
+    with(&own("env: {A: '$$SVC_IP $HOME $NSA'}"), "")
+        .accepted()
+        .has_warnings(0);
+}
+
+#[test]
+fn an_unknown_name_that_may_be_part_of_a_password_is_not_quoted() {
+    let refused = with(&own("env: {A: 'pa${hunter2}'}"), "").refused();
+
+    refused.says("machineConfig:10: ${...} is unknown").omits("hunter2");
+}
+
+#[test]
+fn a_pool_key_also_removes_what_would_win_over_it() {
+    let config = own("install: {diskSelector: {size: 4GB}}\n  env: {HTTPS_PROXY: 'http://old', no_proxy: a.example}");
+
+    let machine = machine(&config, "{installDisk: /dev/vdb, proxy: {https: 'http://new'}}");
+
+    assert_eq!(machine["install"], json!({"disk": "/dev/vdb"}));
+    assert_eq!(machine["env"]["HTTPS_PROXY"], Value::Null);
+    assert_eq!(machine["env"]["https_proxy"], "http://new");
+    assert!(
+        machine["env"]["no_proxy"]
+            .as_str()
+            .unwrap()
+            .starts_with("a.example,localhost,")
+    );
+}
+
+#[test]
+fn an_installer_of_another_minor_is_a_warning_until_the_pool_names_its_talos() {
+    let config = own("install: {image: 'r.io/installer:v1.11.4'}");
+
+    with(&config, "")
+        .accepted()
+        .says("installs Talos v1.11.4, but is judged");
+    with(&config, "talos: {version: v1.11.4}").accepted().has_warnings(0);
+}
