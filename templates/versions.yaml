@@ -27,5 +27,5 @@ cabptTalosMinor: 13
 # The first Talos minor in which registries can be documents.
 registryDocumentsSinceMinor: 12
 
-# The first Talos minor in which a flag has a list of values. From then on, an empty one is left out.
-flagListsSinceMinor: 13
+# The first Talos minor that leaves out a flag whose value is empty.
+emptyFlagsDroppedSinceMinor: 13

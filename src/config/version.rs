@@ -25,8 +25,8 @@ pub struct Tables {
     pub cabpt_talos_minor: u32,
     /// The first Talos minor in which registries can be documents.
     pub registry_documents_since_minor: u32,
-    /// The first Talos minor in which a flag has a list of values, and none if it is empty.
-    pub flag_lists_since_minor: u32,
+    /// The first Talos minor that leaves out a flag whose value is empty.
+    pub empty_flags_dropped_since_minor: u32,
     /// The first Talos release that dials trustd by name.
     pub trustd_by_name_since: Version,
 }

@@ -110,7 +110,7 @@ impl<'a> NodeConfig<'a> {
     }
 
     fn flag_of(&self, spelling: &'a str, value: &'a Value) -> Flag<'a> {
-        let is_left_out = *value == "" && self.file.talos_version().minor >= TABLES.flag_lists_since_minor;
+        let is_left_out = *value == "" && self.file.talos_version().minor >= TABLES.empty_flags_dropped_since_minor;
         let values = match value {
             Value::Array(values) => values.iter().map(text).collect(),
             _ if is_left_out => Vec::new(),

@@ -93,20 +93,6 @@ fn the_kubelet_exits_on_an_empty_switch_unless_talos_drops_it() {
 }
 
 #[test]
-fn a_flag_may_have_a_list_of_values() {
-    let trial = Trial::start();
-    let patch = json!({"machine": {"kubelet": {"extraArgs": {"node-labels": ["a=b", "c=d"]}}}});
-    trial.render_with(&patch).exits(0);
-    // talosctl is too old to merge a list.
-    let config = trial.config_with(&flag("node-labels", "LIST"));
-
-    let worker = trial.assert_boot(&config.replace(": LIST", ": [a=b, c=d]"), Joins);
-
-    let labels = &trial.node_of(&worker).unwrap()["metadata"]["labels"];
-    assert_eq!((labels["a"].text(), labels["c"].text()), ("b", "d"));
-}
-
-#[test]
 fn talos_starts_no_kubelet_with_a_field_of_the_wrong_type() {
     let trial = Trial::start();
     let patch = field("maxPods", json!("many"));

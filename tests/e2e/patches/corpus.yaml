@@ -13,7 +13,6 @@
       extraArgs: {max-pods: "150", rotate-server-certificates: "true"}
       clusterDNS: [10.95.0.10]
       defaultRuntimeSeccompProfileEnabled: true
-- machine: {kubelet: {extraArgs: {node-labels: [a=b, c=d]}}}
 - machine:
     kubelet:
       extraConfig:

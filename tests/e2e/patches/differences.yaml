@@ -24,5 +24,6 @@ ourOwn:
   - so no worker could join
   - Talos refuses to pull the kubelet
   - would exit
+  - nothing of the node's
   - so the kubelet would not start
   - Talos would not start the kubelet

@@ -64,9 +64,10 @@ fn valid_patches_get_the_verdict_of_each_minor() {
 
 /// No node ever gets these, since Talos's decoder refuses them.
 #[test]
-fn a_merge_key_and_a_negative_size_are_refused_by_both_and_their_twins_by_neither() {
+fn what_cannot_be_decoded_is_refused_by_both_and_its_twin_by_neither() {
     let mounts =
         |second: &str| format!("machine: {{kubelet: {{extraMounts: [&a {{destination: /var/a}}, {second}]}}}}");
+    let labels = |value: &str| format!("machine: {{kubelet: {{extraArgs: {{node-labels: {value}}}}}}}");
     let volume = |size: &str| {
         format!("{{apiVersion: v1alpha1, kind: VolumeConfig, name: EPHEMERAL, provisioning: {{maxSize: {size}}}}}")
     };
@@ -76,6 +77,7 @@ fn a_merge_key_and_a_negative_size_are_refused_by_both_and_their_twins_by_neithe
             mounts("{<<: *a, type: bind}"),
             mounts("{destination: /var/a, type: bind}"),
         ),
+        ("v1.13", labels("[a=b, c=d]"), labels("'a=b,c=d'")),
         ("v1.12", volume("-10GB"), volume("10GB")),
     ];
     each_row(rows, |(minor, faulty, corrected)| {

@@ -61,27 +61,30 @@ fn a_flag_that_stops_the_kubelet_is_refused_from_a_pool_key_and_from_a_patch() {
 #[test]
 fn a_flag_is_judged_as_this_talos_passes_it_on() {
     let on_1_12 = "---\ntalos: {version: v1.12.6}";
+    let on_1_14 = "---\ntalos: {version: v1.14.0, cabptVersion: v1.14}";
     let is_empty = "rotate-server-certificates: is empty, so the kubelet would exit; give true or false";
 
     assert_refused(&[
         (extra_args("rotate-server-certificates: ''") + on_1_12, is_empty),
         (patched_args("rotate-server-certificates: ''") + on_1_12, is_empty),
-        (patched_args("rotate-server-certificates: ['']"), is_empty),
-        (patched_args("v: [1]") + on_1_12, "extraArgs.v: has another shape"),
-        (patched_args("max-pods: [many, 10]"), "has a value of the wrong type"),
+        (patched_args("rotate-server-certificates: ['']") + on_1_14, is_empty),
+        (patched_args("v: [1]"), "extraArgs.v: has another shape"),
         (
-            patched_args("feature-gates: [Gone=true, NodeSwap=true]"),
+            patched_args("max-pods: [many, 10]") + on_1_14,
+            "has a value of the wrong type",
+        ),
+        (
+            patched_args("feature-gates: [Gone=true, NodeSwap=true]") + on_1_14,
             "Gone is unknown",
         ),
         (extra_args("cert-dir: ''"), "is set by Talos"),
     ]);
     assert_warned(&[(extra_args("fail-swap-on: ''"), "Talos leaves the flag out")]);
-    // It would otherwise replace the grace periods of the soft thresholds.
-    assert_accepted(&[extra_args("eviction-soft-grace-period: ''")]);
-    // talosctl is of 1.12, so the lane has a real worker judge this one.
-    outcome(&patched_args("node-labels: [a=b, c=d]"))
-        .has_errors(0)
-        .has_warnings(0);
+    assert_accepted(&[
+        // It would otherwise replace the grace periods of the soft thresholds.
+        extra_args("eviction-soft-grace-period: ''"),
+        patched_args("node-labels: [a=b, c=d]") + on_1_14,
+    ]);
 }
 
 #[test]
