@@ -58,8 +58,8 @@ pub fn read(file: &PoolFile, key: &'static str, problems: &mut Problems) -> Opti
 
     // No text can spell its own digest, so nothing else can pass for a placeholder. YAML has no escape `\q`.
     let fence = format!("q{:.16}", sha256_hex(text.as_bytes()));
-    warn_of_shell_spellings(key, &text, problems);
-    let mut documents = match yaml::parse_nodes(key, &fenced(&text, &fence), &mut problems.errors) {
+    let text = fenced(key, &text, &fence, problems);
+    let mut documents = match yaml::parse_nodes(key, &text, &mut problems.errors) {
         Ok(documents) => documents,
         Err(why) => {
             problems.error(key, format!("is not valid YAML: {why}"));
@@ -102,34 +102,30 @@ pub fn read(file: &PoolFile, key: &'static str, problems: &mut Problems) -> Opti
 /// `text` with `$$` as a dollar sign, and each `${NAME}` as `<fence><line>-NAME<fence>`.
 ///
 /// That is plain text to YAML wherever it stands, which braces are not inside `[...]`.
-fn fenced(text: &str, fence: &str) -> String {
-    let dollar = Regex::new(r"\$\$|\$\{(\w+)\}").expect("the pattern is valid");
+fn fenced(key: &str, text: &str, fence: &str, problems: &mut Problems) -> String {
+    let dollar = Regex::new(r"\$\$|\$\{(?<name>\w+)\}|\$\{?(?<bare>\w+)").expect("the pattern is valid");
     let mut result = String::new();
     for (index, line) in text.split_inclusive('\n').enumerate() {
         let number = index + 1;
-        result += &dollar.replace_all(line, |found: &Captures<'_>| match found.get(1) {
-            Some(name) => format!("{fence}{number}-{}{fence}", name.as_str()),
-            None => "$".to_owned(),
+        result += &dollar.replace_all(line, |found: &Captures<'_>| {
+            match (found.name("name"), found.name("bare")) {
+                (Some(name), _) => format!("{fence}{number}-{}{fence}", name.as_str()),
+                (None, Some(bare)) => {
+                    warn_if_known(&format!("{key}:{number}"), bare.as_str(), problems);
+                    found[0].to_owned()
+                }
+                (None, None) => "$".to_owned(),
+            }
         });
     }
     result
 }
 
 /// A shell would fill in `$NS` and `${NS:-a}` too.
-fn warn_of_shell_spellings(key: &str, text: &str, problems: &mut Problems) {
-    let dollar = Regex::new(r"\$\$|\$\{\w+\}|\$\{?(\w+)").expect("the pattern is valid");
-    for (index, line) in text.lines().enumerate() {
-        for name in dollar.captures_iter(line).filter_map(|found| found.get(1)) {
-            let name = name.as_str();
-            if STAND_INS.iter().any(|(known, _)| *known == name) {
-                let fix = format!("write ${{{name}}}, or $$ for a dollar sign");
-                problems.warn(
-                    &format!("{key}:{}", index + 1),
-                    &format!("{name} is not filled in"),
-                    &fix,
-                );
-            }
-        }
+fn warn_if_known(place: &str, name: &str, problems: &mut Problems) {
+    if STAND_INS.iter().any(|(known, _)| *known == name) {
+        let fix = format!("write ${{{name}}}, or $$ for a dollar sign");
+        problems.warn(place, &format!("{name} is not filled in"), &fix);
     }
 }
 
