@@ -62,6 +62,7 @@ rules:
   # The v1alpha1 document.
   - in: [v1alpha1]
     formats:
+      cluster.controlPlane.endpoint: url
       machine.features.nodeAddressSortAlgorithm: v1 or v2
       machine.kubelet.nodeIP.validSubnets: subnet filter
       machine.nodeLabels.*: label value

@@ -130,6 +130,7 @@ pub fn check(format: &str, text: &str) -> Result<(), String> {
             expect(is_valid, "letters, digits and hyphens only")
         }
         "v1 or v2" => expect(matches!(text, "v1" | "V1" | "v2" | "V2"), "v1 or v2"),
+        "url" => expect(text.contains("//"), "a URL such as https://example.com:6443"),
         "certificate" => {
             let has_one = |part: &str| certificate::parse_bundle(part.as_bytes()).is_ok();
             // Talos skips whatever else stands among them.
