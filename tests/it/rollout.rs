@@ -143,6 +143,28 @@ fn a_trigger_whose_reply_is_lost_is_not_repeated() {
 }
 
 #[test]
+fn a_second_agent_between_delete_and_create_wakes_but_the_pool_rolls_once() {
+    let site = site_with_deployment(&STAND);
+    site.apply(&rolling("")).did("created");
+    let rival = site.clone();
+    let rule = just_before(Call::creates_template, move || {
+        rival
+            .apply(&rolling(CHANGED))
+            .did("created")
+            .says("wake MachineDeployment");
+    });
+
+    let writes = site.writes_of(|| {
+        let first = apply_intercepted(&site, &rolling(CHANGED), rule).did("replaced");
+        assert_eq!(first.json()["rollout"], false);
+    });
+
+    let wake_and_trigger = writes.iter().filter(|write| write.contains("machinedeployments"));
+    assert_eq!(wake_and_trigger.count(), 2, "{writes:?}");
+    assert!(site.rollout_trigger().is_string());
+}
+
+#[test]
 #[ignore = "slow: waits for --timeout"]
 fn a_paused_deployment_rolls_once_it_resumes() {
     let site = site_with_deployment(&STAND);

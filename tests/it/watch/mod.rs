@@ -237,8 +237,10 @@ fn it_backs_off_from_a_writer_that_undoes_its_work() {
 fn two_at_once_replace_once_and_roll_once() {
     let site = STAND.site();
     site.put_deployment(TEMPLATE);
-    let one = Watcher::ready(&site, site.agent("watch", "rollout: onChange"));
-    let other = Watcher::ready(&site, site.agent("watch", "rollout: onChange"));
+    // One that reads between the other's delete and create would also wake, which the audit log shows as a trigger does.
+    let values = "rollout: onChange\nwakeDeployment: false";
+    let one = Watcher::ready(&site, site.agent("watch", values));
+    let other = Watcher::ready(&site, site.agent("watch", values));
 
     let writes = site.writes_of(|| {
         assert_follows_a_new_address(&site);
