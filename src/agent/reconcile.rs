@@ -171,7 +171,7 @@ impl Reconciler<'_> {
         }
 
         // The template comes first: nothing else may hold it back, and a refusal then leaves all as it was.
-        rollout::record_old_config(writer, &rollout_step).await?;
+        rollout::prepare(writer, &rollout_step).await?;
         template::write(writer, desired, &template_step, plan.changes_config).await?;
         if let Some(change) = &plan.unrolled_kubelet_change {
             deployment::warn_of_old_kubelets(writer, change).await;
@@ -203,7 +203,7 @@ impl Reconciler<'_> {
 
         // A pool is told to roll only once its new Machines could join.
         rollout::await_probe(writer.api, file, desired, &rollout_step, self.if_missing).await?;
-        rollout::write(writer, desired, rollout_step, has_woken).await?;
+        rollout::write(writer, desired, &live, rollout_step, has_woken).await?;
         if file.template.prune {
             prune::prune(writer, desired, &live).await?;
         }

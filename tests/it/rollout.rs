@@ -1,5 +1,7 @@
 //! `rollout: onChange` triggers exactly once for each real change.
 
+use std::sync::{Arc, OnceLock};
+
 use crate::harness::*;
 
 /// `values`, with rollouts turned on.
@@ -127,41 +129,57 @@ fn a_run_killed_before_the_trigger_is_finished_by_the_next() {
     });
 }
 
+/// Advice to roll by hand would have the pool roll a second time.
+#[track_caller]
+fn assert_reports_the_rollout(finished: Finished) {
+    assert_eq!(finished.json()["rollout"], true, "{finished:?}");
+    finished.omits("To roll the pool");
+}
+
+fn count_to_deployment(writes: &[String]) -> usize {
+    let to_deployment = writes.iter().filter(|write| write.contains("machinedeployments"));
+    to_deployment.count()
+}
+
 #[test]
-fn a_trigger_whose_reply_is_lost_is_not_repeated() {
+fn a_trigger_whose_reply_is_lost_is_reported_and_not_repeated() {
     let site = site_with_deployment(&STAND);
     assert_does_not_roll(&site, "", "created");
     let is_first = once();
     let rule = inject(Fault::LoseReply, move |call| triggers_rollout(call) && is_first());
 
     let writes = site.writes_of(|| {
-        apply_intercepted(&site, &rolling(CHANGED), rule).did("replaced");
+        assert_reports_the_rollout(apply_intercepted(&site, &rolling(CHANGED), rule).did("replaced"));
     });
 
-    let triggers = writes.iter().filter(|write| write.contains("machinedeployments"));
-    assert_eq!(triggers.count(), 1, "{writes:?}");
+    assert_eq!(count_to_deployment(&writes), 1, "{writes:?}");
 }
 
 #[test]
 fn a_second_agent_between_delete_and_create_wakes_but_the_pool_rolls_once() {
     let site = site_with_deployment(&STAND);
     site.apply(&rolling("")).did("created");
-    let rival = site.clone();
-    let rule = just_before(Call::creates_template, move || {
-        rival
-            .apply(&rolling(CHANGED))
-            .did("created")
-            .says("wake MachineDeployment");
+    let may_create = Arc::new(OnceLock::new());
+    let may_create_for_rule = Arc::clone(&may_create);
+    let proxy = Proxy::start(&STAND.server, move |call| {
+        if call.creates_template() {
+            may_create_for_rule.wait();
+        }
+        Fault::None
     });
 
     let writes = site.writes_of(|| {
-        let first = apply_intercepted(&site, &rolling(CHANGED), rule).did("replaced");
-        assert_eq!(first.json()["rollout"], false);
+        let mut first = site.agent("apply", &rolling(CHANGED)).json().via(&proxy).start();
+        eventually("the delete", || site.get(KIND, TEMPLATE).is_none());
+        let mut second = site.start_apply(&rolling(CHANGED));
+        site.await_config("/dev/sdb");
+        may_create.set(()).unwrap();
+
+        assert_reports_the_rollout(first.finish().did("replaced"));
+        assert_reports_the_rollout(second.finish().did("created").says("wake MachineDeployment"));
     });
 
-    let wake_and_trigger = writes.iter().filter(|write| write.contains("machinedeployments"));
-    assert_eq!(wake_and_trigger.count(), 2, "{writes:?}");
-    assert!(site.rollout_trigger().is_string());
+    assert_eq!(count_to_deployment(&writes), 2, "a wake and a trigger in {writes:?}");
 }
 
 #[test]

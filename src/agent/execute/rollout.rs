@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use futures::StreamExt;
-use serde_json::Value;
 
 use super::{Change, Writer};
-use crate::agent::gather::{self, IfMissing};
+use crate::agent::gather::{self, IfMissing, Live};
 use crate::agent::plan::rollout::{self, RolloutStep};
 use crate::agent::probe;
 use crate::client::{self, Api, Stop};
@@ -20,17 +19,21 @@ use crate::support::object::{Fields, Object};
 /// A controller that is running acts within a fraction of this.
 const BEGIN_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Once the template is replaced, only this record knows the old config.
-pub async fn record_old_config(writer: &mut Writer<'_>, step: &RolloutStep<'_>) -> Result<(), Stop> {
+/// Notes that a rollout is due. Once the template is replaced, only the deployment's record knows the old config.
+pub async fn prepare(writer: &mut Writer<'_>, step: &RolloutStep<'_>) -> Result<(), Stop> {
     let RolloutStep::Roll {
         deployment,
-        record_first: Some(record),
+        record_first,
         ..
     } = step
     else {
         return Ok(());
     };
-    writer.patch(&writer.names.machine_deployment, record, deployment).await
+    writer.memory.before_rollout = Some(Object::clone(deployment));
+    match record_first {
+        Some(record) => writer.patch(&writer.names.machine_deployment, record, deployment).await,
+        None => Ok(()),
+    }
 }
 
 /// Holds back a rollout that is due until a new worker could join. The deployment's record keeps it due.
@@ -79,6 +82,7 @@ async fn until_probe_passes(api: &Api, join: &Join, mut failure: Failure) -> Res
 pub async fn write(
     writer: &mut Writer<'_>,
     desired: &Desired,
+    live: &Live<'_>,
     step: RolloutStep<'_>,
     has_woken: bool,
 ) -> Result<(), Stop> {
@@ -94,27 +98,38 @@ pub async fn write(
         return Err(Stop::read_again_after(wait, "the rollout had yet to be decided"));
     }
     match step {
-        RolloutStep::Keep => {}
+        // The reply to our trigger may have been lost, or another agent was faster.
+        RolloutStep::Keep => {
+            if let (Some(before), Ok(Some(now))) = (&writer.memory.before_rollout, &live.deployment)
+                && rollout::has_new_trigger(before, now)
+            {
+                report(writer).await;
+            }
+        }
         RolloutStep::Skip(warning) => writer.warn(warning),
         RolloutStep::Record { deployment, patch } => {
             writer.patch(target, &patch, deployment).await?;
             writer.record(Change::RecordConfig(target.clone()));
         }
-        RolloutStep::Roll { deployment, patch, .. } => roll(writer, deployment, &patch).await?,
+        RolloutStep::Roll { deployment, patch, .. } => {
+            writer.patch(target, &patch, deployment).await?;
+            report(writer).await;
+        }
     }
     Ok(())
 }
 
-async fn roll(writer: &mut Writer<'_>, deployment: &Object, patch: &Value) -> Result<(), Stop> {
+/// Reports that the rollout which was due has its trigger, and whether it has begun.
+async fn report(writer: &mut Writer<'_>) {
     let target = &writer.names.machine_deployment;
-    writer.patch(target, patch, deployment).await?;
     writer.record(Change::Roll(target.clone()));
-    if !writer.api.dry_run {
-        let begun = until_begun(writer.api, target, deployment).await;
+    if let Some(before) = writer.memory.before_rollout.take()
+        && !writer.api.dry_run
+    {
+        let begun = until_begun(writer.api, target, &before).await;
         writer.outcome.rollout_begun = Some(begun.is_ok());
         writer.warn_all(&begun.err());
     }
-    Ok(())
 }
 
 /// Waits a moment for the new `MachineSet`. The trigger is stored, so the rollout is not lost if none comes.

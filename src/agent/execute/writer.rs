@@ -30,6 +30,8 @@ pub struct Memory {
     pub wake: Wake,
     /// The digest of the render that this run has stored, or has begun to roll the pool for.
     pub digest_in_place: Option<String>,
+    /// The deployment while a rollout was due, to tell a later attempt that the trigger has been stored.
+    pub before_rollout: Option<Object>,
     /// What admission made of this run's render, in case that could not be noted on the template.
     pub mutation_note: Option<String>,
 }

@@ -154,6 +154,12 @@ pub fn revision(deployment: &Object) -> Option<&str> {
     deployment.annotation(REVISION_ANNOTATION)
 }
 
+/// Whether the deployment has been told to roll since it was as `before`.
+pub fn has_new_trigger(before: &Object, now: &Object) -> bool {
+    let fields = ["/spec/rolloutAfter", "/spec/rollout/after"];
+    fields.iter().any(|field| now.at(field) != before.at(field))
+}
+
 /// The command with which an operator rolls the pool, for the `version` at which Cluster API is served.
 pub fn command(deployment: &Target, version: &str) -> String {
     let Target { namespace, name, .. } = deployment;
