@@ -42,7 +42,7 @@ fn a_kubernetes_upgrade_goes_control_plane_first() {
     set_control_plane("1.34.9");
     site.apply("version: v1.31").did("created");
 
-    let too_early = site.assert_no_writes(|| site.agent("apply --timeout 2s", "version: v1.35").json().run());
+    let too_early = site.assert_no_writes(|| site.short_apply("version: v1.35").json().run());
     too_early
         .failed(5, "VersionSkew")
         .says("timed out waiting")

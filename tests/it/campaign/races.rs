@@ -117,7 +117,9 @@ fn two_agents_with_different_configs_racing_on_one_template() {
             agents.push(site.agent("apply", &format!("installDisk: {disk}")).json().start());
         }
         for mut agent in agents {
-            keeps_secrets(&site, agent.finish()).did("replaced");
+            // One that reads between the other's delete and create finds no template to replace.
+            let report = keeps_secrets(&site, agent.finish()).exits(0).json();
+            assert!(["replaced", "created"].contains(&report["action"].text()), "{report}");
         }
         let config = site.config();
         let winner = &config["machine"]["install"]["disk"];

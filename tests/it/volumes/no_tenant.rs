@@ -5,7 +5,8 @@ use crate::harness::*;
 
 fn release(site: &Site) -> Finished {
     let file = site.write("cluster.yaml", "cluster: demo");
-    let words = format!("release-volumes -f {} {CONFIRM} --timeout 2s", file.display());
+    let timeout = SHORT_TIMEOUT.as_secs();
+    let words = format!("release-volumes -f {} {CONFIRM} --timeout {timeout}s", file.display());
     run_without_file(site, &words)
 }
 

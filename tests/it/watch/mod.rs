@@ -116,7 +116,10 @@ fn it_follows_every_object_under_name_scoped_rbac() {
     site.put_secret(TALOS_SECRETS, &TOKENS);
     watcher.await_readiness(200);
 
+    let replaces = || watcher.metric(r#"runs_total{outcome="replaced"}"#);
     assert_follows_a_new_address(&site);
+    // A pass that is still under way could take the next change along.
+    eventually("the pass to end", || replaces() == 1);
     assert_follows_a_new_ca(&site);
     site.delete(KIND, TEMPLATE);
     site.await_config("worker");
@@ -125,7 +128,7 @@ fn it_follows_every_object_under_name_scoped_rbac() {
 
     let ca_expiry = watcher.metric(r#"ca_expiry_timestamp_seconds{ca="talos"}"#);
     let last_success = watcher.metric("last_success_timestamp_seconds");
-    assert_eq!(watcher.metric(r#"runs_total{outcome="replaced"}"#), 2);
+    assert_eq!(replaces(), 2);
     assert!(ca_expiry > last_success, "{ca_expiry} against {last_success}");
     assert!(last_success > 0);
     watcher.stop(&site).omits("not permitted");
