@@ -1,5 +1,7 @@
 //! The merged config as the rules read it, and the key in the pool file that gave each value.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::restrictions::RESTRICTIONS;
@@ -89,13 +91,17 @@ impl<'a> NodeConfig<'a> {
         additions
     }
 
-    /// The key of the last item in the list at `path` in `document` that a patch gave and `is_it` accepts.
-    pub(super) fn item_key(&self, document: &Value, path: &[&str], is_it: impl Fn(&Value) -> bool) -> Option<String> {
-        self.merged.origins.of(document).iter().rev().find_map(|origin| {
-            let index = origin.items(path).iter().rposition(&is_it)?;
-            let source = origin.source.key_of(document);
-            Some(format!("{source}.{}[{index}]", path.join(".")))
-        })
+    /// Each item of the list at `path` in `document`, with its key in the last patch that gave it, if one did.
+    pub(super) fn keyed_items(&self, document: &'a Value, path: &[&str]) -> Vec<(&'a Value, Option<String>)> {
+        let mut keys: HashMap<&Value, String> = HashMap::new();
+        for origin in self.merged.origins.of(document) {
+            for (index, item) in origin.items(path).iter().enumerate() {
+                let source = origin.source.key_of(document);
+                keys.insert(item, format!("{source}.{}[{index}]", path.join(".")));
+            }
+        }
+        let list = items(value_at(document, path));
+        list.iter().map(|item| (item, keys.get(item).cloned())).collect()
     }
 
     /// The kubelet's extra flags.

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::NodeConfig;
-use super::config::{items, text};
+use super::config::text;
 use super::restrictions::RESTRICTIONS;
 use crate::config::problems::Problems;
 
@@ -14,10 +14,9 @@ const FILES: [&str; 2] = ["machine", "files"];
 
 pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
     let mut written = HashSet::new();
-    for file in items(config.at(&FILES)) {
+    for (file, key) in config.keyed_items(config.merged.main(), &FILES) {
         let is_repeat = !written.insert(text(&file["path"]));
         if let Err(message) = check_file(file, is_repeat) {
-            let key = config.item_key(config.merged.main(), &FILES, |own| own == file);
             problems.error(&key.unwrap_or_else(|| config.nearest_key(&FILES)), message);
         }
     }

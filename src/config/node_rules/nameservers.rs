@@ -14,17 +14,12 @@ const NAMESERVERS: [&str; 3] = ["machine", "network", "nameservers"];
 pub fn check(config: &NodeConfig<'_>, network: &Network, problems: &mut Problems) {
     warn_if_appended(config, problems);
 
-    for server in items(config.at(&NAMESERVERS)) {
-        if let Some(key) = config.item_key(config.merged.main(), &NAMESERVERS, |own| own == server) {
-            warn_if_inside_tenant(server, &key, network, problems);
-        }
+    for (server, key) in config.keyed_items(config.merged.main(), &NAMESERVERS) {
+        warn_if_inside_tenant(server, key, network, problems);
     }
     for document in config.documents_of_kind("ResolverConfig") {
-        for server in items(&document["nameservers"]) {
-            let address = &server["address"];
-            if let Some(key) = config.item_key(document, &["nameservers"], |own| own["address"] == *address) {
-                warn_if_inside_tenant(address, &key, network, problems);
-            }
+        for (server, key) in config.keyed_items(document, &["nameservers"]) {
+            warn_if_inside_tenant(&server["address"], key, network, problems);
         }
     }
 }
@@ -40,13 +35,13 @@ fn warn_if_appended(config: &NodeConfig<'_>, problems: &mut Problems) {
     }
 }
 
-fn warn_if_inside_tenant(server: &Value, key: &str, network: &Network, problems: &mut Problems) {
-    let Ok(address) = text(server).parse::<IpAddr>() else {
+fn warn_if_inside_tenant(server: &Value, patch_key: Option<String>, network: &Network, problems: &mut Problems) {
+    let (Some(key), Ok(address)) = (patch_key, text(server).parse::<IpAddr>()) else {
         return;
     };
     for warning in network.nameserver_warnings(&[address]) {
         problems.warn(
-            key,
+            &key,
             &warning.problem,
             "use a server outside, or give the tenant other subnets",
         );

@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::NodeConfig;
-use super::config::{entries, items, text};
+use super::config::{entries, text};
 use crate::config::problems::Problems;
 use crate::config::scalars;
 
@@ -65,8 +65,7 @@ fn inline_mirror<'a>(config: &NodeConfig<'a>, registry: &'a str, mirror: &'a Val
     let list_path = ["machine", "registries", "mirrors", registry, "endpoints"];
 
     let mut endpoints = Vec::new();
-    for url in items(&mirror["endpoints"]) {
-        let patch_key = config.item_key(config.merged.main(), &list_path, |own| own == url);
+    for (url, patch_key) in config.keyed_items(config.merged.main(), &list_path) {
         endpoints.push(Endpoint {
             url: text(url),
             overrides_path: mirror["overridePath"] == true,
@@ -89,8 +88,7 @@ fn mirror_of_document<'a>(config: &NodeConfig<'a>, document: &'a Value) -> Mirro
         None => format!("{}.{registry}.endpoints", config.file.mirrors().0),
     };
     let mut endpoints = Vec::new();
-    for endpoint in items(&document["endpoints"]) {
-        let item_key = config.item_key(document, &["endpoints"], |own| own["url"] == endpoint["url"]);
+    for (endpoint, item_key) in config.keyed_items(document, &["endpoints"]) {
         endpoints.push(Endpoint {
             url: text(&endpoint["url"]),
             overrides_path: endpoint["overridePath"] == true,

@@ -2,10 +2,8 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
 use super::NodeConfig;
-use super::config::{Flag, comma_separated, entries, items, text};
+use super::config::{Flag, comma_separated, entries, text};
 use crate::config::problems::Problems;
 
 const FIELD: [&str; 4] = ["machine", "kubelet", "extraConfig", "registerWithTaints"];
@@ -75,8 +73,7 @@ fn warn_of_lost_taints(flag: &Flag<'_>, replaced: &[Taint<'_>], kept: &[Taint<'_
 
 fn taints_of_field<'a>(config: &NodeConfig<'a>) -> Vec<Taint<'a>> {
     let mut taints = Vec::new();
-    for taint in items(config.at(&FIELD)) {
-        let patch_key = config.item_key(config.merged.main(), &FIELD, |own: &Value| own == taint);
+    for (taint, patch_key) in config.keyed_items(config.merged.main(), &FIELD) {
         taints.push(Taint {
             key: text(&taint["key"]),
             effect: text(&taint["effect"]),
