@@ -13,7 +13,9 @@ fn assert_only_the_twins_join(trial: &Trial, rows: impl IntoIterator<Item = (Val
     each_row(rows, |(faulty, sign, corrected)| {
         trial.render_with(&corrected).exits(0);
         // Only the cluster knows whether it has a second token.
-        let is_token = faulty["cluster"]["token"].is_string();
+        let is_token = faulty["cluster"]["token"]
+            .as_str()
+            .is_some_and(|token| token.contains('.'));
         trial.render_with(&faulty).exits(if is_token { 0 } else { 2 });
 
         let failed = trial.assert_boot(&trial.config_with(&faulty), NeverJoins(sign));
@@ -173,6 +175,11 @@ fn the_bootstrap_token_and_the_ca_must_be_the_clusters() {
     let rows = [
         (
             json!({"cluster": {"token": "aaaaaa.bbbbbbbbbbbbbbbb"}}),
+            "Unauthorized",
+            unchanged.clone(),
+        ),
+        (
+            json!({"cluster": {"token": "aaaaaabbbbbbbbbbbbbbbb"}}),
             "Unauthorized",
             unchanged.clone(),
         ),

@@ -48,6 +48,18 @@ fn each_obstacle_in_the_tenant_leads_in_its_turn() {
     );
     assert_check_leads_with(&site, "fault tenant: in the tenant cluster, is missing");
 
+    // A Secret's type cannot change, so this one is made afresh.
+    put_bootstrap_token(&tenant);
+    let data = tenant.admin.get(TOKEN_PATH).unwrap()["data"].take();
+    let (secrets, name) = TOKEN_PATH.rsplit_once('/').unwrap();
+    tenant.admin.delete(TOKEN_PATH);
+    tenant.admin.post(
+        secrets,
+        &json!({"metadata": {"name": name}, "type": "Opaque", "data": data}),
+    );
+    assert_check_leads_with(&site, "fault tenant: is not for authentication");
+    tenant.admin.delete(TOKEN_PATH);
+
     site.apply("bootstrap: {tenant: true}\nsources: {adminKubeconfigKey: super-admin.conf}")
         .exits(0);
     let config = site.config();
