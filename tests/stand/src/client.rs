@@ -102,6 +102,13 @@ impl Client {
         self.request_or_panic("PATCH", &path, "application/merge-patch+json", patch)
     }
 
+    /// As [`Client::patch`], for an object that a controller may have deleted just now.
+    #[track_caller]
+    pub fn patch_unless_gone(&self, path: &str, patch: &Value) {
+        let (status, answer) = self.request("PATCH", path, "application/merge-patch+json", patch);
+        assert!(matches!(status, 200 | 404), "PATCH {path}: {status} {answer}");
+    }
+
     /// Deletes an object. Panics if it is refused, or there is none.
     #[track_caller]
     pub fn delete(&self, path: &str) {

@@ -117,8 +117,12 @@ impl Site<'_> {
     pub fn provision_machine(&self, machine: &Value) -> String {
         let name = text(&machine["spec"]["infrastructureRef"]["name"]);
         let provider_id = format!("stand://{}/{name}", self.namespace);
-        self.patch("StandMachine", name, json!({"spec": {"providerID": provider_id}}));
-        self.patch_status("StandMachine", name, json!({"ready": true}));
+        // A rollout may have deleted the Machine since it was listed.
+        let path = self.path("StandMachine", name);
+        let spec = json!({"spec": {"providerID": provider_id}});
+        let status = json!({"status": {"ready": true}});
+        self.admin.patch_unless_gone(&path, &spec);
+        self.admin.patch_unless_gone(&format!("{path}/status"), &status);
         provider_id
     }
 
@@ -160,5 +164,7 @@ fn put_ready_node(tenant: &Server, name: &str, provider_id: &str) {
         conditions.push(json!({"type": pressure, "status": "False"}));
     }
     let status = json!({"status": {"conditions": conditions}});
-    tenant.admin.patch(&format!("/api/v1/nodes/{name}/status"), &status);
+    tenant
+        .admin
+        .patch_unless_gone(&format!("/api/v1/nodes/{name}/status"), &status);
 }
