@@ -14,10 +14,14 @@ const COMMANDS: [&str; 9] = [
     "schema",
     "completions",
 ];
+const ERASE_LINE: &str = "\r\x1b[K";
 
+/// What stays on the screen. On a busy machine a line of progress comes first, and is erased again.
 fn at_width(site: &Site, columns: usize, words: &str) -> String {
     let command = format!("{} {words}", env!("CARGO_BIN_EXE_talos-reconcile"));
-    run(&mut terminal(site, columns, &command)).stdout
+    let printed = run(&mut terminal(site, columns, &command)).stdout;
+    let lines = printed.split_inclusive('\n');
+    lines.map(|line| line.rsplit(ERASE_LINE).next().unwrap()).collect()
 }
 
 fn help_of(command: &str) -> String {
