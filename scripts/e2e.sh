@@ -49,11 +49,16 @@ unpack_container_runtime() {
 check_requirements
 install_tools
 unpack_container_runtime
-scripts/e2e-images.sh "$assets"
+# In the background, because optimising the agent keeps only one core busy for minutes.
+scripts/e2e-images.sh "$assets" &
+writing_images=$!
 
 # The sandbox has no network, so whatever the stand would fetch or build on demand must be there before.
+# Go's compiler is faster when it collects its garbage less often.
 fetch_programs=kubelet::sandbox::fetch_programs
-cargo test --locked --test e2e -- --ignored --exact "$fetch_programs"
+GOGC=400 cargo test --locked --test e2e -- --ignored --exact "$fetch_programs"
+wait "$writing_images"
+
 # With more at once, two cores starve the controllers, and the agent gives up waiting for a rollout to begin.
 export RUST_TEST_THREADS=${RUST_TEST_THREADS:-2}
 exec scripts/e2e-sandbox.sh cargo test --frozen --test e2e -- --skip "$fetch_programs" "$@"
