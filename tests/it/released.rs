@@ -71,3 +71,21 @@ fn what_eec7701_stored_is_left_as_it_is() {
     assert_eq!(apply("gpu").did("replaced").json()["rollout"], true);
     assert!(!data_of(&site.object(KIND, "kubernetes-demo-gpu")).contains("kernel:"));
 }
+
+#[test]
+fn what_adab4d9_stored_is_left_as_it_is() {
+    let site = site_in("tenant-adab4d9");
+    restore(&site, "released-adab4d9/objects.yaml");
+    take_cert_sans_from_apply(&site);
+    let apply = |pool: &str| {
+        let values = fixture(&format!("released-adab4d9/{pool}.yaml"));
+        site.apply(&format!("namespace: {}\n{values}", site.namespace))
+    };
+
+    each_row(["own", "plain", "behind", "metal", "proxmox"], |pool| {
+        let mut changes = apply(pool).exits(0).json()["changes"].items().to_vec();
+        // The stored certificate for trustd lasts one year.
+        changes.retain(|change| !change.text().starts_with("renew Secret"));
+        assert_eq!(json!(changes), json!([]));
+    });
+}
