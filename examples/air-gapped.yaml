@@ -22,5 +22,3 @@ time:
 proxy:
   https: http://proxy.example.com:3128
   noProxy: [.example.com]
-# Rolls the workers when their config changes, so that an upgrade ends on the version that it names.
-rollout: onChange

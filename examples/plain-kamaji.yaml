@@ -2,11 +2,9 @@
 cluster: prod
 clusterReleaseName: prod
 pool: workers
+# Optional: without it, the agent waits for the deployment to tell.
+substrate: other
 resources: {cpu: 4, memory: 16Gi}
-network:
-  apiserverAddress: 192.0.2.10
-  nameservers: [192.0.2.53]
-  searchDomains: []
 bootstrap: {pki: true, tenant: true}
-# Rolls the workers when their config changes, so that an upgrade ends on the version that it names.
+# Rolls the workers whenever their config changes, and not only to finish an upgrade.
 rollout: onChange

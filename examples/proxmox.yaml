@@ -6,5 +6,3 @@ resources: {cpu: 4, memory: 8Gi}
 proxmox:
   dnsServers: [192.0.2.53, 192.0.2.54]
 installDisk: /dev/sda
-# Rolls the workers when their config changes, so that an upgrade ends on the version that it names.
-rollout: onChange

@@ -20,11 +20,18 @@ use crate::support::kinds;
 /// The least that a pool file needs.
 const MINIMAL: &str = "cluster: demo\npool: md0\n";
 
-static CLUSTER: LazyLock<ObjectFiles> =
-    LazyLock::new(|| ObjectFiles::read(&[project("tests/fixtures/objects.yaml")]).unwrap());
+static CLUSTER: LazyLock<ObjectFiles> = LazyLock::new(|| ObjectFiles::read(&cluster_files()).unwrap());
 
 /// What the minimal pool renders to, for the many tests that compare with it.
 pub static DEFAULT_TEMPLATE: LazyLock<Value> = LazyLock::new(|| rendered(""));
+
+/// The files that hold a whole parent cluster.
+pub fn cluster_files() -> Vec<PathBuf> {
+    vec![
+        project("tests/fixtures/objects.yaml"),
+        project("tests/fixtures/cluster.yaml"),
+    ]
+}
 
 /// A moment at which the fixtures' CAs are in date.
 pub fn now() -> Timestamp {

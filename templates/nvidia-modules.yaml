@@ -1,5 +1,5 @@
 # The kernel modules of a pool that has an NVIDIA GPU and lists no modules of its own.
-# Editing a value here replaces those pools' templates: see docs/upgrading.md.
+# Editing a value here replaces those pools' templates: see "Compatibility" in docs/guarantees.md.
 - {name: nvidia, parameters: [NVreg_NvLinkDisable=1]}
 - {name: nvidia_uvm}
 - {name: nvidia_drm}

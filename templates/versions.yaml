@@ -1,7 +1,7 @@
 # Add entries freely, but never change a default or a kubelet patch release:
 # that would replace templates when only the agent was upgraded.
 defaults:
-  kubernetes: v1.35.6
+  kubernetes: v1.35.6 # only for an image that a patch overrides
   talos: v1.13.6
   schematic: ce4c980550dd2ab1b17bbf2b08801c7eb59418eafe8f279833297925d67c7515
   installerRepository: factory.talos.dev/installer

@@ -1,5 +1,5 @@
 # The part of a worker's machineconfig that no pool key or cluster object changes.
-# Editing a value here replaces every user's template: see docs/upgrading.md.
+# Editing a value here replaces every user's template: see "Compatibility" in docs/guarantees.md.
 version: v1alpha1
 persist: true
 machine:

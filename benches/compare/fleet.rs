@@ -25,7 +25,7 @@ pub fn spread(stand: &Stand, files: Files, sizes: &[usize]) {
         }));
         let seconds = measure_status(&sites[0], "status -A", size, files);
 
-        if files == Files::InConfigMaps {
+        if files == Files::InSecrets {
             let sampled = milliseconds(|| sites[..NAMESPACES_IN_LOOP].iter().for_each(kubectl_loop));
             let looped = sampled / 1000.0 * sites.len() as f64 / NAMESPACES_IN_LOOP as f64;
             let factor = looped / seconds;
@@ -58,7 +58,7 @@ fn measure_status(site: &Site, words: &str, size: usize, files: Files) -> f64 {
 
 /// Prints how long `check` takes where each request and its answer travel for [`ROUND_TRIP`].
 pub fn distant_check(stand: &Stand) {
-    let site = site_with_pools(stand, 1, Files::InConfigMaps);
+    let site = site_with_pools(stand, 1, Files::InSecrets);
     let relay = Relay::start(Front::Distant(ROUND_TRIP), &site.admin.url, &stand.server.ca);
     site.write("distant", &site.kubeconfig(&relay.url, &site.token));
     for subject in ["-f pool.yaml", TEMPLATE] {

@@ -19,7 +19,7 @@ const RELEASE_SIZES: std::ops::Range<usize> = 20_000..150_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(clippy::enum_variant_names, reason = "the names are printed, and read as words")]
 pub enum Files {
-    InConfigMaps,
+    InSecrets,
     InOwnReleases,
     /// As the `nodeGroups` of their cluster's.
     InOneRelease,
@@ -80,13 +80,13 @@ fn put_pool(site: &Site, pool: &str, first_template: &Value, files: Files) {
         );
     };
     match files {
-        Files::InConfigMaps => {
+        Files::InSecrets => {
             let labels = json!({"app.kubernetes.io/name": "talos-reconcile"});
             let data = json!({"pool": pool, "pool.yaml": "cluster: demo"});
             site.put(
-                "ConfigMap",
+                "Secret",
                 &name,
-                json!({"metadata": {"labels": labels}, "data": data}),
+                json!({"metadata": {"labels": labels}, "stringData": data}),
             );
         }
         Files::InOwnReleases => {

@@ -26,7 +26,7 @@ fn main() {
 
     // Each on a cluster of its own, since it reads every namespace.
     if is_chosen("fleet") {
-        fleet::spread(&Stand::start(Crds::default()), Files::InConfigMaps, &[100, 1000]);
+        fleet::spread(&Stand::start(Crds::default()), Files::InSecrets, &[100, 1000]);
     }
     if is_chosen("releases") {
         fleet::spread(&Stand::start(Crds::default()), Files::InOwnReleases, &[1000]);
@@ -35,7 +35,7 @@ fn main() {
         fleet::in_one_namespace(&Stand::start(Crds::default()));
     }
     if chosen.iter().any(|word| word == "large-fleet") {
-        fleet::spread(&Stand::start(Crds::default()), Files::InConfigMaps, &[10_000]);
+        fleet::spread(&Stand::start(Crds::default()), Files::InSecrets, &[10_000]);
     }
 
     let stand = Stand::start(Crds::default());

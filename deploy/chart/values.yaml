@@ -1,10 +1,10 @@
 # The pool's name. Required, unless the pool file gives it.
 pool: ""
-# The pool file: see docs/pool-keys.md. It is stored in a ConfigMap.
+# The pool file: see docs/pool-keys.md. It is stored in a Secret.
 # A machineconfig of your own can come from a file: --set-file config.machineConfig=worker.yaml
 config: {}
 # The pool file as text, in place of config: --set-file poolFile=pool.yaml
-# Helm respells on, off and large numbers in config, but leaves this byte for byte.
+# Helm respells on, off and 1.30 in config, where the chart then refuses them, but leaves this byte for byte.
 poolFile: ""
 # job reconciles once for each install, upgrade and rollback; watch runs all the time.
 mode: job

@@ -115,11 +115,8 @@ pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
     let finalizers = Rule::on(&names.control_plane, &["update"]).on_subresource("finalizers");
     rules.list.push(finalizers);
     rules.allow(&kinds::EVENT.all_in(namespace), &["create"]);
-    if pool.file.rollout == Rollout::OnChange {
+    if pool.file.rollout != Rollout::Never || pool.file.wakes_deployment() {
         rules.allow(&names.machine_deployment, &["patch"]);
-    }
-    if pool.file.wakes_deployment() {
-        rules.allow(&names.machine_deployment, &["get", "patch"]);
     }
     if pool.file.template.prune {
         rules.allow(&kinds::TEMPLATE.all_in(namespace), &["list", "delete"]);
@@ -138,8 +135,8 @@ pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
 pub fn to_check(pool: &Pool) -> Vec<Rule> {
     let namespace = &pool.names.namespace;
     let mut rules = Rules::default();
-    for target in read_by_check(pool, true) {
-        rules.allow(&target, &["get"]);
+    for target in pool.targets().into_iter().chain(&read_only_by_check(pool, true)) {
+        rules.allow(target, &["get"]);
     }
     rules.allow(&kinds::ANY_INFRASTRUCTURE.all_in(namespace), &["get"]);
     rules.allow(&kinds::MACHINE_SET.all_in(namespace), &["list"]);
@@ -154,7 +151,7 @@ pub fn to_check(pool: &Pool) -> Vec<Rule> {
 /// The rules for `status`, and for `check` and a dry run without a pool file. An empty `namespace` means all.
 pub fn to_read_fleet(namespace: &str) -> Vec<Rule> {
     let mut rules = Rules::default();
-    // Secrets are listed only for Helm's releases.
+    // Secrets are listed only for pool files and Helm's releases.
     let others = [
         &kinds::ANY_INFRASTRUCTURE,
         &kinds::SERVICE,
@@ -176,22 +173,12 @@ pub fn to_read_fleet(namespace: &str) -> Vec<Rule> {
     rules.list
 }
 
-/// Everything that `check` reads by name, each once. Only one that `is_full` reads Flux's releases.
-pub fn read_by_check(pool: &Pool, is_full: bool) -> Vec<Target> {
+/// What `check` reads by name even where a reconcile does not. Only one that `is_full` reads Flux's releases.
+pub fn read_only_by_check(pool: &Pool, is_full: bool) -> Vec<Target> {
     let names = &pool.names;
-    let mut targets: Vec<Target> = pool.targets().into_iter().cloned().collect();
-    let mut further = vec![
-        names.trustd.clone(),
-        names.machine_deployment.clone(),
-        names.service.clone(),
-    ];
+    let mut targets = vec![names.trustd.clone(), names.service.clone()];
     if is_full {
-        further.extend(helm_releases(names));
-    }
-    for target in further {
-        if !targets.contains(&target) {
-            targets.push(target);
-        }
+        targets.extend(helm_releases(names));
     }
     targets
 }

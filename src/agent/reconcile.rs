@@ -5,7 +5,7 @@ use tracing::Instrument;
 
 use crate::agent::bootstrap::{pki, tenant};
 use crate::agent::execute::{Action, Change, Wake, Writer, deployment, mutation, prune, rollout, template};
-use crate::agent::gather::{self, IfMissing, Live, LiveTemplate, Objects, Survey, cluster};
+use crate::agent::gather::{self, IfMissing, Live, LiveTemplate, Objects, Survey};
 use crate::agent::plan::{self, diff};
 use crate::agent::report::{Report, event};
 use crate::client::{Api, Stop};
@@ -74,6 +74,7 @@ impl Reconciler<'_> {
     /// Starts over after a lost race, and after any wait.
     async fn until_done(&mut self) -> Result<(), Failure> {
         let api = self.writer.api;
+
         let mut is_first = true;
         loop {
             let attempt = Box::pin(self.attempt(is_first)).await;
@@ -84,6 +85,7 @@ impl Reconciler<'_> {
                 Ok(()) => return Ok(()),
                 Err(stop) => stop.wait(api).await?,
             }
+
             is_first = false;
             if api.dry_run {
                 // Nothing was stored, so the same changes will be rehearsed again.
@@ -98,7 +100,7 @@ impl Reconciler<'_> {
         let writer = &mut self.writer;
 
         writer.decision.renew();
-        self.objects = cluster::read_with_owner(writer.api, &pool.names.cluster, &pool.targets()).await;
+        self.objects = gather::read(writer.api, pool, &[]).await;
         mutation::recall(writer, &mut self.objects);
 
         // Before any wait for the control plane, whose Pods mount these Secrets.
@@ -128,11 +130,9 @@ impl Reconciler<'_> {
                 Ok(inputs)
             }
             Err(failure) => {
-                let owner = cluster::reachable_owner(&self.pool.names.cluster, &self.objects);
-                let mut targets = self.pool.targets();
-                targets.extend(&owner);
                 let find_errors = |objects: &Objects| survey(objects).errors;
-                let until_passed = gather::until_usable(self.writer.api, &targets, &mut self.objects, find_errors);
+                let until_passed =
+                    gather::until_pool_is_usable(self.writer.api, self.pool, &mut self.objects, find_errors);
                 Err(gather::wait_out(failure, self.if_missing, until_passed).await)
             }
         }
@@ -165,7 +165,8 @@ impl Reconciler<'_> {
             self.template_diff = diff::template(desired, &live);
         }
         let rollout_step = plan.rollout?;
-        writer.warn_all(plan.mutation.iter().chain(&plan.unfixed_cert_san));
+        let cert_sans = plan.cert_sans?;
+        writer.warn_all(&plan.mutation);
         if plan.wakes_deployment {
             writer.memory.wake = Wake::Needed;
         }
@@ -173,12 +174,9 @@ impl Reconciler<'_> {
         // The template comes first: nothing else may hold it back, and a refusal then leaves all as it was.
         rollout::prepare(writer, &rollout_step).await?;
         template::write(writer, desired, &template_step, plan.changes_config).await?;
-        if let Some(change) = &plan.unrolled_kubelet_change {
-            deployment::warn_of_old_kubelets(writer, change).await;
-        }
         let has_woken = deployment::wake(writer).await?;
 
-        if let Some(change) = plan.cert_sans {
+        if let Some(change) = cert_sans {
             writer
                 .patch(&names.control_plane, &change.patch, change.control_plane)
                 .await?;

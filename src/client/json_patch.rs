@@ -9,7 +9,7 @@ use crate::support::object::Object;
 /// How the apiserver answers a JSON patch whose `test` failed. It gives no details.
 pub const FAILED_TEST: &str = "the server rejected our request due to an error in our request";
 
-/// The operations that merge `patch` into `live`. It cannot remove a field.
+/// The operations that merge `patch` into `live`.
 pub fn operations(patch: &Value, live: &Object) -> Value {
     let metadata = &live.metadata;
     // The generation rises with each change of the spec, and when a delete begins.
@@ -23,6 +23,12 @@ pub fn operations(patch: &Value, live: &Object) -> Value {
 }
 
 fn add_fields(pointer: &str, patch: &Value, live: &Value, operations: &mut Vec<Value>) {
+    if patch.is_null() {
+        if !live.is_null() {
+            operations.push(json!({"op": "remove", "path": pointer}));
+        }
+        return;
+    }
     let (Value::Object(fields), Value::Object(_)) = (patch, live) else {
         operations.push(json!({"op": "add", "path": pointer, "value": patch}));
         return;

@@ -31,7 +31,7 @@ fn several_pools_share_one_process_and_one_connection() {
         for (run, pool) in runs.iter().zip(&pools[1..]) {
             assert_eq!(run.report.action(), Action::Created, "{:?}", run.report.failure);
             assert_eq!(run.report.template.as_ref(), Some(&pool.names.template));
-            assert_eq!(run.report.outcome.changes.len(), 2, "its own template and certSANs");
+            assert_eq!(run.report.outcome.changes.len(), 1, "its own template");
         }
 
         let subjects = pools.map(Subject::given);

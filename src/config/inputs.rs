@@ -7,19 +7,22 @@ use ipnet::IpNet;
 use jiff::Timestamp;
 use secrecy::SecretString;
 
-use crate::config::pool::file::RegistryForm;
+use crate::config::pool::file::{RegistryForm, Substrate};
 use crate::config::pool::reservations::NodeSize;
+use crate::config::pool::{Kubelet, Names, SubstrateDefaults};
 use crate::support::certificate::Certificate;
 use crate::support::failure::Advice;
 use crate::support::object::Object;
 
 /// All that a render needs from the cluster, checked.
 pub struct Inputs {
+    pub substrate: Substrate,
+    pub kubelet: Kubelet,
     /// Where workers reach the apiserver and trustd.
     pub address: IpAddr,
     /// The apiserver's port at that address.
     pub port: u16,
-    /// Empty if the pool's own config has no use for any.
+    /// Empty if the config has no use for any, or the workers keep their own network's.
     pub nameservers: Vec<IpAddr>,
     /// Where the control plane says that Pods find DNS. Empty if it does not say.
     pub cluster_dns: Vec<IpAddr>,
@@ -43,8 +46,8 @@ pub struct Known<'a> {
     /// Each address at which workers may be meant to reach the apiserver.
     pub addresses: &'a [IpAddr],
     pub port: Option<u16>,
-    /// What the run that stores the config also puts in the certSANs.
-    pub added_cert_sans: &'a [String],
+    /// Whether those are the addresses of Kamaji's own Service, which its certificate covers by itself.
+    pub are_addresses_kamajis: bool,
     pub control_plane: Option<&'a Object>,
     pub network: Option<&'a Network>,
     pub talos_ca: Option<&'a Authority>,
@@ -55,11 +58,11 @@ pub struct Known<'a> {
 
 impl Inputs {
     /// All of it, for the judge.
-    pub fn known<'a>(&'a self, added_cert_sans: &'a [String]) -> Known<'a> {
+    pub fn known(&self, names: &Names) -> Known<'_> {
         Known {
             addresses: std::slice::from_ref(&self.address),
             port: Some(self.port),
-            added_cert_sans,
+            are_addresses_kamajis: names.apiserver.is_some() && names.is_service_kamajis(),
             control_plane: Some(&self.control_plane),
             network: Some(&self.network),
             talos_ca: Some(&self.talos_ca),
@@ -103,6 +106,8 @@ pub struct Login {
 #[derive(Clone, Copy, Default)]
 pub struct Inherited {
     pub registries: RegistryForm,
+    /// Those of the substrate, unless a working template was made with others.
+    pub defaults: SubstrateDefaults,
     /// The template is a GPU pool's, from a chart that loaded no modules. Its image may not even have them.
     pub skips_default_modules: bool,
 }

@@ -27,7 +27,9 @@ impl<'a> Case<'a> {
         let merged = self.merge(problems);
         let mut comparison = Comparison::default();
         if problems.errors.is_empty() {
-            comparison = node_rules::check(&NodeConfig::new(&merged, file), known, problems);
+            let config = NodeConfig::new(&merged, file);
+            node_rules::check(&config, known, problems);
+            comparison = node_rules::compare(&config, known, problems);
         }
         (merged.into_documents(), comparison)
     }
@@ -41,7 +43,13 @@ impl<'a> Case<'a> {
             ..Known::default()
         };
         let merged = self.merge(&mut Problems::default());
-        node_rules::check(&NodeConfig::new(&merged, file), &known, problems);
+        let config = NodeConfig::new(&merged, file);
+        let earlier_warnings = problems.warnings.len();
+        node_rules::check(&config, &known, problems);
+        // Many a doubt ends once the cluster has told the kubelet's version. The render repeats the others.
+        if config.kubelet_minor().is_none() {
+            problems.warnings.truncate(earlier_warnings);
+        }
     }
 
     fn merge(self, problems: &mut Problems) -> Merged<'a> {

@@ -8,7 +8,7 @@ use crate::config::talos::refuse_merge_keys;
 use crate::config::version::Version;
 use crate::support::certificate::sha256_hex;
 use crate::support::yaml;
-use crate::support::yaml::is_blank;
+use crate::support::yaml::{Node, is_blank};
 
 /// Where a template holds the spec that each Machine's `TalosConfig` copies.
 pub const TEMPLATE_SPEC: &str = "/spec/template/spec";
@@ -19,7 +19,11 @@ pub const LARGEST_SPEC: usize = 1_000_000;
 ///
 /// Equal ones make equal nodes.
 #[derive(Debug, PartialEq, Eq)]
-pub struct ParsedSpec(Value);
+pub struct ParsedSpec {
+    tree: Value,
+    /// The patches as they are spelt, if `tree` loses that. Where Talos wants text, `1.10` is not `1.1`.
+    spelt_patches: Option<Value>,
+}
 
 impl ParsedSpec {
     /// Parses a stored spec. Text that is not a config is kept, and equals only itself.
@@ -35,23 +39,42 @@ impl ParsedSpec {
             };
         }
         parsed.sort_all_objects();
-        Self(parsed)
+        let spelt = spelt_patches(&spec["strategicPatches"]);
+        Self {
+            spelt_patches: spelt.filter(|spelt| *spelt != parsed["strategicPatches"]),
+            tree: parsed,
+        }
     }
 
     /// The whole spec, secrets included.
     pub fn as_json(&self) -> &Value {
-        &self.0
+        &self.tree
+    }
+
+    /// The same with the patches as they are spelt, for a diff.
+    pub fn to_spelt_json(&self) -> Value {
+        let mut tree = self.tree.clone();
+        if let Some(patches) = &self.spelt_patches {
+            tree["strategicPatches"] = patches.clone();
+        }
+        tree
     }
 
     /// The release in the tag of the kubelet's image. The last patch that names an image wins.
     pub fn kubelet_version(&self) -> Option<Version> {
-        let image = kubelet_image(&self.0["strategicPatches"]).or(kubelet_image(&self.0["data"]));
+        let image = kubelet_image(&self.tree["strategicPatches"]).or(kubelet_image(&self.tree["data"]));
         Version::of_image(image?)
     }
 
-    /// Stored on `MachineDeployments`, so it must never change for the same content.
+    /// Stored on the deployment, so it must never change for the same content. It does not see spellings.
     pub fn digest(&self) -> String {
-        sha256_hex(self.0.to_string().as_bytes())
+        sha256_hex(self.tree.to_string().as_bytes())
+    }
+
+    /// Tells apart the specs that share a digest. `None` for the one that is spelt plainly.
+    pub fn spelling_digest(&self) -> Option<String> {
+        let patches = self.spelt_patches.as_ref()?;
+        Some(sha256_hex(patches.to_string().as_bytes()))
     }
 }
 
@@ -60,6 +83,19 @@ fn kubelet_image(documents: &Value) -> Option<&str> {
         Value::Array(documents) => documents.iter().rev().find_map(kubelet_image),
         document => document["machine"]["kubelet"]["image"].as_str(),
     }
+}
+
+/// In the shape that [`parse_documents`] gives each patch. `None` if there are none, or one is no config.
+fn spelt_patches(patches: &Value) -> Option<Value> {
+    let mut spelt = Vec::new();
+    for patch in patches.as_array().filter(|patches| !patches.is_empty())? {
+        let nodes = yaml::parse_nodes("", patch.as_str()?, &mut Vec::new()).ok()?;
+        let documents = nodes.iter().filter(|node| !node.is_null()).map(Node::to_spelt_json);
+        spelt.push(one_or_list(documents.collect())?);
+    }
+    let mut spelt = Value::Array(spelt);
+    spelt.sort_all_objects();
+    Some(spelt)
 }
 
 fn parse_config(text: &Value) -> Value {
@@ -75,13 +111,20 @@ fn parse_config(text: &Value) -> Value {
     }
 }
 
-/// One document as itself, and several as a list.
 fn parse_documents(text: &Value) -> Value {
-    match yaml::parse_documents(text.as_str().unwrap_or_default()) {
-        Ok(mut documents) if documents.len() == 1 && documents[0].is_object() => documents.remove(0),
-        Ok(documents) if documents.iter().all(Value::is_object) => documents.into(),
-        _ => unparsed(text),
+    let documents = yaml::parse_documents(text.as_str().unwrap_or_default());
+    documents.ok().and_then(one_or_list).unwrap_or_else(|| unparsed(text))
+}
+
+/// One document as itself, and several as a list. `None` if any is not a map.
+fn one_or_list(mut documents: Vec<Value>) -> Option<Value> {
+    if !documents.iter().all(Value::is_object) {
+        return None;
     }
+    if documents.len() == 1 {
+        return documents.pop();
+    }
+    Some(documents.into())
 }
 
 /// This key makes the masker hide the text, in which no path would find the secrets.

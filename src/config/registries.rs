@@ -4,8 +4,10 @@ use crate::support::yaml;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 
-const MIRROR: &str = "RegistryMirrorConfig";
-const TLS: &str = "RegistryTLSConfig";
+/// The kind of a mirror's document.
+pub const MIRROR: &str = "RegistryMirrorConfig";
+/// The kind of the document with a host's TLS settings.
+pub const TLS: &str = "RegistryTLSConfig";
 const AUTH: &str = "RegistryAuthConfig";
 
 /// Whether this document is one of the three kinds.

@@ -9,6 +9,9 @@ use serde::Deserialize;
 
 use crate::support::yaml;
 
+/// Talos 1.N runs Kubernetes up to 1.(N+23), and that is its default.
+const NEWEST_KUBERNETES_ABOVE_TALOS: u32 = 23;
+
 /// The tables, parsed when first needed.
 pub static TABLES: LazyLock<Tables> = LazyLock::new(|| yaml::embedded(include_str!("../../templates/versions.yaml")));
 
@@ -35,6 +38,7 @@ pub struct Tables {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Defaults {
+    /// Only for an image that a patch overrides.
     pub kubernetes: Version,
     pub talos: Version,
     pub schematic: String,
@@ -75,15 +79,40 @@ impl Version {
         text.split(['-', '+']).next()?.parse().ok()
     }
 
-    /// A kubelet image tag: a bare minor takes its patch release from the table.
-    ///
-    /// Fails if the text is not a version, or is a minor that the table lacks.
+    /// A kubelet's version. Fails if the text is not a version, or is a bare minor that the table lacks.
     pub fn kubelet(text: &str) -> Result<Self, String> {
-        let mut version: Self = text.parse()?;
-        if version.patch.is_none() {
-            version.patch = Some(known_kubelet_patch(version.minor)?);
+        let version: Self = text.parse()?;
+        if version.with_known_patch().patch.is_some() {
+            return Ok(version);
         }
-        Ok(version)
+        let known: Vec<String> = TABLES.kubelet_patch.keys().map(|minor| format!("v1.{minor}")).collect();
+        let known = known.join(", ");
+        Err(format!(
+            "has no known patch release; use one of {known}, or a full version such as v1.36.2"
+        ))
+    }
+
+    /// This version of Kubernetes as an image's tag: a bare minor takes its patch release from the table.
+    pub fn with_known_patch(&self) -> Self {
+        let known = TABLES.kubelet_patch.get(&self.minor).map(ToString::to_string);
+        Self {
+            minor: self.minor,
+            patch: self.patch.clone().or(known),
+        }
+    }
+
+    /// Whether `release` is this one, or a patch release of this bare minor.
+    pub fn includes(&self, release: &Self) -> bool {
+        let own_release = Self::release_of(&self.to_string());
+        self.minor == release.minor && (self.patch.is_none() || own_release.as_ref() == Some(release))
+    }
+
+    /// The Kubernetes minor that this release of Talos runs where a config names no kubelet image.
+    pub fn default_kubelet(&self) -> Self {
+        Self {
+            minor: self.minor + NEWEST_KUBERNETES_ABOVE_TALOS,
+            patch: None,
+        }
     }
 
     /// A Talos release. Fails unless the text is a version with its patch release.
@@ -136,17 +165,6 @@ impl fmt::Display for Version {
             None => write!(f, "v1.{}", self.minor),
         }
     }
-}
-
-fn known_kubelet_patch(minor: u32) -> Result<String, String> {
-    if let Some(patch) = TABLES.kubelet_patch.get(&minor) {
-        return Ok(patch.to_string());
-    }
-    let known: Vec<String> = TABLES.kubelet_patch.keys().map(|minor| format!("v1.{minor}")).collect();
-    let known = known.join(", ");
-    Err(format!(
-        "has no known patch release; use one of {known}, or a full version such as v1.36.2"
-    ))
 }
 
 /// A number without a sign or leading zeros.

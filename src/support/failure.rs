@@ -14,7 +14,7 @@ pub enum Reason {
     Interrupted,
     /// Another writer changed an object between our read and our write.
     Conflict,
-    /// The pool file's `ConfigMap` has changed. `apply` and `watch` go on with the new file, and do not report this.
+    /// The stored pool file has changed. `apply` and `watch` go on with the new file, and do not report this.
     Superseded,
     /// The flags or the kubeconfig are wrong.
     BadUsage,

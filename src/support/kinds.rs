@@ -56,7 +56,7 @@ const fn cabpt(name: &'static str, plural: &'static str) -> Kind {
 
 /// Gives the apiserver's address, and the nameserver's.
 pub static SERVICE: Kind = built_in("", "Service", "services");
-/// Holds the CAs, the tokens and registry logins.
+/// Holds the CAs, the tokens, registry logins and the chart's pool file.
 pub static SECRET: Kind = built_in("", "Secret", "secrets");
 /// Holds the pool file, under `--config-map`.
 pub static CONFIG_MAP: Kind = built_in("", "ConfigMap", "configmaps");

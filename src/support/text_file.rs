@@ -16,7 +16,12 @@ pub fn read(path: &Path, most_bytes: usize) -> Result<String, String> {
             "is larger than the limit of {mebibytes} MiB; is it the right file?"
         ));
     }
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    decode(&bytes)
+}
+
+/// Fails if the bytes are neither UTF-8 nor marked as UTF-16.
+pub fn decode(bytes: &[u8]) -> Result<String, String> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed || text.contains('\0') {
         return Err("is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8".to_owned());
     }

@@ -10,7 +10,7 @@ use stand::controllers::Management;
 
 use crate::harness::*;
 
-/// The version of the control plane and of the agent's default kubelet.
+/// The version of the control plane.
 pub const VERSION: &str = "v1.35.6";
 /// Longer than any pause between two steps of a controller that has work to do.
 const REST: Duration = Duration::from_secs(3);

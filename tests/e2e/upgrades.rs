@@ -21,7 +21,7 @@ fn old_pool(cluster_api: ClusterApi, template: &str, values: &str, replicas: u32
     site.put_good_trustd();
     site.run_control_plane_at(OLD);
     site.put_pool(template, OLD, replicas);
-    site.apply(&format!("{values}\nversion: {OLD}")).did("created");
+    site.apply(values).did("created");
     site.await_running(replicas, OLD_KUBELET);
     site
 }
@@ -65,7 +65,7 @@ fn under_a_fixed_name_without_a_rollout_the_run_warns_check_faults_and_their_com
     let site = pool_to_upgrade(cluster_api, TEMPLATE, "");
     raise_the_deployments_version(&site);
 
-    let report = site.apply("").did("replaced").json();
+    let report = site.apply("rollout: never").did("replaced").json();
 
     let warning = report["warnings"][0].text();
     assert!(warning.contains("run kubelet v1.34.9, not v1.35.6"), "{warning}");
@@ -82,7 +82,7 @@ fn under_a_fixed_name_without_a_rollout_the_run_warns_check_faults_and_their_com
 fn under_a_fixed_name_the_template_first_needs_no_rollout() {
     let site = pool_to_upgrade(ClusterApi::V1_10, TEMPLATE, "");
 
-    let report = site.apply("").did("replaced").json();
+    let report = site.apply(&format!("version: {VERSION}")).did("replaced").json();
     site.put_pool(TEMPLATE, VERSION, 2);
 
     assert_eq!(report["warnings"], json!([]));
@@ -153,15 +153,22 @@ fn machines_seen(site: &Site, watcher: &Running) -> BTreeSet<String> {
 
 /// The fourth is the one that Cluster API may make from the old template, before the agent has replaced it.
 fn three_machines_are_upgraded_with_at_most_four_in_any_order_of_the_releases(cluster_api: ClusterApi) {
-    let orders = [
-        [Step::Pool, Step::Spec, Step::Status],
-        [Step::Spec, Step::Pool, Step::Status],
-        [Step::Spec, Step::Status, Step::Pool],
+    let pool_first = [Step::Pool, Step::Spec, Step::Status];
+    let pool_between = [Step::Spec, Step::Pool, Step::Status];
+    let pool_last = [Step::Spec, Step::Status, Step::Pool];
+    let rows = [
+        ("apply", "", pool_first),
+        ("apply", "", pool_between),
+        ("apply", "", pool_last),
+        ("apply", "rollout: onChange", pool_last),
+        ("watch", "", pool_first),
+        ("watch", "", pool_last),
     ];
 
-    each_row_at_once(orders, |order| {
-        let values = "rollout: onChange";
+    each_row_at_once(rows, |(command, values, order)| {
         let site = old_pool(cluster_api, TEMPLATE, values, 3);
+        let is_watch = command == "watch";
+        let _watch = is_watch.then(|| site.agent("watch", values).start());
         let watcher = watch_machines(&site);
         let old_machines = machines_seen(&site, &watcher);
 
@@ -172,7 +179,7 @@ fn three_machines_are_upgraded_with_at_most_four_in_any_order_of_the_releases(cl
                     site.put_pool(TEMPLATE, VERSION, 3);
                     // A Job takes longer to start than Cluster API takes to act.
                     site.let_rest();
-                    agent = Some(site.start_apply(values));
+                    agent = (!is_watch).then(|| site.start_apply(values));
                 }
                 Step::Spec => site.ask_control_plane_for(VERSION),
                 Step::Status => site.report_control_plane(RELEASE, VERSION),
@@ -180,12 +187,15 @@ fn three_machines_are_upgraded_with_at_most_four_in_any_order_of_the_releases(cl
             site.let_rest();
         }
         // No Machine boots until the agent is done, since a real one takes far longer than its run.
-        keeps_secrets(&site, agent.unwrap().finish()).did("replaced");
+        if let Some(mut agent) = agent {
+            keeps_secrets(&site, agent.finish()).did("replaced");
+        }
+        eventually("the rollout", || site.rollout_trigger().is_string());
         site.await_running(3, NEW_KUBELET);
 
         site.assert_no_writes(|| site.apply(values).did("unchanged"));
         let made = machines_seen(&site, &watcher).len() - old_machines.len();
-        println!("{cluster_api:?}, {order:?}: {made} Machines were made");
+        println!("{cluster_api:?}, {command} {values}, {order:?}: {made} Machines were made");
         assert!(made <= 4, "{made} Machines were made");
     });
 }

@@ -115,7 +115,6 @@ fn a_tenant_that_is_down_does_not_hold_back_the_template() {
 
     let timed_out = site.short_apply(TENANT).json().run().failed(4, "Waiting");
     timed_out.says("the tenant apiserver is not answering");
-    assert_eq!(site.cert_sans().len(), 3);
 
     let _watcher = site.agent("watch", TENANT).start();
     let new_address = site.move_address();

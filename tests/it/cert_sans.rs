@@ -2,50 +2,64 @@
 
 use crate::harness::*;
 
+/// A pool whose workers dial a name that Kamaji does not cover.
+const OTHER_NAME: &str = "sources: {controlPlane: other}";
+
+fn site_with_other_control_plane() -> Site<'static> {
+    let site = STAND.site();
+    site.put_control_plane("other");
+    site
+}
+
+fn cert_sans_of_other(site: &Site) -> Value {
+    site.object(CONTROL_PLANE, "other")["spec"]["network"]["certSANs"].take()
+}
+
 #[test]
-fn missing_entries_are_appended_and_the_others_keep_their_order() {
+fn by_default_the_control_plane_is_not_written() {
+    let site = STAND.site();
+    let before = site.object(CONTROL_PLANE, RELEASE);
+
+    site.apply("").did("created");
+    site.move_address();
+    site.apply("").did("replaced");
+
+    assert_eq!(site.object(CONTROL_PLANE, RELEASE), before);
+}
+
+#[test]
+fn a_name_that_workers_dial_and_kamaji_does_not_cover_is_added_as_often_as_it_is_removed() {
+    let site = site_with_other_control_plane();
+    site.put_good_trustd();
+    site.apply(OTHER_NAME).did("created");
+
+    for _ in 0..3 {
+        assert_eq!(cert_sans_of_other(&site), json!([site.host()]));
+        site.patch(CONTROL_PLANE, "other", json!({"spec": {"network": {"certSANs": []}}}));
+        site.check(OTHER_NAME).exits(1).says("which workers dial");
+
+        let writes = site.writes_of(|| drop(site.apply(OTHER_NAME).did("configured")));
+
+        assert_eq!(writes, ["patch kamajicontrolplanes/other"]);
+    }
+    site.check(OTHER_NAME).exits(0);
+}
+
+#[test]
+fn always_appends_what_is_missing_and_removes_nothing() {
     let site = STAND.site();
     let theirs = ["z.example.com", &site.host(), "192.0.2.1", "a.example.com"];
     site.set_cert_sans(&theirs);
+    let old_address = site.address();
 
-    site.apply("").did("created");
+    site.apply(ALL_SANS).did("created");
+    let new_address = site.move_address();
+    site.apply(ALL_SANS).did("replaced");
 
     let cert_sans = site.cert_sans();
     assert_eq!(cert_sans[..4], theirs);
-    assert_eq!(cert_sans[4..], [site.full_host(), site.address()]);
-}
-
-#[test]
-fn an_address_that_no_agent_added_is_never_removed() {
-    let site = STAND.site();
-    let theirs: [&str; 3] = [&site.address(), &site.full_host(), &site.host()];
-    site.set_cert_sans(&theirs);
-    let generation = || site.object(CONTROL_PLANE, RELEASE)["metadata"]["generation"].take();
-    let before = generation();
-
-    site.apply("").did("created");
-    assert_eq!(generation(), before, "a complete list is not written");
-
-    let new_address = site.move_address();
-    site.apply("").did("replaced");
-    let cert_sans = site.cert_sans();
-    assert_eq!(cert_sans[..3], theirs);
-    assert_eq!(cert_sans[3], new_address);
-}
-
-#[test]
-fn an_old_address_goes_when_its_last_pool_has_moved() {
-    let site = STAND.site();
-    let old_address = site.address();
-    site.apply("").did("created");
-    site.apply("pool: md1").did("created");
-    let new_address = site.move_address();
-
-    site.apply("").did("replaced");
-    assert_eq!(site.cert_sans()[2..], [old_address, new_address.clone()]);
-
-    site.apply("pool: md1").did("replaced");
-    assert_eq!(site.cert_sans()[2..], [new_address]);
+    assert_eq!(cert_sans[4..], [site.full_host(), old_address, new_address]);
+    site.assert_no_writes(|| site.apply(ALL_SANS).did("unchanged"));
 }
 
 #[test]
@@ -57,42 +71,14 @@ fn an_entry_added_between_read_and_write_survives() {
         move || helm.set_cert_sans(&["helm.example.com"]),
     );
 
-    apply_intercepted(&site, "", rule).did("created");
+    apply_intercepted(&site, ALL_SANS, rule).did("created");
 
     let cert_sans = site.cert_sans();
     assert_eq!(cert_sans.len(), 4);
     assert_eq!(cert_sans[0], "helm.example.com");
 }
 
-#[test]
-fn a_list_that_helm_reset_is_fixed_without_touching_the_template() {
-    let site = STAND.site();
-    site.apply("").did("created");
-    site.set_cert_sans(&[]);
-
-    let writes = site.writes_of(|| {
-        site.apply("").did("configured");
-    });
-
-    assert_eq!(writes, [format!("patch kamajicontrolplanes/{RELEASE}")]);
-    assert_eq!(site.cert_sans().len(), 3);
-}
-
-#[test]
-fn a_pool_that_found_its_address_listed_still_needs_it_after_another_has_added_it_again() {
-    let site = STAND.site();
-    site.set_cert_sans(&[&site.address()]);
-    site.apply("").did("created");
-    site.set_cert_sans(&[]);
-    site.apply("pool: md1").did("created");
-
-    let md1_elsewhere = "pool: md1\nnetwork: {apiserverAddress: 192.0.2.1}";
-    site.apply(md1_elsewhere).did("replaced");
-
-    assert_eq!(site.cert_sans()[2..], [&site.address(), "192.0.2.1"]);
-}
-
-/// Applies the control plane's list as Helm 4, Flux and Argo CD do, and returns the answer's status.
+/// Applies a control plane's list as Helm 4, Flux and Argo CD do, and returns the answer's status.
 fn apply_as_gitops(site: &Site, name: &str, query: &str) -> u16 {
     let body = json!({
         "apiVersion": site.stand.crds.api_version(CONTROL_PLANE),
@@ -107,20 +93,20 @@ fn apply_as_gitops(site: &Site, name: &str, query: &str) -> u16 {
 }
 
 #[test]
-fn a_list_that_is_held_by_server_side_apply_is_left_alone() {
-    let site = STAND.site();
-    apply_as_gitops(&site, RELEASE, "");
-    let before = site.object(CONTROL_PLANE, RELEASE);
+fn no_template_is_stored_while_a_list_that_is_left_alone_lacks_what_workers_dial() {
+    let site = site_with_other_control_plane();
+    let words = format!("lack {}, which workers dial", site.host());
 
-    let report = site.apply("").did("created").json();
+    let never = site.apply(&format!("{OTHER_NAME}\ncertSANs: never"));
+    apply_as_gitops(&site, "other", "");
+    let held = site.apply(OTHER_NAME);
 
-    assert_eq!(report["warnings"], json!([]));
-    assert_eq!(site.object(CONTROL_PLANE, RELEASE), before);
-    assert_eq!(apply_as_gitops(&site, RELEASE, ""), 200);
-    site.put_good_trustd();
-    site.check("")
-        .exits(0)
-        .says("gitops holds the list by server-side apply");
+    never.failed(5, "UnusableInput").says(&words).says("certSANs is never");
+    held.failed(5, "UnusableInput")
+        .says(&words)
+        .says("gitops holds the list");
+    assert_eq!(site.get(KIND, TEMPLATE), None);
+    assert_eq!(apply_as_gitops(&site, "other", ""), 200);
 }
 
 #[test]
@@ -128,37 +114,13 @@ fn always_takes_the_list_and_one_forced_apply_frees_it() {
     let site = STAND.site();
     apply_as_gitops(&site, RELEASE, "");
 
-    site.apply("certSANs: always").did("created");
+    site.apply(ALL_SANS).did("created");
     assert_eq!(site.cert_sans().len(), 4);
     assert_eq!(apply_as_gitops(&site, RELEASE, ""), 409);
 
     assert_eq!(apply_as_gitops(&site, RELEASE, "&force=true"), 200);
     site.apply("").did("unchanged");
     assert_eq!(apply_as_gitops(&site, RELEASE, ""), 200);
-}
-
-#[test]
-fn a_list_that_keeps_being_reset_is_given_up_unless_always() {
-    let site = STAND.site();
-    site.apply("").did("created");
-
-    for action in ["configured", "configured", "unchanged"] {
-        site.set_cert_sans(&[]);
-        site.apply("").did(action);
-    }
-
-    site.apply("certSANs: always").did("configured");
-}
-
-#[test]
-fn a_changed_dns_domain_is_no_reset() {
-    let site = STAND.site();
-    site.apply("").did("created");
-
-    for domain in ["a.test", "b.test", "c.test"] {
-        site.apply(&format!("network: {{dnsDomain: {domain}}}")).did("replaced");
-        assert!(site.cert_sans().contains(&format!("{}.{domain}", site.host())));
-    }
 }
 
 #[test]
@@ -169,30 +131,7 @@ fn never_needs_no_permission() {
 
     site.apply_as("least", never).did("created");
 
-    assert_eq!(site.cert_sans().len(), 0);
     site.agent("permissions", never)
         .run()
         .omits("patch kamajicontrolplanes");
-}
-
-#[test]
-fn an_entry_is_a_fault_only_where_kamaji_does_not_add_it_by_itself() {
-    let site = STAND.site();
-    site.put_control_plane("other");
-    let values = "certSANs: never\nsources: {controlPlane: other}";
-    let words = format!("lack {}, which workers dial", site.host());
-
-    site.apply(values).did("created").says(&words);
-    site.put_good_trustd();
-    site.check(values).exits(1).says(&words);
-
-    // Kamaji covers this name by itself.
-    let endpoint = format!("https://other.{}.svc:6443", site.namespace);
-    let patch = json!({"cluster": {"controlPlane": {"endpoint": endpoint}}});
-    let dials_other = format!("{values}\ntalos: {{patches: [{patch}]}}");
-    site.dry_run(&dials_other).run().exits(0).omits("certSANs");
-
-    let listed = json!({"spec": {"network": {"certSANs": [site.host()]}}});
-    site.patch(CONTROL_PLANE, "other", listed);
-    site.check(values).exits(0);
 }

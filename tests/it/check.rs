@@ -121,7 +121,6 @@ fn it_carries_on_past_every_fault() {
         "warning subnets: network.podSubnets differs",
         "warning apiserver: does not say whether it is ready",
         "fault trustd: does not exist",
-        "warning certSANs: lack kubernetes-demo.",
         "fault template: is missing",
         "fault deployment: dangles",
     ];
@@ -257,24 +256,22 @@ fn a_machine_that_says_another_version_than_its_kubelet_is_a_fault() {
 #[test]
 fn each_missing_permission_is_a_fault_and_what_cannot_be_read_a_warning() {
     let site = healthy_site();
-    // Waking would let the account read the deployment.
-    let values = "wakeDeployment: false";
-    site.account("job", "", values, without("delete", "talosconfigtemplates", TEMPLATE));
+    site.account("job", "", "", without("delete", "talosconfigtemplates", TEMPLATE));
     site.reader_account("reader", "");
 
-    let by_reader = site.agent("check --service-account job", values).by_account("reader");
+    let by_reader = site.agent("check --service-account job", "").by_account("reader");
     let expected = [
         "fault permissions: /job may not delete talosconfigtemplates",
         "warning tenant: not permitted to get secrets named kubernetes-demo-admin-kubeconfig",
     ];
     assert_finds(by_reader, &expected);
 
-    let by_job = site.agent("check", values).by_account("job");
+    let by_job = site.agent("check", "").by_account("job");
     let expected = [
         "fault permissions: this account may not delete talosconfigtemplates",
-        "warning crds: not checked: not permitted to get machinedeployments",
         "warning webhook: not checked",
         "warning trustd: not checked",
+        "warning infrastructure: not checked",
         "warning tenant: not checked",
         "warning machines: not checked",
     ];

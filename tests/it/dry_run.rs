@@ -46,11 +46,11 @@ fn a_create_shows_the_whole_config() {
 #[test]
 fn a_replace_shows_what_changes_in_the_config_and_the_cert_sans() {
     let site = STAND.site();
-    site.apply("").did("created");
+    site.apply(ALL_SANS).did("created");
     let old_address = site.address();
     site.move_address();
 
-    let preview = site.dry_run(CHANGED).run().exits(0);
+    let preview = site.dry_run(&format!("{CHANGED}\n{ALL_SANS}")).run().exits(0);
 
     insta::assert_snapshot!("replace", stable_stdout(&site, &preview, Some(&old_address)));
 }
@@ -71,7 +71,7 @@ fn the_diff_is_of_the_parsed_config_and_the_cert_sans() {
     let site = STAND.site();
     site.shell_template(|_| {});
 
-    let preview = site.dry_run(CHANGED).run().exits(0);
+    let preview = site.dry_run(&format!("{CHANGED}\n{ALL_SANS}")).run().exits(0);
 
     let text = preview.says("Running workers keep their config").omits("\x1b").stdout;
     let is_changed_setting = |line: &&str| line.starts_with("- ") || line.starts_with("+ ");

@@ -4,6 +4,7 @@ use crate::harness::*;
 
 /// Uses each kind whose API version differs between the generations.
 const VALUES: &str = "
+certSANs: always
 rollout: onChange
 template: {prune: true}
 talos: {patches: [{machine: {sysctls: {a.b: c}}}]}";
@@ -45,7 +46,7 @@ fn it_replaces_and_rolls(site: &Site) {
     assert_eq!(report["rollout"], true);
     assert_ne!(site.uid(), old_uid);
     assert_eq!(site.address_in_config(), new_address);
-    assert_eq!(site.cert_sans()[2..], [new_address]);
+    assert_eq!(site.cert_sans()[3..], [new_address]);
     assert!(site.rollout_trigger().is_string());
 }
 

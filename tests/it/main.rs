@@ -39,6 +39,7 @@ mod settings;
 mod stored;
 mod terminal;
 mod the_stand;
+mod upgrade;
 mod volumes;
 mod wake;
 mod watch;

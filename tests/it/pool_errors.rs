@@ -21,7 +21,7 @@ fn each_warning_is_logged_once_whichever_step_finds_it() {
     let rows = [
         ("", 0),
         ("brandNewChartKey: 1", 1),
-        ("network: {apiserverAddress: 10.243.7.7}", 1),
+        ("{substrate: kubevirt, network: {apiserverAddress: 10.243.7.7}}", 1),
         (
             "talos: {patches: [{machine: {network: {nameservers: [192.0.2.53]}}}]}",
             1,

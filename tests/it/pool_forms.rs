@@ -18,6 +18,7 @@ fn a_dash_is_stdin() {
     let mut command = binary();
     command.args(["render", "--pool", "md0", "-f", "-"]);
     command.arg("--objects").arg(project("tests/fixtures/objects.yaml"));
+    command.arg("--objects").arg(project("tests/fixtures/cluster.yaml"));
     command.stdin(pool_file.reopen().unwrap());
 
     let from_stdin = run(&mut command).exits(0);

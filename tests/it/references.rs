@@ -35,7 +35,8 @@ fn pause_owner(site: &Site, is_paused: bool) {
 
 #[test]
 fn a_template_from_the_guessed_name_is_corrected_once() {
-    let site = site_with_owner();
+    let site = STAND.site();
+    put_owner(&site);
     site.apply(&format!("sources: {{cluster: {RELEASE}}}")).did("created");
     assert_eq!(pod_subnet(&site), "10.243.0.0/16");
 
@@ -80,20 +81,18 @@ fn watch_follows_an_owner_that_comes_later() {
 }
 
 #[test]
-fn a_role_that_does_not_reach_the_owner_goes_by_the_name_and_says_what_to_set() {
+fn a_role_that_does_not_reach_the_owner_is_refused_and_told_what_to_set() {
     let site = site_with_owner();
     site.least_account("by-name", "");
 
-    let applied = site.apply_as("by-name", "").did("created");
+    let refused = site.apply_as("by-name", "").failed(5, "Forbidden");
 
-    applied.says(&format!("set sources.cluster to {OWNER}"));
-    assert_eq!(pod_subnet(&site), "10.243.0.0/16");
-
+    refused.says(&format!("set sources.cluster to {OWNER}"));
+    assert_eq!(site.get(KIND, TEMPLATE), None);
     let advised = format!("sources: {{cluster: {OWNER}}}");
     site.least_account("advised", &advised);
-    site.apply_as("advised", &advised)
-        .did("replaced")
-        .omits("sources.cluster");
+    site.apply_as("advised", &advised).did("created");
+    assert_eq!(pod_subnet(&site), SUBNET);
 }
 
 #[test]

@@ -29,32 +29,24 @@ fn restore(site: &Site, fixture_name: &str) {
     }
 }
 
-/// A release held the list, and not by server-side apply as it was restored here.
-fn take_cert_sans_from_apply(site: &Site) {
-    let entries = site.cert_sans();
-    site.set_cert_sans(&[]);
-    site.set_cert_sans(&entries.iter().map(String::as_str).collect::<Vec<_>>());
-}
-
 #[test]
 fn what_f2826b8_stored_is_left_as_it_is() {
     let site = site_in("tenant-demo");
     restore(&site, "objects.yaml");
+    restore(&site, "cluster.yaml");
     restore(&site, "released-objects.yaml");
-    take_cert_sans_from_apply(&site);
     let values = fixture("released-pool.yaml");
 
     site.apply(&values).did("unchanged");
 
     site.move_address();
-    site.apply(&values).did("replaced").says("remove 10.96.0.34");
+    site.apply(&values).did("replaced");
 }
 
 #[test]
 fn what_eec7701_stored_is_left_as_it_is() {
     let site = site_in("tenant-eec7701");
     restore(&site, "released-eec7701/objects.yaml");
-    take_cert_sans_from_apply(&site);
     let apply = |pool: &str| {
         let values = fixture(&format!("released-eec7701/{pool}.yaml"));
         site.apply(&format!("namespace: {}\n{values}", site.namespace))
@@ -76,16 +68,31 @@ fn what_eec7701_stored_is_left_as_it_is() {
 fn what_adab4d9_stored_is_left_as_it_is() {
     let site = site_in("tenant-adab4d9");
     restore(&site, "released-adab4d9/objects.yaml");
-    take_cert_sans_from_apply(&site);
     let apply = |pool: &str| {
         let values = fixture(&format!("released-adab4d9/{pool}.yaml"));
         site.apply(&format!("namespace: {}\n{values}", site.namespace))
     };
 
-    each_row(["own", "plain", "behind", "metal", "proxmox"], |pool| {
+    each_row(["own", "metal", "proxmox"], |pool| {
         let mut changes = apply(pool).exits(0).json()["changes"].items().to_vec();
         // The stored certificate for trustd lasts one year.
         changes.retain(|change| !change.text().starts_with("renew Secret"));
         assert_eq!(json!(changes), json!([]));
+    });
+
+    let name_of = |pool: &str| format!("{RELEASE}-{pool}");
+    let plain_uid = site.uid_of(KIND, &name_of("plain"));
+    assert_eq!(apply("plain").did("configured").json()["rollout"], false);
+    assert_eq!(site.uid_of(KIND, &name_of("plain")), plain_uid);
+
+    // This template was wrong. It is corrected, but upgrading the agent starts no rollout.
+    assert_eq!(apply("behind").did("replaced").json()["rollout"], false);
+    assert!(data_of(&site.object(KIND, &name_of("behind"))).contains("kubelet:v1.34.9"));
+    apply("behind").did("unchanged");
+
+    each_row(["plain", "behind"], |pool| {
+        let upgrade = json!({"spec": {"template": {"spec": {"version": "v1.35.9"}}}});
+        site.patch("MachineDeployment", &name_of(pool), upgrade);
+        assert_eq!(apply(pool).did("replaced").json()["rollout"], true);
     });
 }

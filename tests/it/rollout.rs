@@ -262,9 +262,9 @@ fn interrupt_the_wait(site: &Site<'static>, apply: &str, rival: impl Fn() + Send
         }
         Fault::None
     };
-    // The new address gives the run a last write before its wait.
     site.move_address();
-    let (finished, _) = run_intercepted(site, site.agent(apply, &rolling("")).json(), rule);
+    // The certSANs give the run a last write before its wait.
+    let (finished, _) = run_intercepted(site, site.agent(apply, &rolling(ALL_SANS)).json(), rule);
     finished
 }
 
@@ -297,28 +297,13 @@ fn a_run_that_is_overtaken_during_the_wait_does_not_replace_again() {
 }
 
 #[test]
-fn an_upgrade_that_may_have_reached_the_deployment_first_is_a_warning() {
-    let rows = [
-        (
-            "v1.35.6",
-            "",
-            Some("so its Machines since then run kubelet v1.34.9, not v1.35.6"),
-        ),
-        ("v1.34.9", "", None),
-        ("v1.34.9", "wakeDeployment: false", Some("if MachineDeployment")),
-    ];
-    each_row(rows, |(deployments_version, accounts_values, words)| {
-        let site = site_with_deployment(&STAND);
-        site.least_account("job", accounts_values);
-        site.apply("version: v1.34").did("created");
-        let version = json!({"spec": {"template": {"spec": {"version": deployments_version}}}});
-        site.patch("MachineDeployment", TEMPLATE, version);
+fn a_change_of_spelling_in_a_patch_is_shown_stored_and_rolled() {
+    let site = site_with_deployment(&STAND);
+    let labelled = |value: &str| format!("talos: {{patches: ['machine: {{nodeLabels: {{driver: {value}}}}}']}}");
+    assert_does_not_roll(&site, &labelled("1.1"), "created");
 
-        let warnings = site.apply_as("job", "").did("replaced").json()["warnings"].take();
+    site.dry_run(&labelled("1.10")).run().says("driver: \"1.10\"");
+    assert_rolls(&site, &labelled("1.10"), "replaced");
 
-        match words {
-            Some(words) => assert!(warnings[0].text().contains(words), "{warnings}"),
-            None => assert_eq!(warnings, json!([])),
-        }
-    });
+    assert!(site.template().to_string().contains("driver: 1.10"));
 }

@@ -115,17 +115,51 @@ fn site_that_dials(url: &str) -> Site<'static> {
 #[test]
 #[ignore = "slow: runs the agent many times"]
 fn both_certificates_must_cover_the_name_that_the_template_dials() {
-    each_row(["api.example.com", "api.internal"], |name| {
-        let site = site_that_dials(&format!("https://{name}:6443"));
-        put_trustd_for(&site, &[name]);
-        assert_answer(&site, None, &format!("dials {name}:6443"));
+    let name = "api.internal";
+    let site = site_that_dials(&format!("https://{name}:6443"));
+    put_trustd_for(&site, &[name]);
+    assert_answer(&site, Some(false), &format!("lack {name}, which workers dial"));
 
-        site.set_cert_sans(&[name]);
-        assert_answer(&site, Some(true), "");
+    site.set_cert_sans(&[name]);
+    assert_answer(&site, Some(true), "");
 
-        site.put_good_trustd();
-        assert_answer(&site, None, &format!("does not cover {name}"));
-    });
+    site.put_good_trustd();
+    assert_answer(&site, None, &format!("does not cover {name}"));
+}
+
+#[test]
+fn a_name_that_nothing_in_the_config_resolves_is_not_the_clusters_address() {
+    let site = site_that_dials("https://api.example.com:6443");
+    put_trustd_for(&site, &["api.example.com"]);
+    site.set_cert_sans(&["api.example.com"]);
+
+    assert_answer(&site, None, "dials api.example.com:6443");
+}
+
+#[test]
+fn a_pinned_address_that_the_cluster_does_not_have_is_unknown() {
+    let site = site_with(|_| {});
+    let values = "certSANs: always\nnetwork: {apiserverAddress: 192.0.2.10}";
+    let balance_at = |address: &str| {
+        site.set_status(
+            "Service",
+            RELEASE,
+            json!({"loadBalancer": {"ingress": [{"ip": address}]}}),
+        );
+    };
+    site.patch("Service", RELEASE, json!({"spec": {"type": "LoadBalancer"}}));
+    balance_at("192.0.2.10");
+    site.apply(values).did("replaced");
+    put_pool_file(&site, "md0", values);
+    assert_answer(&site, Some(true), "");
+
+    // The agent's own entry in the certSANs proves nothing.
+    balance_at("192.0.2.11");
+    assert_answer(&site, None, "dials 192.0.2.10");
+    site.check(values).says("192.0.2.11").omits("has the cluster's address");
+
+    site.set_cert_sans(&["192.0.2.10"]);
+    assert_answer(&site, Some(true), "");
 }
 
 #[test]
@@ -157,17 +191,17 @@ fn trustd_must_cover_the_address_where_the_templates_own_talos_dials_that() {
 #[ignore = "slow: runs the agent many times"]
 fn an_address_as_the_endpoint_must_be_in_the_apiservers_certificate_even_where_the_pool_file_asks_for_it() {
     let site = site_with(|_| {});
-    let address = site.address();
-    let endpoint = json!({"cluster": {"controlPlane": {"endpoint": format!("https://{address}:6443")}}});
-    let values = format!("talos: {{patches: [{endpoint}]}}");
+    let endpoint = json!({"cluster": {"controlPlane": {"endpoint": "https://192.0.2.10:6443"}}});
+    let values = format!("network: {{apiserverAddress: 192.0.2.10}}\ntalos: {{patches: [{endpoint}]}}");
+    site.patch("Service", RELEASE, json!({"spec": {"externalIPs": ["192.0.2.10"]}}));
     site.apply(&values).did("replaced");
     put_pool_file(&site, "md0", &values);
-    put_trustd_for(&site, &[&address]);
+    put_trustd_for(&site, &["192.0.2.10"]);
     assert_answer(&site, Some(true), "");
 
     site.set_cert_sans(&[]);
 
-    assert_answer(&site, None, &format!("dials {address}:6443"));
+    assert_answer(&site, Some(false), "lack 192.0.2.10");
 }
 
 #[test]

@@ -77,36 +77,16 @@ fn the_dry_run_shows_the_step() {
 }
 
 #[test]
-fn one_key_turns_the_wake_and_its_permission_off() {
+fn one_key_turns_the_wake_off() {
     let site = waiting_site();
 
-    site.agent("permissions", "")
-        .run()
-        .says("get, patch machinedeployments");
-    site.agent("permissions", OFF)
-        .run()
-        .exits(0)
-        .omits("machinedeployments");
-    site.apply(OFF).did("created").omits("machinedeployments");
+    site.apply(OFF).did("created");
 
     assert_eq!(woken_at(&site), Value::Null);
-}
-
-#[test]
-fn under_a_released_role_the_run_succeeds_and_says_why_the_pool_may_wait() {
-    let site = waiting_site();
-    site.least_account("released", OFF);
-    site.put_good_trustd();
-
-    let finished = site.apply_as("released", "").did("created").omits("retrying");
-
-    finished
-        .says("may wait as long again")
-        .says("not permitted to get machinedeployments");
-    let rerun = site.apply_as("released", "").did("unchanged").json();
-    assert_eq!(rerun["warnings"], json!([]));
-    let check = site.agent("check --service-account released", "").run();
-    check.exits(0).says("released may not get, patch machinedeployments");
+    let read_only = format!("{OFF}\nrollout: never");
+    site.agent("permissions", &read_only)
+        .run()
+        .says("get, list, watch machinedeployments");
 }
 
 #[test]
@@ -115,7 +95,7 @@ fn a_wake_that_keeps_failing_does_not_fail_the_run() {
     each_row_at_once([Fault::Status(403), Fault::Status(503), Fault::Hang], |fault| {
         let site = waiting_site();
 
-        let finished = apply_intercepted(&site, "", inject(fault, wakes));
+        let finished = apply_intercepted(&site, ALL_SANS, inject(fault, wakes));
 
         finished.did("created").says("was not woken");
         assert_eq!(site.cert_sans().len(), 3);
@@ -132,7 +112,9 @@ fn neither_a_lost_reply_nor_a_signal_nor_a_busy_deployment_loses_the_wake() {
         apply_intercepted(&site, "", move |call, pid| {
             match harm {
                 "lost reply" if call.creates_template() && is_first_create() => return Fault::LoseReply,
-                "signal" if call.path.contains("machinedeployments") => signal(pid, "TERM"),
+                "signal" if call.path.contains("machinedeployments") && controller.get(KIND, TEMPLATE).is_some() => {
+                    signal(pid, "TERM")
+                }
                 "status update" if wakes(call) => {
                     controller.set_status("MachineDeployment", TEMPLATE, json!({"phase": call.body}));
                 }

@@ -5,7 +5,7 @@
 
 {{- define "talos-reconcile.poolFileOfConfig" -}}
 {{- $config := set (omit .Values.config "_cluster" "_namespace" | deepCopy) "pool" (include "talos-reconcile.pool" .) -}}
-{{- /* The platform's values come from a Secret, so only what the agent reads may reach a ConfigMap. */ -}}
+{{- /* Of the platform's values, only what the agent reads may reach a tenant's namespace. */ -}}
 {{- with .Values.config._cluster -}}
 {{- $registries := get . "kubernetes-registries" | default dict -}}
 {{- $tls := dict -}}
@@ -17,32 +17,26 @@
 {{- toYaml $config }}
 {{ end }}
 
-{{- /* One name for every revision, so that a Pod which outlives its own finds the current pool file. */}}
-{{- define "talos-reconcile.configMap" -}}
-{{- include "talos-reconcile.name" . -}}
-{{- end }}
-
-{{- /* Changes with all that the agent reads from the ConfigMap. */}}
+{{- /* Changes with all that the agent reads from the Secret. */}}
 {{- define "talos-reconcile.checksum" -}}
 {{- printf "%s\n%s" (include "talos-reconcile.pool" .) (include "talos-reconcile.poolFile" .) | sha256sum -}}
 {{- end }}
 
+{{- /*
+A Secret, because a proxy's URL or a patch may hold a password.
+It has one name for every revision, so that a Pod which outlives its own finds the current pool file.
+*/}}
 {{- define "talos-reconcile.config" -}}
-{{- $pool := include "talos-reconcile.pool" . -}}
+{{- include "talos-reconcile.refuseRespelled" . -}}
 apiVersion: v1
-kind: ConfigMap
+kind: Secret
 metadata:
-  name: {{ include "talos-reconcile.configMap" . | quote }}
+  name: {{ include "talos-reconcile.name" . | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "talos-reconcile.poolLabels" . | nindent 4 }}
 data:
   {{- /* The text of poolFile is not edited, so the name cannot be put into it. */}}
-  pool: {{ quote $pool }}
-  {{- /* Also here, since `helm template` and a parent chart show no notes. */}}
-  {{- range include "talos-reconcile.respelled" . | splitList "\n" | compact }}
-  # {{ . }}
-  {{- end }}
-  {{- /* Helm erases the words <no value> from its output, unless they are escaped. */}}
-  pool.yaml: {{ include "talos-reconcile.poolFile" . | quote | replace "<no value>" "\\x3cno value>" }}
+  pool: {{ include "talos-reconcile.pool" . | b64enc | quote }}
+  pool.yaml: {{ include "talos-reconcile.poolFile" . | b64enc | quote }}
 {{- end }}

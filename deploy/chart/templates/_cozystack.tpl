@@ -67,6 +67,8 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 {{- $_ := set $config "_cluster" (.root.Values._cluster | default dict) -}}
 {{- with .spec.data -}}
   {{- $_ := set $config "machineConfig" . -}}
+  {{- /* That config names its own kubelet. */ -}}
+  {{- $_ := unset $config "version" -}}
   {{- $_ := set $config.talos "version" $.spec.talosVersion -}}
   {{- /* Such a chart has chosen between the platform's registries and the tenant's. */ -}}
   {{- if contains "\nkind: Registry" . -}}
@@ -74,9 +76,8 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
     {{- $_ := unset $config.talos "registryMirrors" -}}
   {{- end -}}
 {{- end -}}
-{{- if hasPrefix "Proxmox" (dig "infrastructureRef" "kind" "" $machine) -}}
-  {{- $_ := set $config "substrate" "proxmox" -}}
-{{- end -}}
+{{- $isOnProxmox := hasPrefix "Proxmox" (dig "infrastructureRef" "kind" "" $machine) -}}
+{{- $_ := set $config "substrate" (ternary "proxmox" "kubevirt" $isOnProxmox) -}}
 {{- /* Under a fixed name, the Machines that an upgrade makes first copy the old template. */ -}}
 {{- if eq $template .deployment.metadata.name -}}
   {{- $_ := set $config "rollout" "onChange" -}}
@@ -87,10 +88,9 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 {{- /* Tenant namespaces deny by default. */ -}}
 {{- $_ := set $values.networkPolicy "enabled" true -}}
 {{- $values = mergeOverwrite $values (.root.Values._talosReconcile | default dict | deepCopy) -}}
-{{- /* There the shell Job finds the apiserver's address with a probe Pod, and the Service's is out of reach. */ -}}
-{{- $vpc := dig "name" "" (.root.Values.network | default dict) -}}
-{{- if and $vpc (not (dig "network" "apiserverAddress" "" $values.config)) -}}
-  {{- fail "network.name puts this pool in a VPC: set _talosReconcile.config.network.apiserverAddress to the apiserver's address there" -}}
+{{- /* There the shell Job finds the apiserver's address with a probe Pod, and makes it the advertiseAddress. */ -}}
+{{- if dig "name" "" (.root.Values.network | default dict) -}}
+  {{- fail "network.name puts this pool in a VPC, where the agent can neither find the apiserver's address nor have Kamaji advertise it: keep the shell Job for such pools" -}}
 {{- end -}}
 {{- toJson (set $values "pool" .pool) -}}
 {{- end }}
@@ -149,6 +149,7 @@ settings come from _talosReconcile, and each name from the MachineDeployments th
 
 {{- /* A parent's own definitions win over these, which stand for a revision that has none. */}}
 {{- define "kubernetes.talosConfigTemplateSpec" }}{{ end }}
+{{- define "kubernetes.nodeGroups" }}{{ end }}
 {{- define "kubernetes-nodes.group" }}{{ end }}
 {{- define "kubernetes.kernelModules" }}[]{{ end }}
 {{- define "kubernetes-nodes.kernelModules" }}[]{{ end }}

@@ -40,6 +40,17 @@ talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
 {{- .Values.pool | default $config.pool | required "set pool to the node pool's name" -}}
 {{- end }}
 
+{{- /* Takes a machineconfig's text. Not empty if that has ${COREDNS_IP} outside a comment, or may have. */}}
+{{- define "talos-reconcile.usesNameserver" -}}
+{{- /* Inside brackets, a placeholder's braces are not YAML. */ -}}
+{{- $text := regexReplaceAll "\\$\\{(\\w+)\\}" (replace "$$" "" .) "placeholder-${1}" -}}
+{{- range regexSplit "(?m)^---" $text -1 -}}
+  {{- $document := fromYaml . -}}
+  {{- $parsed := ternary . (toJson $document) (hasKey $document "Error") -}}
+  {{- if contains "placeholder-COREDNS_IP" $parsed -}}yes{{- end -}}
+{{- end -}}
+{{- end }}
+
 {{- /* The pool's objects, as JSON, named as src/config/pool/names.rs names them. "" is one that is not read. */}}
 {{- define "talos-reconcile.objects" -}}
 {{- $config := include "talos-reconcile.givenConfig" . | fromJson -}}
@@ -54,10 +65,13 @@ talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
 {{- $release := $config.clusterReleaseName | default (printf "kubernetes-%s" $cluster) | toString -}}
 {{- $sources := $config.sources | default dict -}}
 {{- $network := $config.network | default dict -}}
-{{- $onKubevirt := ne (toString $config.substrate) "proxmox" -}}
+{{- /* Unless the pool file tells, only the agent learns what the workers run on. */ -}}
+{{- $substrate := $config.substrate | default "kubevirt" | toString -}}
+{{- $onKubevirt := eq $substrate "kubevirt" -}}
 {{- $ownConfig := $config.machineConfig | default "" | toString -}}
-{{- $needsDns := or (empty $ownConfig) (contains "${COREDNS_IP}" $ownConfig) -}}
-{{- $instanceType := ternary (ternary "u1.medium" "" (empty $ownConfig)) $config.instanceType (kindIs "invalid" $config.instanceType) -}}
+{{- $needsDns := or (empty $ownConfig) (include "talos-reconcile.usesNameserver" $ownConfig) -}}
+{{- $defaultType := ternary "u1.medium" "" (and $onKubevirt (empty $ownConfig)) -}}
+{{- $instanceType := ternary $defaultType $config.instanceType (kindIs "invalid" $config.instanceType) -}}
 {{- $logins := list -}}
 {{- range ($config.talos | default dict).registryConfig | default dict -}}
 {{- $logins = append $logins (. | default dict).authSecretName -}}
@@ -66,7 +80,7 @@ talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
 {{- $bootstrap := $config.bootstrap | default dict -}}
 {{- $template := $config.template | default dict -}}
 {{- toJson (dict
-  "configMap" (include "talos-reconcile.configMap" .)
+  "poolFile" (include "talos-reconcile.name" .)
   "template" ($template.name | default (printf "%s-%s" $release $pool) | toString)
   "controlPlane" ($sources.controlPlane | default $release)
   "cluster" ($sources.cluster | default $release)
@@ -75,9 +89,9 @@ talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
   "apiserver" (ternary ($sources.apiserverService | default $release) "" (empty $network.apiserverAddress))
   "apiserverAddress" ($network.apiserverAddress | default "" | toString)
   "apiserverPort" ($network.apiserverPort | default 0 | int)
-  "dns" (ternary ($sources.dnsService | default "kube-dns") "" (and $onKubevirt $needsDns (empty (compact ($network.nameservers | default list)))))
+  "dns" (ternary ($sources.dnsService | default "kube-dns") "" (and $onKubevirt (not (empty $needsDns)) (empty (compact ($network.nameservers | default list)))))
   "dnsNamespace" ($sources.dnsNamespace | default "kube-system")
-  "instanceType" (ternary $instanceType "" (and $onKubevirt (empty ($config.resources | default dict).cpu)))
+  "instanceType" (ternary $instanceType "" (and (ne $substrate "proxmox") (empty ($config.resources | default dict).cpu)))
   "talosCa" ($sources.talosCaSecret | default (printf "%s-talos-ca" $release))
   "kubernetesCa" ($sources.kubernetesCaSecret | default (printf "%s-ca" $release))
   "talosSecrets" ($sources.talosSecrets | default (printf "%s-talos-secrets" $release))
@@ -86,7 +100,7 @@ talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
   "adminKubeconfig" ($sources.adminKubeconfigSecret | default (printf "%s-admin-kubeconfig" $release))
   "logins" (compact $logins)
   "helmReleases" (list (printf "kubernetes-nodes-%s-%s" $cluster $pool) $release)
-  "rollout" (eq (toString $config.rollout) "onChange")
+  "rollout" (ne (toString $config.rollout) "never")
   "certSANs" (ne (toString $config.certSANs) "never")
   "wake" (not (has (toString $config.wakeDeployment | lower) (list "false" "no" "off" "n")))
   "probe" (has (toString $config.probe | lower) $true)

@@ -40,7 +40,7 @@ spec:
         - --timeout={{ .Values.job.timeout }}
         {{- end }}
         {{- /* Nothing of the pool itself may stand here, because a Pod can outlive its revision. */}}
-        - {{ printf "--config-map=%s" (include "talos-reconcile.configMap" .) | quote }}
+        - {{ printf "--secret=%s" (include "talos-reconcile.name" .) | quote }}
         - --log-format={{ .Values.logFormat }}
       env:
         - name: RUST_LOG

@@ -13,11 +13,11 @@
 {{- /* What every command reads in the pool's namespace. Takes "objects" and "verbs". */}}
 {{- define "talos-reconcile.readRules" -}}
 {{- $o := .objects -}}
-{{- $secrets := concat (list $o.talosCa $o.kubernetesCa $o.talosSecrets $o.talosToken (ternary $o.trustd "" $o.pki) (ternary $o.adminKubeconfig "" $o.tenant)) $o.logins -}}
-{{- include "talos-reconcile.rule" (dict "resource" "configmaps" "names" (list $o.configMap) "verbs" .verbs) }}
+{{- $secrets := concat (list $o.poolFile $o.talosCa $o.kubernetesCa $o.talosSecrets $o.talosToken (ternary $o.trustd "" $o.pki) (ternary $o.adminKubeconfig "" $o.tenant)) $o.logins -}}
 {{- include "talos-reconcile.rule" (dict "resource" "secrets" "names" $secrets "verbs" .verbs) }}
 {{- include "talos-reconcile.rule" (dict "resource" "services" "names" (list $o.apiserver) "verbs" .verbs) }}
 {{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "clusters" "names" (list $o.cluster) "verbs" .verbs) }}
+{{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "machinedeployments" "names" (list $o.deployment) "verbs" .verbs) }}
 {{- include "talos-reconcile.rule" (dict "group" "controlplane.cluster.x-k8s.io" "resource" "kamajicontrolplanes" "names" (list $o.controlPlane) "verbs" .verbs) }}
 {{- include "talos-reconcile.rule" (dict "group" "bootstrap.cluster.x-k8s.io" "resource" "talosconfigtemplates" "names" (list $o.template) "verbs" .verbs) }}
 {{- end }}
@@ -34,11 +34,8 @@
 {{- end }}
 {{- include "talos-reconcile.rule" (dict "group" "controlplane.cluster.x-k8s.io" "resource" "kamajicontrolplanes/finalizers" "names" (list .controlPlane) "verbs" (list "update")) }}
 {{- include "talos-reconcile.rule" (dict "resource" "events" "verbs" (list "create")) }}
-{{- if or .rollout .prune }}
-{{- include "talos-reconcile.rule" (merge (dict "names" (list .deployment) "verbs" (ternary (append $follow "patch") $follow .rollout)) $deployments) }}
-{{- end }}
-{{- if and .wake (not .rollout) }}
-{{- include "talos-reconcile.rule" (merge (dict "names" (list .deployment) "verbs" (list "get" "patch")) $deployments) }}
+{{- if or .rollout .wake }}
+{{- include "talos-reconcile.rule" (merge (dict "names" (list .deployment) "verbs" (list "patch")) $deployments) }}
 {{- end }}
 {{- if .prune }}
 {{- include "talos-reconcile.rule" (merge (dict "verbs" (list "list" "delete")) $templates) }}
@@ -53,7 +50,6 @@
 {{- define "talos-reconcile.checkRules" -}}
 {{- $get := list "get" -}}
 {{- include "talos-reconcile.readRules" (dict "objects" (merge (dict "pki" true "apiserver" .service) .) "verbs" $get) }}
-{{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "machinedeployments" "names" (list .deployment) "verbs" $get) }}
 {{- include "talos-reconcile.rule" (dict "group" "helm.toolkit.fluxcd.io" "resource" "helmreleases" "names" .helmReleases "verbs" $get) }}
 {{- include "talos-reconcile.rule" (dict "group" "infrastructure.cluster.x-k8s.io" "resource" "*" "verbs" $get) }}
 {{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "machinesets" "verbs" (list "list")) }}

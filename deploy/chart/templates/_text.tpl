@@ -8,6 +8,7 @@ Refuses whatever would have Helm derive other names than the agent does.
 {{- end -}}
 
 {{- $text := .Values.poolFile -}}
+{{- include "talos-reconcile.requireUtf8" (dict "path" "poolFile" "value" $text) -}}
 {{- $documents := 0 -}}
 {{- range regexSplit "(?m)^---" (trimPrefix "\ufeff" $text) -1 -}}
 {{- if regexMatch "(?m)^\\s*[^#%\\s]" . -}}

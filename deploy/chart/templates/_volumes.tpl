@@ -46,8 +46,7 @@ has the cluster's name. Its settings come from _talosReconcile, which no tenant 
 {{- $objects := include "talos-reconcile.objects" . | fromJson -}}
 {{- $get := list "get" -}}
 {{- $rules := print
-  (include "talos-reconcile.rule" (dict "resource" "configmaps" "names" (list $objects.configMap) "verbs" $get))
-  (include "talos-reconcile.rule" (dict "resource" "secrets" "names" (list $objects.adminKubeconfig) "verbs" $get))
+  (include "talos-reconcile.rule" (dict "resource" "secrets" "names" (list $objects.poolFile $objects.adminKubeconfig) "verbs" $get))
   (include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "clusters" "names" (list $objects.cluster) "verbs" $get))
   (include "talos-reconcile.rule" (dict "group" "controlplane.cluster.x-k8s.io" "resource" "kamajicontrolplanes" "names" (list $objects.controlPlane) "verbs" $get))
   (include "talos-reconcile.rule" (dict "resource" "events" "verbs" (list "create")))
@@ -62,12 +61,12 @@ metadata:
 ---
 {{- /* Without our labels, so that `status` does not take it for a pool's. */}}
 apiVersion: v1
-kind: ConfigMap
+kind: Secret
 metadata:
-  name: {{ quote $objects.configMap }}
+  name: {{ quote $objects.poolFile }}
   namespace: {{ quote .Release.Namespace }}
 data:
-  pool.yaml: {{ omit .Values.config "bootstrap" | toYaml | quote }}
+  pool.yaml: {{ omit .Values.config "bootstrap" | toYaml | b64enc | quote }}
 {{- if .hasPolicy }}
 ---
 {{ include "talos-reconcile.networkPolicy" . }}

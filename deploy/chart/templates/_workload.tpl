@@ -54,7 +54,7 @@ spec:
     # The Pod of chart 0.1.0 reads a volume, a minute late, and would undo its successor's work.
     type: Recreate
     {{- else }}
-    # Both Pods follow the one ConfigMap. If its file is invalid, the old Pod stays, with the last good one.
+    # Both Pods follow the one Secret. If its file is invalid, the old Pod stays, with the last good one.
     type: RollingUpdate
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
     {{- end }}

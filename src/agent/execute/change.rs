@@ -17,7 +17,7 @@ pub enum Change {
         /// Whether running workers now have another config than the template.
         changes_config: bool,
     },
-    /// To the control plane's certSANs, or to the claims on them.
+    /// To the control plane's certSANs.
     CertSans { control_plane: Target, edit: ListEdit },
     /// The deployment was told that its missing template now exists.
     Wake(Target),
@@ -42,7 +42,7 @@ pub enum TemplateChange {
     Create,
     /// Only in a dry run, which cannot wait for the finalizers that a real run would.
     CreateAfterFinalizers,
-    /// It got our labels and owner, and kept its spec.
+    /// It got our metadata, and kept its spec.
     Adopt,
     /// Its spec was edited, which only a cluster without CABPT's webhook allows.
     Edit,
@@ -89,11 +89,11 @@ impl fmt::Display for Change {
             Self::Template { target, how, .. } => match how {
                 TemplateChange::Create => write!(f, "create {target}"),
                 TemplateChange::CreateAfterFinalizers => write!(f, "await the finalizers of, then create, {target}"),
-                TemplateChange::Adopt => write!(f, "set the labels and owner of {target}"),
+                TemplateChange::Adopt => write!(f, "set the metadata of {target}"),
                 TemplateChange::Edit => write!(f, "change in place {target}"),
                 TemplateChange::Replace => write!(f, "replace {target}"),
             },
-            Self::CertSans { edit, .. } => word_cert_sans(edit, f),
+            Self::CertSans { edit, .. } => write!(f, "add {} in the certSANs", edit.added.join(", ")),
             Self::Wake(target) => write!(f, "wake {target}"),
             Self::Roll(target) => write!(f, "roll {target}"),
             Self::RecordConfig(target) => write!(f, "record the current config, without a rollout, on {target}"),
@@ -102,16 +102,5 @@ impl fmt::Display for Change {
             Self::RenewSecret(target) => write!(f, "renew {target}"),
             Self::ApplyInTenant(target) => write!(f, "apply {target} in the tenant cluster"),
         }
-    }
-}
-
-fn word_cert_sans(edit: &ListEdit, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let added = edit.added().join(", ");
-    let removed = edit.removed().join(", ");
-    match (added.is_empty(), removed.is_empty()) {
-        (true, true) => f.write_str("note this pool's address on the control plane"),
-        (false, true) => write!(f, "add {added} in the certSANs"),
-        (true, false) => write!(f, "remove {removed} in the certSANs"),
-        (false, false) => write!(f, "add {added} and remove {removed} in the certSANs"),
     }
 }

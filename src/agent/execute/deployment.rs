@@ -1,6 +1,4 @@
-//! What the deployment needs once its template is written: a wake, or a warning.
-//!
-//! Both read the deployment only now, so that no other run needs that right, and neither can fail the run.
+//! Wakes the deployment once its template exists. That cannot fail the run.
 
 use std::time::Duration;
 
@@ -8,8 +6,8 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::{Change, Wake, Writer};
-use crate::agent::plan::upgrade::KubeletChange;
-use crate::agent::plan::{rollout, wake};
+
+use crate::agent::plan::wake;
 use crate::client::{Api, ApiError, Stop};
 use crate::support::failure::{Advice, Failure};
 use crate::support::object::Object;
@@ -75,24 +73,6 @@ pub fn warn_not_woken(writer: &mut Writer<'_>, cause: Advice) {
         format!("{target} was not woken, so if it was waiting for this template, it may wait as long again: {problem}"),
         format!("change any annotation on it to wake it now, and for next time {fix}"),
     ));
-}
-
-/// Warns if the deployment has made Machines that say the new version, from the old template.
-pub async fn warn_of_old_kubelets(writer: &mut Writer<'_>, change: &KubeletChange) {
-    let target = &writer.names.machine_deployment;
-    let KubeletChange { from, to } = change;
-    let too_early = format!("{target} got its new version before the template did");
-    let consequence = format!("its Machines since then run kubelet {from}, not {to}");
-    let problem = match read_deployment(&briefly(writer.api), writer).await {
-        Ok(Some(deployment)) if change.came_too_late_for(&deployment, &writer.names.template.name) => {
-            format!("{too_early}, so {consequence}")
-        }
-        Ok(_) => return,
-        Err(_) => format!("if {too_early}, {consequence}"),
-    };
-    let command = rollout::command(target, &writer.api.version(target.kind));
-    let fix = format!("set `rollout: onChange` for the future, and roll the pool now: {command}");
-    writer.warn(Advice::new(problem, fix));
 }
 
 /// An older Role may lack the deployment for good, so a refusal is not retried.

@@ -21,6 +21,9 @@ const BEGIN_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Notes that a rollout is due. Once the template is replaced, only the deployment's record knows the old config.
 pub async fn prepare(writer: &mut Writer<'_>, step: &RolloutStep<'_>) -> Result<(), Stop> {
+    if let RolloutStep::Skip(warning) = step {
+        writer.warn(warning.clone());
+    }
     let RolloutStep::Roll {
         deployment,
         record_first,
@@ -106,7 +109,7 @@ pub async fn write(
                 report(writer).await;
             }
         }
-        RolloutStep::Skip(warning) => writer.warn(warning),
+        RolloutStep::Skip(_) => {}
         RolloutStep::Record { deployment, patch } => {
             writer.patch(target, &patch, deployment).await?;
             writer.record(Change::RecordConfig(target.clone()));

@@ -5,7 +5,7 @@ use kube::ResourceExt;
 use super::Objects;
 use crate::client::{Api, ApiError};
 use crate::config::pool::ClusterLookup;
-use crate::support::failure::{Advice, Failure};
+use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::{self, Target};
 use crate::support::object::Object;
 
@@ -30,42 +30,28 @@ pub fn other_owner(lookup: &ClusterLookup, objects: &Objects) -> Option<Target> 
     (target != lookup.by_name).then_some(target)
 }
 
-/// That owner, unless these credentials are known not to reach it.
-pub fn reachable_owner(lookup: &ClusterLookup, objects: &Objects) -> Option<Target> {
-    other_owner(lookup, objects).filter(|owner| !is_forbidden(owner, objects))
-}
-
 /// Which Cluster counts.
 pub fn target(lookup: &ClusterLookup, objects: &Objects) -> Target {
-    let owner = reachable_owner(lookup, objects).filter(|owner| objects.was_asked_for(owner));
-    owner.unwrap_or_else(|| lookup.by_name.clone())
+    other_owner(lookup, objects).unwrap_or_else(|| lookup.by_name.clone())
 }
 
-/// The Cluster, or `None` if there is none. Fails if it could not be read, since a guess might be wrong.
-pub fn object<'a>(lookup: &ClusterLookup, objects: &'a Objects) -> Result<Option<&'a Object>, Failure> {
-    match objects.optional(&target(lookup, objects)) {
-        Err(ApiError::NotServed(_)) => Ok(None),
+/// The Cluster, or `None` if there is none. Fails if it could not be read.
+pub fn optional<'a>(lookup: &ClusterLookup, objects: &'a Objects) -> Result<Option<&'a Object>, Failure> {
+    let target = target(lookup, objects);
+    match objects.optional(&target) {
+        Err(error @ ApiError::Forbidden(_)) => {
+            let fix = format!(
+                "set sources.cluster to {}, and grant what `permissions` then lists",
+                target.name
+            );
+            Err(Reason::Forbidden.because(error.to_string(), fix))
+        }
         read => Ok(read?),
     }
 }
 
-/// Says why the run goes on without the Cluster, if it does.
-pub fn warning(lookup: &ClusterLookup, objects: &Objects) -> Option<Advice> {
-    if let Some(owner) = other_owner(lookup, objects).filter(|owner| is_forbidden(owner, objects)) {
-        let problem =
-            format!("{owner} owns the control plane but may not be read, so its network and its pause are missed");
-        let fix = format!(
-            "set sources.cluster to {}, and grant what `permissions` then lists",
-            owner.name
-        );
-        return Some(Advice::new(problem, fix));
-    }
-    match objects.optional(&target(lookup, objects)) {
-        Err(error @ ApiError::NotServed(_)) => Some(Failure::from(error).advice),
-        _ => None,
-    }
-}
-
-fn is_forbidden(target: &Target, objects: &Objects) -> bool {
-    objects.was_asked_for(target) && matches!(objects.optional(target), Err(ApiError::Forbidden(_)))
+/// The Cluster. If it is missing, that is worth waiting for.
+pub fn required<'a>(lookup: &ClusterLookup, objects: &'a Objects) -> Result<&'a Object, Failure> {
+    optional(lookup, objects)?;
+    objects.required(&target(lookup, objects), "create it, or name it in sources.cluster")
 }

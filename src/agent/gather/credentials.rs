@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::Objects;
 use crate::config::inputs::{Authority, Login, Tokens};
 use crate::config::pool::{Pool, SecretKey};
+use crate::config::scalars::is_token;
 use crate::support::certificate::{self, Certificate};
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::kinds::Target;
@@ -181,7 +182,7 @@ fn read_secret(
     let trimmed = value.trim();
     let registered = secrets::register(trimmed);
     // A token's second half is the secret proper, and is stored on its own in the tenant cluster.
-    if let Some(half) = secret_half_of_token(trimmed) {
+    if let Some((_, half)) = trimmed.split_once('.').filter(|_| is_token(trimmed)) {
         secrets::register(half);
     }
 
@@ -194,24 +195,6 @@ fn read_secret(
         faults.add(target, format!("{key} has a space or line break around it"));
     }
     registered
-}
-
-fn is_token(text: &str) -> bool {
-    secret_half_of_token(text).is_some()
-}
-
-/// What follows the dot, if `text` is a well-formed token.
-fn secret_half_of_token(text: &str) -> Option<&str> {
-    let (id, secret) = text.split_once('.')?;
-    if is_token_half(id, 6) && is_token_half(secret, 16) {
-        Some(secret)
-    } else {
-        None
-    }
-}
-
-fn is_token_half(text: &str, length: usize) -> bool {
-    text.len() == length && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
 }
 
 fn is_printable(text: &str) -> bool {

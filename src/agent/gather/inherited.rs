@@ -1,10 +1,12 @@
 //! What a render takes over from the template that it follows, so that a change of chart or agent replaces nothing.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::config::inputs::Inherited;
 use crate::config::parsed_spec::TEMPLATE_SPEC;
-use crate::config::pool::file::{PoolFile, RegistryForm};
+use crate::config::pool::SubstrateDefaults;
+use crate::config::pool::file::{Kubelet, PoolFile, RegistryForm, Substrate};
+use crate::config::pool::reservations::Reservations;
 use crate::config::registries;
 use crate::config::render::NO_MODULES_ANNOTATION;
 use crate::config::render::POOL_LABEL;
@@ -12,11 +14,30 @@ use crate::support::object::{Fields, Object};
 use crate::support::yaml;
 
 /// For a pool whose `template` may be missing.
-pub fn from_template(file: &PoolFile, template: Option<&Object>) -> Inherited {
+pub fn from_template(file: &PoolFile, substrate: Substrate, template: Option<&Object>) -> Inherited {
     Inherited {
         registries: registry_form(file, template),
+        defaults: substrate_defaults(file, substrate, template),
         skips_default_modules: file.has_default_modules() && has_done_without_modules(file, template),
     }
+}
+
+/// A file that gives the address and the nameservers made a working template even when it was taken for KubeVirt's.
+fn substrate_defaults(file: &PoolFile, substrate: Substrate, template: Option<&Object>) -> SubstrateDefaults {
+    let mut defaults = substrate.defaults();
+    let gives_the_way = file.network.apiserver_address.is_some() && !file.network.nameservers.is_empty();
+    if !gives_the_way || file.substrate.is_some() || template.is_none() {
+        return defaults;
+    }
+
+    let documents = documents_of(template);
+    let machine = machine_in(&documents);
+    let kubelet = &machine["kubelet"];
+    let smallest = Reservations::new(&Kubelet::default(), None);
+    defaults.search_domains |= machine["network"]["searchDomains"] == json!(file.default_search_domains());
+    defaults.reservations |= kubelet["extraConfig"]["kubeReserved"]["cpu"] == smallest.kube_cpu.text;
+    defaults.cloud_provider &= !kubelet["extraArgs"]["cloud-provider"].is_null();
+    defaults
 }
 
 /// The form that the template has. The pool's key counts only where that has no registries.

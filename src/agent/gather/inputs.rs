@@ -9,10 +9,11 @@ use super::credentials;
 use super::inherited;
 use super::network::{apiserver_address, nameservers, network};
 use super::port::{DEFAULT_PORT, apiserver_port};
-use super::{FROM_KAMAJI, Objects, cluster, cluster_dns, pauses, skew, unusable};
+use super::{FROM_KAMAJI, Objects, cluster, cluster_dns, deployment, pauses, skew, unusable};
 use crate::config::inputs::{Authority, Inputs, Login, Network, Tokens};
+use crate::config::pool::file::Substrate;
 use crate::config::pool::reservations::{NodeSize, Reservations};
-use crate::config::pool::{Pool, SecretKey};
+use crate::config::pool::{Kubelet, Pool, SecretKey};
 use crate::config::quantity::Quantity;
 use crate::config::version::Version;
 use crate::support::failure::{self, Advice, Failure, Reason};
@@ -32,6 +33,8 @@ pub struct Survey {
     pub warnings: Vec<Advice>,
     /// Present unless there are errors.
     pub inputs: Option<Inputs>,
+    /// Only a write must wait for it.
+    unfinished_upgrade: Option<Failure>,
 }
 
 impl Survey {
@@ -45,7 +48,7 @@ impl Survey {
         };
         let inputs = surveyor.inputs();
         let mut survey = surveyor.survey;
-        survey.errors.dedup();
+
         if survey.errors.is_empty() {
             survey.inputs = inputs;
         }
@@ -56,9 +59,7 @@ impl Survey {
     pub fn for_writing(pool: &Pool, objects: &Objects, now: Timestamp) -> Self {
         let mut survey = Self::of(pool, objects, now);
         survey.errors = [pauses(pool, objects), survey.errors].concat();
-        if let Some(control_plane) = objects.present(&pool.names.control_plane) {
-            survey.errors.extend(skew::unfinished_upgrade(pool, control_plane));
-        }
+        survey.errors.extend(survey.unfinished_upgrade.take());
         if let Err(error) = objects.optional(&pool.names.template) {
             survey.errors.push(error.into());
         }
@@ -110,16 +111,18 @@ impl Surveyor<'_> {
     fn inputs(&mut self) -> Option<Inputs> {
         let names = &self.pool.names;
         let keys = &self.pool.file.sources.keys;
+        let substrate = self.substrate();
         let address = self.address();
-        let nameservers = self.nameservers();
+        let nameservers = substrate.and_then(|substrate| self.nameservers(substrate));
         let network = self.network();
         let port = self.port();
         let talos_ca = self.authority(&names.talos_ca, &keys.talos_ca(), FROM_PARENT);
         let kubernetes_ca = self.authority(&names.kubernetes_ca, &keys.kubernetes_ca(), FROM_KAMAJI);
         let tokens = self.tokens();
-        let size = self.size();
+        let size = substrate.and_then(|substrate| self.size(substrate));
         let logins = self.logins();
         let control_plane = self.control_plane();
+        let kubelet = control_plane.as_ref().and_then(|object| self.kubelet(object));
         let cluster_dns = control_plane.as_ref().and_then(|object| self.cluster_dns(object));
 
         if let (Some(address), Some(network)) = (address, &network) {
@@ -128,10 +131,11 @@ impl Surveyor<'_> {
         if let (Some(nameservers), Some(network)) = (&nameservers, &network) {
             self.survey.warnings.extend(network.nameserver_warnings(nameservers));
         }
-        self.survey
-            .warnings
-            .extend(cluster::warning(&names.cluster, self.objects));
+
+        let template = self.objects.present(&names.template);
         Some(Inputs {
+            substrate: substrate?,
+            kubelet: kubelet?,
             address: address?,
             port: port?,
             nameservers: nameservers?,
@@ -144,13 +148,15 @@ impl Surveyor<'_> {
             logins,
             cluster_name: cluster::target(&names.cluster, self.objects).name,
             control_plane: control_plane?,
-            inherited: inherited::from_template(&self.pool.file, self.objects.present(&names.template)),
+            inherited: inherited::from_template(&self.pool.file, substrate?, template),
         })
     }
 
     fn or_error<T>(&mut self, read: Result<T, Failure>) -> Option<T> {
         match read {
             Ok(value) => Some(value),
+            // Several inputs may come from one object.
+            Err(error) if self.survey.errors.contains(&error) => None,
             Err(error) => {
                 self.survey.errors.push(error);
                 None
@@ -160,6 +166,12 @@ impl Surveyor<'_> {
 
     fn note_good(&mut self, line: String) {
         self.survey.good.push(line);
+    }
+
+    fn substrate(&mut self) -> Option<Substrate> {
+        let substrate = self.or_error(deployment::substrate(self.pool, self.objects))?;
+        self.or_error(self.pool.check_substrate(substrate))?;
+        Some(substrate)
     }
 
     fn address(&mut self) -> Option<IpAddr> {
@@ -185,8 +197,8 @@ impl Surveyor<'_> {
         Some(addresses)
     }
 
-    fn nameservers(&mut self) -> Option<Vec<IpAddr>> {
-        let servers = self.or_error(nameservers(self.pool, self.objects))?;
+    fn nameservers(&mut self, substrate: Substrate) -> Option<Vec<IpAddr>> {
+        let servers = self.or_error(nameservers(self.pool, self.objects, substrate))?;
         if !servers.is_empty() {
             self.note_good(format!("workers resolve through {}", list(&servers)));
         }
@@ -217,13 +229,8 @@ impl Surveyor<'_> {
         Some(tokens)
     }
 
-    fn size(&mut self) -> Option<NodeSize> {
-        let Some(size) = self.or_error(node_size(self.pool, self.objects))? else {
-            if self.pool.machine_config.is_none() {
-                self.note_good("the node's size is unknown, so the smallest reservations apply".to_owned());
-            }
-            return None;
-        };
+    fn size(&mut self, substrate: Substrate) -> Option<NodeSize> {
+        let size = self.or_error(node_size(self.pool, self.objects, substrate))??;
         let NodeSize { cpu, memory } = &size;
         self.note_good(format!("a node has {cpu} CPU and {memory} of memory"));
         Some(size)
@@ -251,33 +258,38 @@ impl Surveyor<'_> {
         let fix = "check `cluster` and the namespace, or install the parent cluster";
         let control_plane = self.or_error(self.objects.required(target, fix))?;
         self.note_good(format!("{target} exists"));
-        self.check_skew(target, control_plane);
+
         Some(control_plane.clone())
     }
 
-    fn check_skew(&mut self, target: &Target, control_plane: &Object) {
+    fn kubelet(&mut self, control_plane: &Object) -> Option<Kubelet> {
+        let target = &self.pool.names.control_plane;
+        let kubelet = self.or_error(deployment::kubelet(self.pool, self.objects, control_plane))?;
+        let version = &kubelet.version;
+
         let text = control_plane.text("/spec/version").unwrap_or_default();
         let Some(server) = Version::release_of(text) else {
             let problem = format!("{target} has the version {text:?}, so the kubelet's skew is unchecked");
             let warning = Advice::new(problem, "set its spec.version like v1.35.6");
             self.survey.warnings.push(warning);
-            return;
+            return Some(kubelet);
         };
-        // Only a write must wait for it.
-        let upgrade = skew::unfinished_upgrade(self.pool, control_plane);
-        self.survey.warnings.extend(upgrade.map(|wait| wait.advice));
-        if self.or_error(skew::check(self.pool, &server)).is_some() {
-            let (kubelet, _) = self.pool.kubelet();
-            self.note_good(format!("kubelet {kubelet} may join a control plane at {server}"));
-        }
+        let upgrade = skew::unfinished_upgrade(self.pool, version, control_plane);
+        self.survey.warnings.extend(upgrade.clone().map(|wait| wait.advice));
+        self.survey.unfinished_upgrade = upgrade;
+
+        self.or_error(skew::check(self.pool, &kubelet, &server))?;
+        self.note_good(format!("kubelet {version} may join a control plane at {server}"));
+        Some(kubelet)
     }
 }
 
 /// From the instance type if the pool has one. Fails if the kubelet's reservations do not fit that.
-fn node_size(pool: &Pool, objects: &Objects) -> Result<Option<NodeSize>, Failure> {
-    let Some(target) = &pool.names.instance_type else {
+fn node_size(pool: &Pool, objects: &Objects, substrate: Substrate) -> Result<Option<NodeSize>, Failure> {
+    if !pool.file.reads_instance_type(substrate) {
         return Ok(pool.file.size());
-    };
+    }
+    let target = &pool.names.instance_type;
     let fix = "correct instanceType, or set resources.cpu and resources.memory";
     let instance_type = objects.required(target, fix)?;
     let size = NodeSize {

@@ -5,6 +5,7 @@
 pub mod cluster;
 mod cluster_dns;
 mod credentials;
+mod deployment;
 mod from_files;
 mod inherited;
 mod inputs;
@@ -13,12 +14,14 @@ mod network;
 mod objects;
 mod pause;
 mod port;
+mod read;
 mod skew;
 #[cfg(test)]
 mod tests;
 mod wait;
 
 pub use credentials::{authority, tokens};
+pub use deployment::MACHINE_VERSION;
 pub use from_files::ObjectFiles;
 pub use inputs::Survey;
 pub use live::{Live, LiveTemplate, read_stored_spec};
@@ -26,8 +29,9 @@ pub use network::{KAMAJI_SUBNETS, apiserver_address, declared_subnets, network};
 pub use objects::Objects;
 pub use pause::{is_paused, pauses};
 pub use port::apiserver_port;
+pub use read::{read, targets};
 pub use skew::KUBELET_LAG;
-pub use wait::{IfMissing, until_usable, wait_out};
+pub use wait::{IfMissing, until_pool_is_usable, until_usable, wait_out};
 
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;

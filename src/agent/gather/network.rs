@@ -4,9 +4,10 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use super::{FROM_KAMAJI, Objects, cluster, unusable};
+use super::{FROM_KAMAJI, Objects, cluster, deployment, unusable};
 use crate::config::inputs::Network;
 use crate::config::pool::Pool;
+use crate::config::pool::file::Substrate;
 use crate::config::scalars::{self, Subnet};
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
@@ -16,11 +17,6 @@ use crate::support::object::{Fields, Object};
 pub const KAMAJI_SUBNETS: DefaultSubnets = DefaultSubnets {
     pods: "10.244.0.0/16",
     services: "10.96.0.0/16",
-};
-/// Without a Cluster nothing tells the subnets, so those of Cozystack's shell Job stand.
-const COZYSTACK_SUBNETS: DefaultSubnets = DefaultSubnets {
-    pods: "10.243.0.0/16",
-    services: "10.95.0.0/16",
 };
 const DEFAULT_DNS_DOMAIN: &str = "cluster.local";
 /// What a Service without a cluster IP has in its place.
@@ -32,35 +28,25 @@ pub struct DefaultSubnets {
     pub services: &'static str,
 }
 
-/// The pool's own values, else the Cluster's, else Kamaji's. Without a Cluster, Cozystack's.
+/// The pool's own values, else the Cluster's, else Kamaji's.
 ///
-/// Fails if the Cluster could not be read, or if a value that is taken from it is malformed.
+/// Fails if the Cluster is missing or could not be read, or if a value that is taken from it is malformed.
 pub fn network(pool: &Pool, objects: &Objects) -> Result<Network, Failure> {
     let own = &pool.file.network;
     let target = &cluster::target(&pool.names.cluster, objects);
+    let cluster = cluster::required(&pool.names.cluster, objects)?;
 
-    let mut defaults = COZYSTACK_SUBNETS;
-    let mut pod_blocks = Vec::new();
-    let mut service_blocks = Vec::new();
-    let mut declared_domain = None;
-    if let Some(cluster) = cluster::object(&pool.names.cluster, objects)? {
-        defaults = KAMAJI_SUBNETS;
-        pod_blocks = declared_subnets(cluster, "pods");
-        service_blocks = declared_subnets(cluster, "services");
-        declared_domain = cluster.text("/spec/clusterNetwork/serviceDomain");
-    }
-
-    let pod_subnets = choose_subnets(&own.pod_subnets, pod_blocks, defaults.pods, target)?;
-    let service_subnets = choose_subnets(&own.service_subnets, service_blocks, defaults.services, target)?;
+    let pod_blocks = declared_subnets(cluster, "pods");
+    let service_blocks = declared_subnets(cluster, "services");
+    let declared_domain = cluster.text("/spec/clusterNetwork/serviceDomain");
     let domain = match &own.dns_domain {
         Some(domain) => domain.as_ref(),
         None => declared_domain.unwrap_or(DEFAULT_DNS_DOMAIN),
     };
-    let dns_domain = scalars::domain(domain).map_err(|why| unusable(target, domain, &why))?;
     Ok(Network {
-        pod_subnets,
-        service_subnets,
-        dns_domain,
+        pod_subnets: choose_subnets(&own.pod_subnets, pod_blocks, KAMAJI_SUBNETS.pods, target)?,
+        service_subnets: choose_subnets(&own.service_subnets, service_blocks, KAMAJI_SUBNETS.services, target)?,
+        dns_domain: scalars::domain(domain).map_err(|why| unusable(target, domain, &why))?,
     })
 }
 
@@ -100,32 +86,33 @@ pub fn apiserver_address(pool: &Pool, objects: &Objects) -> Result<IpAddr, Failu
     let target = target.expect("only network.apiserverAddress does away with the Service");
     let service = objects.required(target, FROM_KAMAJI)?;
 
-    let substrate = pool.file.substrate_facts();
+    let substrate = deployment::substrate(pool, objects)?;
+
     // A headless Service never gets a load balancer, so it is refused rather than awaited.
     let is_headless = service.text("/spec/clusterIP") == Some(HEADLESS);
-    if substrate.reaches_cluster_ips || is_headless {
+    if substrate.reaches_cluster_ips() || is_headless {
         return cluster_ip(target, service, "network.apiserverAddress");
     }
-
-    let Some(address) = load_balancer_ip(service) else {
-        let problem = format!("{target} has no LoadBalancer IP");
-        let fix = format!(
-            "{} workers cannot reach a ClusterIP, so give it one or set network.apiserverAddress",
-            substrate.name
-        );
-        return Err(Reason::Waiting.because(problem, fix));
-    };
-    parse_address(target, address)
+    match load_balancer_ip(service) {
+        Some(address) => parse_address(target, address),
+        // The config has its own way to the apiserver.
+        None if !pool.file.needs("SVC_IP") => cluster_ip(target, service, "network.apiserverAddress"),
+        None => Err(Reason::Waiting.because(
+            format!("{target} has no LoadBalancer IP"),
+            format!("workers on {substrate} cannot reach a ClusterIP, so give it one or set network.apiserverAddress"),
+        )),
+    }
 }
 
-/// The workers' nameservers: those that the pool lists, else the management cluster's DNS Service.
+/// The workers' nameservers: those that the pool lists, else the management cluster's DNS Service if they reach it.
 ///
 /// Fails if that Service is needed, and is missing or headless.
-pub fn nameservers(pool: &Pool, objects: &Objects) -> Result<Vec<IpAddr>, Failure> {
-    let Some(target) = &pool.names.dns else {
-        let listed = pool.file.listed_nameservers();
+pub fn nameservers(pool: &Pool, objects: &Objects, substrate: Substrate) -> Result<Vec<IpAddr>, Failure> {
+    if !pool.file.reads_dns_service(substrate) {
+        let listed = pool.file.listed_nameservers(substrate);
         return Ok(listed.iter().map(|server| *server.as_ref()).collect());
-    };
+    }
+    let target = &pool.names.dns;
     let fix = "name the DNS Service in sources.dnsService, or set network.nameservers";
     let service = objects.required(target, fix)?;
     let address = cluster_ip(target, service, "network.nameservers")?;

@@ -32,17 +32,17 @@ pub fn is_paused(pool: &Pool, objects: &Objects) -> bool {
     !pauses(pool, objects).is_empty()
 }
 
-/// Fails unless the pool's `ConfigMap`, if it has one, is known to hold the pool's file still.
+/// Fails unless the pool's Secret or ConfigMap, if it has one, is known to hold the pool's file still.
 fn confirm_pool_file(pool: &Pool, objects: &Objects) -> Result<(), Failure> {
-    let Some(target) = pool.config_map() else {
+    let Some(target) = pool.holder() else {
         return Ok(());
     };
-    let config_map = objects.optional(target)?;
-    if config_map.is_none_or(Fields::is_terminating) {
+    let holder = objects.optional(target)?;
+    if holder.is_none_or(Fields::is_terminating) {
         let fix = "install the pool's release again, or stop this agent";
         return Err(Reason::Paused.because(format!("{target}, which held the pool file, is gone"), fix));
     }
-    if pool.newer_file(config_map).is_some() {
+    if pool.newer_file(holder).is_some() {
         return Err(Reason::Superseded.because(format!("the pool file in {target} has changed"), "run again"));
     }
     Ok(())

@@ -10,29 +10,19 @@ use crate::support::object::{Fields, Object};
 
 /// Kamaji's port for a Cluster that declares none.
 pub const DEFAULT_PORT: u16 = 6443;
-/// What Kamaji calls the apiserver's port on its Service.
-const PORT_NAME: &str = "kube-apiserver";
-
-/// The pool's own port, else the Cluster's. Without a Cluster, the Service tells.
+/// The pool's own port, else the Cluster's.
 ///
-/// Fails if the Cluster could not be read, if its port is malformed, or if the Service lacks that port.
+/// Fails if the Cluster is missing, if its port is malformed, or if the Service lacks that port.
 pub fn apiserver_port(pool: &Pool, objects: &Objects) -> Result<u16, Failure> {
     if let Some(port) = pool.file.network.apiserver_port {
         return Ok(port);
     }
-    let service = service(pool, objects);
-    let Some(cluster) = cluster::object(&pool.names.cluster, objects)? else {
-        return match service {
-            Some((target, service)) => parse_port(target, named_port(service)),
-            None => Ok(DEFAULT_PORT),
-        };
-    };
-
+    let cluster = cluster::required(&pool.names.cluster, objects)?;
     let declared = cluster.at("/spec/clusterNetwork/apiServerPort");
     let cluster_target = cluster::target(&pool.names.cluster, objects);
     let port = parse_port(&cluster_target, declared)?;
     // A Service of the user's own may map the ports, and Kamaji's follows a change only after a moment.
-    if let Some((target, service)) = service
+    if let Some((target, service)) = service(pool, objects)
         && port != DEFAULT_PORT
         && lacks_port(service, port)
     {
@@ -47,14 +37,6 @@ fn service<'a>(pool: &'a Pool, objects: &'a Objects) -> Option<(&'a Target, &'a 
     let target = pool.names.apiserver.as_ref()?;
     let service = objects.present(target)?;
     Some((target, service))
-}
-
-fn named_port(service: &Object) -> &Value {
-    let ports = service.items("/spec/ports");
-    match ports.iter().find(|entry| entry["name"] == PORT_NAME) {
-        Some(entry) => &entry["port"],
-        None => &Value::Null,
-    }
 }
 
 /// A hand-written Service may list no ports at all, which says nothing.

@@ -1,6 +1,6 @@
 //! Whether the pool's kubelet may join its control plane.
 
-use crate::config::pool::Pool;
+use crate::config::pool::{Kubelet, Pool};
 use crate::config::version::Version;
 use crate::support::failure::{Failure, Reason};
 use crate::support::object::{Fields, Object};
@@ -9,9 +9,13 @@ use crate::support::object::{Fields, Object};
 pub const KUBELET_LAG: u32 = 3;
 
 /// Fails if the kubelet does not fit the version that the control plane is meant to run.
-pub fn check(pool: &Pool, server: &Version) -> Result<(), Failure> {
+pub fn check(pool: &Pool, kubelet: &Kubelet, server: &Version) -> Result<(), Failure> {
     let target = &pool.names.control_plane;
-    let (kubelet, setting) = pool.kubelet();
+    let Kubelet {
+        version: kubelet,
+        setting,
+        ..
+    } = kubelet;
     if kubelet.minor > server.minor {
         let problem = format!("kubelet {kubelet} is ahead of {target} at {server}");
         let fix = format!("upgrade the control plane first, or lower {setting}");
@@ -29,10 +33,10 @@ pub fn check(pool: &Pool, server: &Version) -> Result<(), Failure> {
 }
 
 /// The wait for a control plane whose spec allows the kubelet, but which still runs an older minor.
-pub fn unfinished_upgrade(pool: &Pool, control_plane: &Object) -> Option<Failure> {
+pub fn unfinished_upgrade(pool: &Pool, kubelet: &Version, control_plane: &Object) -> Option<Failure> {
     let wanted = Version::release_of(control_plane.text("/spec/version")?)?;
     let running = Version::release_of(control_plane.text("/status/version")?)?;
-    let (kubelet, _) = pool.kubelet();
+
     if kubelet.minor <= running.minor || kubelet.minor > wanted.minor {
         return None;
     }

@@ -5,8 +5,9 @@ use std::time::Duration;
 use futures::StreamExt;
 use tokio::time::{Instant, sleep_until};
 
-use super::Objects;
+use super::{Objects, targets};
 use crate::client::{Api, Stop};
+use crate::config::pool::Pool;
 use crate::support::failure::{self, Failure, Reason};
 use crate::support::kinds::Target;
 
@@ -35,6 +36,25 @@ pub async fn wait_out(
         Ok(()) => Stop::read_again("the wait for an input had just ended"),
         Err(failure) => Stop::Failed(failure),
     }
+}
+
+/// As [`until_usable`] on a pool's objects. It also ends once those name another, which has yet to be read.
+pub async fn until_pool_is_usable(
+    api: &Api,
+    pool: &Pool,
+    objects: &mut Objects,
+    find_errors: impl Fn(&Objects) -> Vec<Failure>,
+) -> Result<(), Failure> {
+    let watched = targets(pool, objects);
+    let errors_in_watched = |objects: &Objects| {
+        let is_all_watched = targets(pool, objects).iter().all(|target| watched.contains(target));
+        if is_all_watched {
+            find_errors(objects)
+        } else {
+            Vec::new()
+        }
+    };
+    until_usable(api, &Vec::from_iter(&watched), objects, errors_in_watched).await
 }
 
 /// Keeps `objects` current until waiting can do no more for the errors in them, or a pause ends.

@@ -15,7 +15,7 @@ use crate::support::yaml;
 pub fn template(desired: &Desired, live: &Live<'_>) -> String {
     let mut masker = Masker::default();
     let mut masked_text = |spec: &ParsedSpec| {
-        let mut tree = spec.as_json().clone();
+        let mut tree = spec.to_spelt_json();
         masker.mask(&mut tree);
         yaml::to_config(&tree)
     };
@@ -27,7 +27,7 @@ pub fn template(desired: &Desired, live: &Live<'_>) -> String {
 /// How the control plane's list would change. Empty if it would not.
 pub fn cert_sans(control_plane: &Target, edit: &ListEdit) -> String {
     let before = json!({"certSANs": edit.before});
-    let after = json!({"certSANs": edit.after});
+    let after = json!({"certSANs": edit.after()});
     unified(control_plane, &yaml::to_config(&before), &yaml::to_config(&after))
 }
 

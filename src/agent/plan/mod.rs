@@ -16,9 +16,9 @@ use cert_sans::CertSansChange;
 use jiff::Timestamp;
 use rollout::RolloutStep;
 use template::TemplateStep;
-use upgrade::KubeletChange;
 
-use crate::agent::gather::Live;
+use crate::agent::gather::{Live, LiveTemplate};
+use crate::config::pool::file::Rollout;
 use crate::config::render::Desired;
 use crate::support::failure::{Advice, Failure};
 use crate::support::object::Fields;
@@ -35,12 +35,9 @@ pub struct Plan<'a> {
     pub mutation: Option<Advice>,
     /// Whether the template is missing or about to be, so that the deployment is to be woken once it exists.
     pub wakes_deployment: bool,
-    /// A new kubelet version that the pool will not be rolled for.
-    pub unrolled_kubelet_change: Option<KubeletChange>,
-    /// `None` if the control plane is as it should be.
-    pub cert_sans: Option<CertSansChange<'a>>,
-    /// An entry that workers need, in a list that the agent leaves alone.
-    pub unfixed_cert_san: Option<Advice>,
+
+    /// `None` if the control plane is as it should be. Refused if it lacks an entry that the agent may not add.
+    pub cert_sans: Result<Option<CertSansChange<'a>>, Failure>,
     /// Refused if a rollout could be lost, because the deployment could not be read.
     pub rollout: Result<RolloutStep<'a>, Failure>,
 }
@@ -49,22 +46,21 @@ pub struct Plan<'a> {
 pub fn plan<'a>(desired: &Desired, live: &Live<'a>, now: Timestamp) -> Plan<'a> {
     let live_template = live.template.as_ref().map(|template| template.object);
     let differs = live.has_other_config_than(&desired.parsed_spec);
-    let mutated = live.template.as_ref().filter(|template| {
-        let noted = mutation::rendered_digest(template.object, &template.spec);
-        differs && noted.is_some_and(|digest| digest == desired.parsed_spec.digest())
-    });
+    let is_our_render = |template: &&LiveTemplate<'_>| {
+        differs && mutation::came_from(template.object, &template.spec, &desired.parsed_spec)
+    };
+    let mutated = live.template.filter(is_our_render);
     let changes_config = differs && mutated.is_none();
-    let cert_sans = cert_sans::plan(&desired.cert_sans, live.control_plane);
-    let missing_san = cert_sans::missing_essential(&desired.cert_sans, live.control_plane);
     Plan {
         template: template::plan(desired, live_template, changes_config),
         changes_config,
         mutation: mutated.map(|template| mutation::warning(&desired.target, &desired.parsed_spec, &template.spec)),
         wakes_deployment: desired.wakes_deployment && live_template.is_none_or(Fields::is_terminating),
-        unrolled_kubelet_change: upgrade::unrolled_kubelet_change(desired, live).filter(|_| changes_config),
-        unfixed_cert_san: missing_san.filter(|_| cert_sans.is_none()),
-        cert_sans,
-        rollout: rollout::plan(desired, live, changes_config, now),
+        cert_sans: cert_sans::plan(&desired.cert_sans, live.control_plane),
+        rollout: match desired.rollout {
+            Rollout::OnChange => rollout::plan(desired, live, changes_config, now),
+            Rollout::OnUpgrade | Rollout::Never => upgrade::plan(desired, live, changes_config, now),
+        },
     }
 }
 

@@ -11,13 +11,22 @@ use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
 use crate::support::words::some_of;
 
-/// `<digest of the spec that was sent>:<digest of the spec that was stored>`.
+/// `<digest of the spec that was sent>:<digest of the spec that was stored>`, and perhaps `:<the first's spelling>`.
 pub const ANNOTATION: &str = "talos-reconcile/mutated";
 const MOST_PATHS_NAMED: usize = 5;
 
 /// The value of [`ANNOTATION`].
 pub fn note(sent: &ParsedSpec, stored: &ParsedSpec) -> String {
-    format!("{}:{}", sent.digest(), stored.digest())
+    let mut digests = vec![sent.digest(), stored.digest()];
+    digests.extend(sent.spelling_digest());
+    digests.join(":")
+}
+
+/// Whether admission is noted to have made `template`, whose spec is `stored`, of the spec `sent`.
+pub fn came_from(template: &Object, stored: &ParsedSpec, sent: &ParsedSpec) -> bool {
+    template
+        .annotation(ANNOTATION)
+        .is_some_and(|noted| noted == note(sent, stored))
 }
 
 /// The digest of the render that `template` came from, unless that is simply what it holds.
@@ -25,7 +34,7 @@ pub fn note(sent: &ParsedSpec, stored: &ParsedSpec) -> String {
 /// A note on another spec than the `stored` one was copied or is left over, and says nothing.
 pub fn rendered_digest<'a>(template: &'a Object, stored: &ParsedSpec) -> Option<&'a str> {
     let (sent_digest, stored_digest) = template.annotation(ANNOTATION)?.split_once(':')?;
-    (stored_digest == stored.digest()).then_some(sent_digest)
+    stored_digest.starts_with(&stored.digest()).then_some(sent_digest)
 }
 
 /// Says what was changed. It names only paths, since a value may be a secret.

@@ -17,8 +17,8 @@ use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use crate::agent::gather::Live;
-use crate::config::pool::file::Rollout;
+use crate::agent::gather::{Live, LiveTemplate};
+
 use crate::config::render::Desired;
 use crate::support::failure::{Advice, Failure};
 use crate::support::kinds::{self, Target};
@@ -26,6 +26,8 @@ use crate::support::object::{Fields, Object};
 
 /// `<template name>@<digest of its parsed spec>`.
 const RECORD_ANNOTATION: &str = "talos-reconcile/config";
+/// Stands in the record for the digest of a config that differs from the next one only in a spelling.
+const OTHER_SPELLING: &str = "respelt";
 /// Cluster API raises it with each new `MachineSet`.
 const REVISION_ANNOTATION: &str = "machinedeployment.clusters.x-k8s.io/revision";
 const SECOND: SignedDuration = SignedDuration::from_secs(1);
@@ -38,7 +40,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 pub enum RolloutStep<'a> {
     /// Nothing.
     Keep,
-    /// A rollout may be due, but there is no deployment to ask. Holds the warning.
+    /// A rollout may be due, but is not the agent's to start. Holds the warning.
     Skip(Advice),
     /// Record the config that the Machines already have.
     Record { deployment: &'a Object, patch: Value },
@@ -53,17 +55,15 @@ pub enum RolloutStep<'a> {
     },
 }
 
+/// For `rollout: onChange`.
 pub(super) fn plan<'a>(
     desired: &Desired,
     live: &Live<'a>,
     changes_config: bool,
     now: Timestamp,
 ) -> Result<RolloutStep<'a>, Failure> {
-    if desired.rollout == Rollout::Never {
-        return Ok(RolloutStep::Keep);
-    }
     match live.deployment.clone() {
-        Ok(Some(deployment)) => Ok(plan_for(deployment, desired, live, now)),
+        Ok(Some(deployment)) => Ok(plan_for(deployment, desired, live, changes_config, now)),
         Ok(None) if changes_config => {
             let problem = format!("nothing was rolled, because {} does not exist", desired.deployment);
             let fix = "name the pool's deployment in sources.machineDeployment";
@@ -79,18 +79,25 @@ pub(super) fn plan<'a>(
     }
 }
 
-fn plan_for<'a>(deployment: &'a Object, desired: &Desired, live: &Live<'_>, now: Timestamp) -> RolloutStep<'a> {
+fn plan_for<'a>(
+    deployment: &'a Object,
+    desired: &Desired,
+    live: &Live<'_>,
+    changes_config: bool,
+    now: Timestamp,
+) -> RolloutStep<'a> {
     let template = desired.target.name.as_str();
     // Cluster API rolls the pool by itself when the reference changes.
     if deployment.talos_template() != Some(template) {
         return RolloutStep::Keep;
     }
+
     let desired_digest = desired.parsed_spec.digest();
-    let live_digest = super::live_digest(live);
-    let is_in_place = live_digest.as_ref() == Some(&desired_digest);
-    let in_place = live.template.as_ref().filter(|_| is_in_place);
-    let mut patch = record(template, &desired_digest);
-    let record_first = match (recorded_digest(deployment, template), live_digest) {
+    let in_place = live.template.filter(|_| !changes_config);
+    let patch = record(template, &desired_digest);
+    let record_first = match (recorded_digest(deployment, template), super::live_digest(live)) {
+        // Only a spelling changes, which no digest shows.
+        (_, Some(live)) if changes_config && live == desired_digest => Some(record(template, OTHER_SPELLING)),
         (Some(recorded), _) if recorded == desired_digest => return RolloutStep::Keep,
         // Recorded before it was known that admission made this template of our render.
         (Some(recorded), _) if in_place.is_some_and(|template| template.spec.digest() == recorded) => {
@@ -100,6 +107,17 @@ fn plan_for<'a>(deployment: &'a Object, desired: &Desired, live: &Live<'_>, now:
         (None, Some(live)) if live != desired_digest => Some(record(template, &live)),
         (None, _) => return RolloutStep::Record { deployment, patch },
     };
+    roll(deployment, record_first, patch, in_place, now)
+}
+
+/// The step that writes `patch` together with the trigger. `in_place` is the template, if it has the new config.
+pub(super) fn roll<'a>(
+    deployment: &'a Object,
+    record_first: Option<Value>,
+    mut patch: Value,
+    in_place: Option<&LiveTemplate<'_>>,
+    now: Timestamp,
+) -> RolloutStep<'a> {
     patch["spec"] = trigger(deployment.api_version(), &format!("{:.0}", now - SECOND));
     RolloutStep::Roll {
         deployment,
@@ -109,7 +127,6 @@ fn plan_for<'a>(deployment: &'a Object, desired: &Desired, live: &Live<'_>, now:
     }
 }
 
-/// `in_place` is the template, if it already has the new config.
 fn time_until_settled(in_place: Option<&Object>, now: Timestamp) -> Duration {
     let Some(template) = in_place.filter(|template| !template.is_terminating()) else {
         // This very plan writes it.

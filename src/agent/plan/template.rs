@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::metadata::{Metadata, is_controller};
 use crate::config::parsed_spec::TEMPLATE_SPEC;
-use crate::config::render::{CLUSTER_LABEL, Desired, POOL_LABEL};
+use crate::config::pool::file::Rollout;
+use crate::config::render::{CLUSTER_LABEL, Desired, FOLLOWS_VERSION_ANNOTATION, POOL_LABEL};
 use crate::support::failure::{Failure, Reason};
 use crate::support::object::{Fields, Object};
 use crate::support::yaml::is_blank;
@@ -20,7 +21,7 @@ pub enum TemplateStep<'a> {
     Keep,
     /// It is missing. Holds the body to apply.
     Create(Value),
-    /// Only its labels or owners differ.
+    /// Only its metadata differs.
     Adopt { live: &'a Object, edit: Edit },
     /// Its spec differs. `edit` is tried first, and CABPT's refusal of it leads to a replace.
     Change { live: &'a Object, edit: Edit },
@@ -65,7 +66,10 @@ pub(super) fn plan<'a>(
         return Ok(TemplateStep::Change { live, edit });
     }
     let is_labelled = desired.labels.iter().all(|(key, value)| live.label(key) == Some(value));
-    if is_labelled && live.owner_references().contains(&desired.owner) {
+    // Without the mark, this pool's next upgrade could not be told from one of the agent.
+    let needs_mark = desired.rollout == Rollout::OnUpgrade && desired.kubelet.was_ignored;
+    let lacks_mark = needs_mark && live.annotation(FOLLOWS_VERSION_ANNOTATION).is_none();
+    if is_labelled && !lacks_mark && live.owner_references().contains(&desired.owner) {
         return Ok(TemplateStep::Keep);
     }
     // CABPT compares `data` as a string, so the live spelling must go back unchanged.

@@ -1,41 +1,101 @@
-//! Recognises a Kubernetes upgrade that leaves Machines on the old kubelet.
+//! Finishes a Kubernetes upgrade that the deployment began on the old template.
 //!
-//! Raising a deployment's `version` rolls it at once. Under a fixed template name, a chart does that before the
-//! agent has run, so the first new Machines say the new version but copy the old template.
+//! Raising a deployment's `version` rolls it at once. Under a fixed template name that comes before the agent has
+//! run, so the first new Machines say the new version but copy the old template.
+//!
+//! The old kubelet is noted on the deployment before the template is replaced, and the trigger removes that note.
+//! So no kill can lose the rollout.
 
-use crate::agent::gather::Live;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::rollout::{self, RolloutStep};
+use crate::agent::gather::{Live, MACHINE_VERSION};
 use crate::config::pool::file::Rollout;
-use crate::config::render::Desired;
+use crate::config::render::{Desired, FOLLOWS_VERSION_ANNOTATION};
 use crate::config::version::Version;
+use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::object::{Fields, Object};
 
-/// A change of the template's kubelet that no rollout of the agent's will follow.
-#[derive(Debug, PartialEq, Eq)]
-pub struct KubeletChange {
-    pub from: Version,
-    pub to: Version,
+/// The kubelet of the Machines that are still to be replaced.
+const OLD_KUBELET_ANNOTATION: &str = "talos-reconcile/old-kubelet";
+
+/// For `rollout: onUpgrade`. Under `never` it only says which Machines are left on the old kubelet.
+pub(super) fn plan<'a>(
+    desired: &Desired,
+    live: &Live<'a>,
+    changes_config: bool,
+    now: Timestamp,
+) -> Result<RolloutStep<'a>, Failure> {
+    let may_roll = desired.rollout == Rollout::OnUpgrade;
+    let new = desired.parsed_spec.kubelet_version();
+    let stored = live.template.and_then(|template| template.spec.kubelet_version());
+    let replaced = stored.filter(|stored| changes_config && Some(stored) != new.as_ref());
+    let deployment = match live.deployment.clone() {
+        Ok(Some(deployment)) => deployment,
+        Err(error) if may_roll && replaced.is_some() => return Err(error.into()),
+        Ok(None) | Err(_) => return Ok(RolloutStep::Keep),
+    };
+
+    let noted = deployment.annotation(OLD_KUBELET_ANNOTATION).filter(|_| may_roll);
+    let was_left_behind = |old: &Version| is_left_behind(deployment, desired, old, new.as_ref());
+    let is_noted = noted
+        .and_then(Version::release_of)
+        .is_some_and(|old| was_left_behind(&old));
+    let record_first = match replaced.filter(was_left_behind) {
+        _ if is_noted => None,
+        Some(old) if may_roll && is_upgrade(desired, live) => Some(note(Some(&old))),
+        Some(old) => return Ok(RolloutStep::Skip(warning(desired, deployment, &old))),
+        // The upgrade was taken back before its rollout.
+        None if noted.is_some() && !deployment.has_paused_annotation() => {
+            let patch = note(None);
+            return Ok(RolloutStep::Record { deployment, patch });
+        }
+        None => return Ok(RolloutStep::Keep),
+    };
+
+    if deployment.has_paused_annotation() {
+        let problem = format!("{} is paused, so its upgrade cannot be finished", desired.deployment);
+        return Err(Reason::Paused.because(problem, "remove its cluster.x-k8s.io/paused annotation"));
+    }
+    let in_place = live.template.filter(|_| !changes_config);
+    Ok(rollout::roll(deployment, record_first, note(None), in_place, now))
 }
 
-pub(super) fn unrolled_kubelet_change(desired: &Desired, live: &Live<'_>) -> Option<KubeletChange> {
-    if desired.rollout == Rollout::OnChange {
-        return None;
-    }
-    let from = live.template.as_ref()?.spec.kubelet_version()?;
-    let to = desired.parsed_spec.kubelet_version()?;
-    (from != to).then_some(KubeletChange { from, to })
+/// Whether the deployment already says the `new` version, and so makes Machines that misstate an `old` kubelet.
+fn is_left_behind(deployment: &Object, desired: &Desired, old: &Version, new: Option<&Version>) -> bool {
+    let Some(claimed) = deployment.text(MACHINE_VERSION).and_then(Version::release_of) else {
+        return false;
+    };
+    let uses_template = deployment.talos_template() == Some(&desired.target.name);
+    let claims_new = new.is_some_and(|new| new.minor == claimed.minor);
+    uses_template && claims_new && is_misstated(&claimed, old, new)
 }
 
-impl KubeletChange {
-    /// Whether `deployment` got the new version before `template` did.
-    pub fn came_too_late_for(&self, deployment: &Object, template: &str) -> bool {
-        let Some(claimed) = deployment
-            .text("/spec/template/spec/version")
-            .and_then(Version::release_of)
-        else {
-            return false;
-        };
-        deployment.talos_template() == Some(template) && is_misstated(&claimed, &self.from, Some(&self.to))
-    }
+/// False if the kubelet may change only because the agent itself was upgraded.
+fn is_upgrade(desired: &Desired, live: &Live<'_>) -> bool {
+    let mark = live
+        .template
+        .and_then(|template| template.object.annotation(FOLLOWS_VERSION_ANNOTATION));
+    mark.is_some() || !desired.kubelet.was_ignored
+}
+
+/// The merge patch that sets the note, or removes it.
+fn note(old_kubelet: Option<&Version>) -> Value {
+    json!({"metadata": {"annotations": {OLD_KUBELET_ANNOTATION: old_kubelet.map(ToString::to_string)}}})
+}
+
+fn warning(desired: &Desired, deployment: &Object, old: &Version) -> Advice {
+    let target = &desired.deployment;
+    let new = &desired.kubelet.version;
+    let version = deployment.api_version().rsplit('/').next().unwrap_or_default();
+    Advice::new(
+        format!(
+            "{target} got its new version before the template did, so its Machines since then run kubelet {old}, \
+             not {new}"
+        ),
+        format!("roll the pool: {}", rollout::command(target, version)),
+    )
 }
 
 /// Whether a Machine that `claimed` one version runs another `kubelet`, while the template's is `wanted`.

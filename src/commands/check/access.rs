@@ -7,7 +7,7 @@ use super::{Depth, Findings, Subject};
 use crate::agent::gather::{Objects, cluster};
 use crate::agent::permissions::{self, Rule, User};
 use crate::client::{Api, ApiError, CABPT_WEBHOOK};
-use crate::config::pool::Pool;
+
 use crate::support::kinds;
 use crate::support::object::{Fields, Object};
 
@@ -49,7 +49,7 @@ impl Answers {
     }
 
     /// Reports each rule that `apply` needs.
-    pub fn permissions(&self, pool: &Pool, found: &mut Findings) {
+    pub fn permissions(&self, found: &mut Findings) {
         let (who, fix) = match &self.account {
             Some(account) => (account.as_str(), "grant it"),
             None => (
@@ -63,7 +63,8 @@ impl Answers {
             };
             if denied.verbs.is_empty() {
                 found.ok(format!("{who} may {rule}"));
-            } else if is_optional(pool, rule) {
+            } else if *rule.target.kind == kinds::EVENT {
+                // A run succeeds without its Event.
                 found.warning(format!("{who} may not {denied}"), fix);
             } else {
                 found.fault(format!("{who} may not {denied}"), fix);
@@ -84,13 +85,6 @@ impl Answers {
             ),
         }
     }
-}
-
-/// A run succeeds without its Event and without waking the deployment.
-fn is_optional(pool: &Pool, rule: &Rule) -> bool {
-    let deployment = &pool.names.machine_deployment;
-    let is_only_woken = rule.target == *deployment && !pool.targets().contains(&deployment);
-    is_only_woken || *rule.target.kind == kinds::EVENT
 }
 
 /// The rule with only the verbs that the user, or else the caller, lacks.
@@ -117,7 +111,9 @@ pub fn crds(api: &Api, subject: &Subject, objects: &Objects, found: &mut Finding
         &cluster,
         &names.machine_deployment,
     ];
-    targets.extend(&names.instance_type);
+    if objects.was_asked_for(&names.instance_type) {
+        targets.push(&names.instance_type);
+    }
     // Without a pool file, the control plane may be another provider's.
     targets.retain(|target| subject.has_file || **target != names.control_plane);
     for target in targets {

@@ -12,7 +12,7 @@ use crate::agent::plan::cert_sans;
 use crate::agent::probe::TRUSTD_PORT;
 use crate::config::judge::Join;
 use crate::config::pool::Pool;
-use crate::config::render::NeededSans;
+
 use crate::config::scalars;
 use crate::config::version::Version;
 use crate::support::kinds::{self, Target};
@@ -37,9 +37,6 @@ pub fn examine(subject: &Subject, objects: &Objects, join: Option<&Join>, now: T
         None => {}
     }
     trustd::examine(subject, objects, join, now, found.about(Topic::Trustd));
-    if subject.has_file {
-        cert_sans(pool, objects, join, found.about(Topic::CertSans));
-    }
 }
 
 /// Takes Cluster API's word on a control plane that is not Kamaji's.
@@ -168,33 +165,4 @@ fn complaint(control_plane: &Object, now: Timestamp) -> Option<String> {
 fn is_well_formed(cert_san: &str) -> bool {
     let name = cert_san.strip_prefix("*.").unwrap_or(cert_san);
     cert_san.parse::<IpAddr>().is_ok() || scalars::domain(&name.to_lowercase()).is_ok()
-}
-
-/// Checks the list for what workers need, and says whether `apply` would add to it. It needs no token and no CA.
-fn cert_sans(pool: &Pool, objects: &Objects, join: Option<&Join>, found: &mut Findings) {
-    let target = &pool.names.control_plane;
-    let (Some(control_plane), Ok(network), Ok(address)) = (
-        objects.present(target),
-        gather::network(pool, objects),
-        gather::apiserver_address(pool, objects),
-    ) else {
-        return;
-    };
-    let needed = NeededSans::new(pool, &network, address, join);
-    let change = cert_sans::plan(&needed, control_plane);
-    let missing = change.as_ref().map(|change| change.edit.added()).unwrap_or_default();
-
-    if let Some(essential) = cert_sans::missing_essential(&needed, control_plane) {
-        found.broken(essential.problem, essential.fix);
-    } else if let Some(why) = cert_sans::why_left_alone(&needed, control_plane) {
-        found.ok(format!(
-            "workers need no further certSANs, and none are added because {why}"
-        ));
-    } else if missing.is_empty() {
-        found.ok("the certSANs cover the apiserver's names and address");
-    } else {
-        let missing = missing.join(", ");
-        let problem = format!("the certSANs of {target} lack {missing}, though workers can join without");
-        found.warning(problem, "run apply, or set `certSANs: never`");
-    }
 }

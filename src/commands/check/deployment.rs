@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::Findings;
 use super::condition::Condition;
-use crate::agent::gather::{KUBELET_LAG, Objects, cluster};
+use crate::agent::gather::{KUBELET_LAG, MACHINE_VERSION, Objects, cluster};
 use crate::client::{Api, ApiError};
 use crate::config::pool::Names;
 use crate::config::version::Version;
@@ -122,10 +122,7 @@ fn check_version(
     kubelet: Option<&Version>,
     found: &mut Findings,
 ) {
-    let Some(claimed) = deployment
-        .text("/spec/template/spec/version")
-        .and_then(Version::release_of)
-    else {
+    let Some(claimed) = deployment.text(MACHINE_VERSION).and_then(Version::release_of) else {
         return;
     };
     let server = control_plane.and_then(|object| Version::release_of(object.text("/spec/version")?));

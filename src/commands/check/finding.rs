@@ -61,6 +61,8 @@ pub struct Findings {
     list: Vec<Finding>,
     /// Each step that was asked about, and the worst that was shown of it.
     steps: BTreeMap<Topic, Option<State>>,
+    /// What only dialling can settle.
+    doubts: Vec<String>,
     /// Leaves out what is as it should be.
     pub only_problems: bool,
 }
@@ -98,6 +100,27 @@ impl Findings {
     /// Adds why this step cannot be judged, and what to grant or look at.
     pub fn unknown(&mut self, problem: impl AsRef<str>, fix: impl AsRef<str>) {
         self.add(Status::Warning, Some(State::Unknown), problem.as_ref(), fix.as_ref());
+    }
+
+    /// Keeps a doubt about the template for [`Self::settle_doubts`].
+    pub fn doubt(&mut self, problem: String) {
+        self.doubts.push(problem);
+    }
+
+    /// Whether any doubt has yet to be settled.
+    pub fn has_doubts(&self) -> bool {
+        !self.doubts.is_empty()
+    }
+
+    /// Adds each doubt as unknown, unless a worker's way has been tried and works.
+    pub fn settle_doubts(&mut self, has_passed_probe: bool) {
+        for problem in std::mem::take(&mut self.doubts) {
+            if has_passed_probe {
+                self.holds(format!("{problem}, but the probe passes"));
+            } else {
+                self.unknown(problem, "see what `check --probe` finds");
+            }
+        }
     }
 
     /// Adds a fault that a new Machine would not meet.

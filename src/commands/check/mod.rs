@@ -28,7 +28,7 @@ pub use topic::{State, Topic};
 use tracing::Instrument;
 pub use verdict::Verdict;
 
-use crate::agent::gather::{LiveTemplate, Objects, cluster};
+use crate::agent::gather::{self, LiveTemplate, Objects};
 use crate::agent::{permissions, probe};
 use crate::client::{Api, ApiError};
 use crate::config::judge::Join;
@@ -109,15 +109,14 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
     // Two rounds of requests, each all at once, since a distant apiserver makes every further one felt.
     // The first gets half of the time, so that a read which hangs is not blamed on those of the second.
     let early = api.with_timeout(api.deadline.time_left() / 2);
-    let targets = permissions::read_by_check(pool, is_full);
-    let targets: Vec<&Target> = targets.iter().collect();
+    let further = permissions::read_only_by_check(pool, is_full);
     let (objects, access, listed, job) = tokio::join!(
-        cluster::read_with_owner(&early, &names.cluster, &targets),
+        gather::read(&early, pool, &further),
         access::Answers::read(&early, subject, depth),
         machines::Listed::read(&early, names),
         job::read(&early, names),
     );
-    if targets.iter().all(|target| is_cut_off(&objects, target)) {
+    if pool.targets_on(None).iter().all(|target| is_cut_off(&objects, target)) {
         let mut found = Findings::asking(&[Topic::Apiserver]);
         found
             .about(Topic::Apiserver)
@@ -136,7 +135,7 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
     found.only_problems = !is_full;
     inputs::pool_file(subject, found.about(Topic::Pool));
     if let Some(access) = access {
-        access.permissions(pool, found.about(Topic::Permissions));
+        access.permissions(found.about(Topic::Permissions));
         access::crds(api, subject, &objects, found.about(Topic::Crds));
         access.webhook(found.about(Topic::Webhook));
     }
@@ -167,6 +166,8 @@ async fn examine(api: &Api, subject: &Subject, depth: Depth<'_>) -> Diagnosis {
     references.deployment(names, &objects, kubelet, found.about(Topic::Deployment));
     references.infrastructure(names, &objects, now, found.about(Topic::Infrastructure));
     tenant::report(tenant, !probed.is_empty(), found.about(Topic::Tenant));
+    let has_passed_probe = !probed.is_empty() && probed.iter().all(Result::is_ok);
+    found.about(Topic::Template).settle_doubts(has_passed_probe);
     for outcome in probed {
         match outcome {
             Ok(shown) => found.about(Topic::Probe).holds(shown),

@@ -2,20 +2,23 @@
 
 use std::net::IpAddr;
 
+use indexmap::IndexSet;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Findings, State, Subject, control_plane};
+use super::{Findings, State, Subject, Topic, control_plane};
 use crate::agent::gather::{self, Objects, cluster};
+use crate::agent::plan::cert_sans;
 use crate::config::inputs::{Authority, Known};
 use crate::config::judge::{self, CONTROL_PLANE_ADDRESSES, Comparison, Join};
-use crate::config::pool::SecretKey;
 use crate::config::pool::reservations::NodeSize;
+use crate::config::pool::{Pool, SecretKey};
 use crate::config::problems::Problems;
 use crate::config::version::Version;
 use crate::support::failure::{Advice, Failure};
 use crate::support::kinds::Target;
 use crate::support::object::Fields;
+use crate::support::words::list;
 use crate::support::yaml::is_blank;
 
 const FIX: &str = "run apply, or whatever else writes that template";
@@ -54,7 +57,10 @@ impl Stored<'_> {
         };
         self.report_errors(subject, &problems.errors, found);
         match (is_kamajis, has_config) {
-            (true, true) => self.report_differences(target, &comparison, found),
+            (true, true) => {
+                self.report_differences(target, &comparison, found);
+                doubt_pinned_address(pool, objects, &comparison.join, found);
+            }
             (true, false) => {
                 let why =
                     "generateType: has CABPT make a PKI of its own, which Kamaji does not know; it must be `none`";
@@ -70,8 +76,23 @@ impl Stored<'_> {
             let problem = format!("{target} has configPatches, which are not judged");
             found.unknown(problem, "write them as strategicPatches");
         }
+        let unless_shown = if found.has_doubts() {
+            State::Unknown
+        } else {
+            State::Holds
+        };
+        let state = found.shown().unwrap_or(unless_shown);
+        if let Some(host) = &comparison.missing_cert_san {
+            let problem = format!(
+                "the certSANs of {} lack {host}, which workers dial",
+                pool.names.control_plane
+            );
+            let fix = "run apply, or add it where the control plane is defined";
+            found.about(Topic::CertSans).broken(problem, fix);
+            found.about(Topic::Template);
+        }
         Judgement {
-            state: found.shown().unwrap_or(State::Holds),
+            state,
             warnings: problems.warnings,
             join: has_config.then_some(comparison.join),
         }
@@ -109,12 +130,11 @@ impl Stored<'_> {
         let kubernetes_ca = or_lacking(authority(&names.kubernetes_ca, &kubernetes_key, objects, now), found);
         let talos_ca = or_lacking(talos_ca(subject, objects, now), found);
         let tokens = or_lacking(gather::tokens(pool, objects, IF_MISSING), found);
-        let has_cluster = objects.present(&cluster::target(&names.cluster, objects)).is_some();
-        let network = gather::network(pool, objects).ok().filter(|_| has_cluster);
+        let network = gather::network(pool, objects).ok();
         let known = Known {
             addresses: addresses.as_deref().unwrap_or_default(),
             port: or_lacking(gather::apiserver_port(pool, objects), found),
-            added_cert_sans: &[],
+            are_addresses_kamajis: names.apiserver.is_some() && names.is_service_kamajis(),
             control_plane: objects.present(&names.control_plane),
             network: network.as_ref(),
             kubernetes_ca: kubernetes_ca.as_ref(),
@@ -132,20 +152,21 @@ impl Stored<'_> {
                 problem = format!("{problem}: {values}");
             }
             if self.is_intended {
-                found.unknown(problem, TRY_IT);
+                found.doubt(problem);
             } else {
                 found.broken(problem, FIX);
             }
         }
-        let is_explained = found.shown().is_some();
+        let is_explained = found.shown().is_some() || found.has_doubts() || comparison.missing_cert_san.is_some();
         if !comparison.is_endpoint_known && !is_explained {
             let endpoint = comparison
                 .join
                 .endpoint
                 .as_ref()
                 .map_or("nothing", |url| url.authority());
-            let problem = format!("{target} dials {endpoint}, which the cluster is not known to serve");
-            found.unknown(problem, TRY_IT);
+            found.doubt(format!(
+                "{target} dials {endpoint}, which the cluster is not known to serve"
+            ));
         }
     }
 }
@@ -170,16 +191,51 @@ fn addresses(subject: &Subject, objects: &Objects) -> Result<Vec<IpAddr>, Failur
     if subject.has_file {
         return Ok(vec![gather::apiserver_address(pool, objects)?]);
     }
-    let service = objects.required(&pool.names.service, IF_MISSING)?;
-    let mut addresses = service.texts("/spec/clusterIPs");
-    addresses.extend(service.texts("/spec/externalIPs"));
-    for ingress in service.items("/status/loadBalancer/ingress") {
-        addresses.extend(ingress["ip"].as_str());
-    }
+    objects.required(&pool.names.service, IF_MISSING)?;
+    Ok(addresses_of_cluster(pool, objects))
+}
+
+/// Doubts an address that only the pool file gives. A load balancer may have moved since that was written.
+fn doubt_pinned_address(pool: &Pool, objects: &Objects, join: &Join, found: &mut Findings) {
+    let pinned = pool.file.network.apiserver_address.as_ref();
+    let Some(address) = join
+        .address
+        .filter(|address| pinned.is_some_and(|pinned| pinned.as_ref() == address))
+    else {
+        return;
+    };
+    let mut of_cluster = addresses_of_cluster(pool, objects);
     if let Some(control_plane) = objects.present(&pool.names.control_plane) {
+        let listed = cert_sans::owners_entries(control_plane);
+        of_cluster.extend(listed.iter().filter_map(|entry| entry.parse::<IpAddr>().ok()));
+    }
+    if !of_cluster.contains(&address) {
+        let target = &pool.names.template;
+        let of_cluster = list(IndexSet::<IpAddr>::from_iter(of_cluster));
+        found.doubt(format!(
+            "{target} dials {address}, as network.apiserverAddress says, and the cluster has only [{of_cluster}]"
+        ));
+    }
+}
+
+/// Those of the Service, of the control plane and of the Cluster's endpoint.
+fn addresses_of_cluster(pool: &Pool, objects: &Objects) -> Vec<IpAddr> {
+    let names = &pool.names;
+    let mut addresses = Vec::new();
+    if let Some(service) = objects.present(&names.service) {
+        addresses.extend(service.texts("/spec/clusterIPs"));
+        addresses.extend(service.texts("/spec/externalIPs"));
+        for ingress in service.items("/status/loadBalancer/ingress") {
+            addresses.extend(ingress["ip"].as_str());
+        }
+    }
+    if let Some(control_plane) = objects.present(&names.control_plane) {
         for pointer in CONTROL_PLANE_ADDRESSES {
             addresses.extend(control_plane.text(pointer));
         }
     }
-    Ok(addresses.iter().filter_map(|address| address.parse().ok()).collect())
+    if let Some(cluster) = objects.present(&cluster::target(&names.cluster, objects)) {
+        addresses.extend(cluster.text("/spec/controlPlaneEndpoint/host"));
+    }
+    addresses.iter().filter_map(|address| address.parse().ok()).collect()
 }

@@ -72,8 +72,9 @@ pub fn examine(
     let live = Live::of(&pool.names, objects, inputs, Some(template));
     let plan = plan::plan(&desired, &live, now);
     stored.is_intended = !plan.changes_config && plan.mutation.is_none();
-    // The render has just been judged. Its copy need not be, unless that left a doubt or counted on a certSAN to come.
-    let is_beyond_doubt = desired.warnings.is_empty() && desired.join.name().is_some();
+    // The render has just been judged. Its copy need not be, unless that left a doubt or took the file's word.
+    let has_address_of_service = pool.names.apiserver.is_some();
+    let is_beyond_doubt = desired.warnings.is_empty() && desired.is_endpoint_known && has_address_of_service;
     let (state, join) = if stored.is_intended && is_beyond_doubt {
         (State::Holds, Some(desired.join.clone()))
     } else {
@@ -126,7 +127,7 @@ fn report_plan(desired: &Desired, plan: &Plan<'_>, found: &mut Findings) -> Temp
         // Every pool is like this until the agent first runs.
         Ok(TemplateStep::Adopt { .. }) if found.only_problems => {}
         Ok(TemplateStep::Adopt { .. }) => found.warning(
-            format!("{target} has the right config, but not this pool's labels or owner"),
+            format!("{target} has the right config, but not this pool's metadata"),
             "run apply",
         ),
         Ok(_) => found.fault(
@@ -134,6 +135,15 @@ fn report_plan(desired: &Desired, plan: &Plan<'_>, found: &mut Findings) -> Temp
             "see how with `apply --dry-run`, then run apply",
         ),
     }
+    match &plan.cert_sans {
+        Ok(None) => found.about(Topic::CertSans).ok("the pool needs no further certSANs"),
+        Ok(Some(change)) => {
+            let problem = format!("the control plane's certSANs lack {}", change.edit.added.join(", "));
+            found.about(Topic::CertSans).warning(problem, "run apply");
+        }
+        Err(refusal) => found.about(Topic::CertSans).failure(refusal, false),
+    }
+
     if plan.changes_config {
         TemplateState::Stale
     } else {

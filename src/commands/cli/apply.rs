@@ -1,4 +1,4 @@
-//! `apply`: one reconcile, and another for each time that the pool file's `ConfigMap` changes meanwhile.
+//! `apply`: one reconcile, and another for each time that a stored pool file changes meanwhile.
 
 use tracing::Instrument;
 
@@ -11,7 +11,7 @@ use crate::agent::reconcile::{Run, reconcile};
 use crate::agent::report::{Report, event};
 use crate::client::Api;
 use crate::config::pool::{Pool, Source};
-use crate::support::failure::Advice;
+use crate::support::failure::{Advice, Failure};
 use crate::support::logging;
 
 /// The exit code of `--dry-run --exit-code` when something would change.
@@ -30,7 +30,7 @@ pub async fn apply(args: &ApplyArgs) -> u8 {
     } else {
         IfMissing::Wait
     };
-    if let Err(failure) = session.read_config_map(&api, if_missing).await {
+    if let Err(failure) = read_stored_file(args, &mut session, &api, if_missing).await {
         return finish_without_run(args, None, &Report::failed(None, args.dry_run, failure)).await;
     }
 
@@ -57,19 +57,31 @@ pub async fn apply(args: &ApplyArgs) -> u8 {
     finish_without_run(args, api.as_ref().ok(), &report).await
 }
 
+async fn read_stored_file(
+    args: &ApplyArgs,
+    session: &mut Session<'_>,
+    api: &Result<Api, Failure>,
+    if_missing: IfMissing,
+) -> Result<(), Failure> {
+    if let Some(name) = &args.name {
+        session.find_holder(api.as_ref().map_err(Failure::clone)?, name).await?;
+    }
+    session.read_stored_file(api, if_missing).await
+}
+
 /// The pool file that has superseded the one with which `run` was made, if any.
 ///
 /// No write can expect another object to be unchanged. So a run that wrote looks once more, in case the file's
 /// successor came, and its own run ended, between this one's read and its write.
 async fn newer_file(api: &Api, pool: &Pool, run: &mut Run) -> Option<Source> {
-    let config_map = pool.config_map()?;
-    if let Some(newer) = pool.newer_file(run.objects.present(config_map)) {
+    let holder = pool.holder()?;
+    if let Some(newer) = pool.newer_file(run.objects.present(holder)) {
         return Some(newer);
     }
     if api.dry_run || run.report.outcome.changes.is_empty() {
         return None;
     }
-    match api.get(config_map).await {
+    match api.get(holder).await {
         Ok(object) => pool.newer_file(object.as_ref()),
         Err(error) => {
             let problem = format!("cannot tell whether the pool file changed during this run: {error}");

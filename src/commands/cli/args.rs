@@ -57,14 +57,16 @@ pub enum Command {
 
 /// The flags that name a pool and its cluster.
 #[derive(Args, Default)]
-#[command(group(ArgGroup::new("pool_file").args(["files", "config_map"])))]
+#[command(group(ArgGroup::new("pool_file").args(POOL_FILE)))]
 pub struct Common {
     /// A pool file, or - for stdin; several are merged as Helm merges values
     #[arg(short, long = "file", value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// In place of --file, the ConfigMap whose key pool.yaml holds the pool file; a run follows its changes
+    /// In place of --file, the Secret whose key pool.yaml holds the pool file; a run follows its changes
     #[arg(long, value_name = "NAME", value_parser = scalars::object_name)]
-    #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
+    pub secret: Option<String>,
+    /// As --secret, for a ConfigMap
+    #[arg(long, value_name = "NAME", value_parser = scalars::object_name)]
     pub config_map: Option<String>,
     /// The parent cluster's name, which wins over the file's
     #[arg(long, value_parser = scalars::label)]
@@ -104,19 +106,22 @@ impl From<Connection> for Common {
     }
 }
 
+/// The flags that give a pool file.
+const POOL_FILE: [&str; 3] = ["files", "secret", "config_map"];
+
 /// The flags that cannot go with a deployment's name, or with a whole fleet.
-const NAMING_A_POOL: [&str; 5] = ["files", "config_map", "cluster", "pool", "template_name"];
+const NAMING_A_POOL: [&str; 6] = ["files", "secret", "config_map", "cluster", "pool", "template_name"];
 
 /// Requires a pool file, or one of the `alternatives`.
 fn pool_file_or(alternatives: &[&'static str]) -> ArgGroup {
     let group = ArgGroup::new("subject").required(true).multiple(true);
-    group.args(["files", "config_map"]).args(alternatives)
+    group.args(POOL_FILE).args(alternatives)
 }
 
 impl Common {
     /// Whether the user gave a pool file.
     pub fn has_pool_file(&self) -> bool {
-        !self.files.is_empty() || self.config_map.is_some()
+        !self.files.is_empty() || self.secret.is_some() || self.config_map.is_some()
     }
 
     /// The flags that win over the pool file.
@@ -150,9 +155,8 @@ pub enum Output {
 #[derive(Args)]
 #[command(group(pool_file_or(&["name", "all_namespaces", "namespace"])))]
 pub struct ApplyArgs {
-    /// With --dry-run, a MachineDeployment whose pool file is in the cluster
-    #[arg(value_parser = scalars::object_name, requires = "dry_run", conflicts_with_all = NAMING_A_POOL)]
-    #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
+    /// In place of a pool file, a MachineDeployment whose pool file is in the cluster
+    #[arg(value_parser = scalars::object_name, conflicts_with_all = NAMING_A_POOL)]
     pub name: Option<String>,
     /// With --dry-run, preview every pool; -n alone previews those of one namespace
     #[arg(short = 'A', long, requires = "dry_run", conflicts_with_all = NAMING_A_POOL, conflicts_with_all = ["name", "namespace"])]
@@ -185,12 +189,15 @@ pub enum Rendering {
 
 /// The flags of `render`.
 #[derive(Args)]
-#[command(group(pool_file_or(&[])))]
+#[command(group(pool_file_or(&["name"])))]
 pub struct RenderArgs {
+    /// In place of a pool file, a MachineDeployment whose pool file our chart has stored
+    #[arg(value_parser = scalars::object_name, conflicts_with_all = NAMING_A_POOL)]
+    pub name: Option<String>,
     #[command(flatten)]
     pub common: Common,
     /// The output of `kubectl get -o yaml` or `-o json`, to render without a cluster
-    #[arg(long, value_name = "FILE", conflicts_with = "config_map")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["name", "secret", "config_map"])]
     pub objects: Vec<PathBuf>,
     /// What to print; merged is the machineconfig with its patches, and json the template as JSON
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
@@ -203,7 +210,6 @@ pub struct RenderArgs {
 pub struct CheckArgs {
     /// In place of a pool file, the pool's MachineDeployment
     #[arg(value_parser = scalars::object_name, conflicts_with_all = NAMING_A_POOL)]
-    #[allow(clippy::doc_markdown, reason = "--help would print the backticks")]
     pub name: Option<String>,
     #[command(flatten)]
     pub common: Common,

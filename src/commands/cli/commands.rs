@@ -6,7 +6,7 @@ use tracing::Instrument;
 use super::args::{Output, PermissionsArgs, RenderArgs, Rendering, WatchArgs};
 use super::output;
 use super::session::{INTERACTIVE_TIMEOUT, Session};
-use crate::agent::gather::{IfMissing, ObjectFiles, Objects, Survey, cluster};
+use crate::agent::gather::{self, IfMissing, ObjectFiles, Objects, Survey};
 use crate::agent::permissions::{self, Rule};
 use crate::commands::watch::Watch;
 use crate::config;
@@ -17,12 +17,13 @@ use crate::support::{kinds, logging, yaml};
 /// Prints the template with its secrets, from the cluster's objects or from files.
 pub async fn render(args: &RenderArgs) -> Result<(), Failure> {
     let mut session = Session::new(&args.common).await;
+    if let Some(name) = &args.name {
+        session.find_holder(&session.reader()?, name).await?;
+    }
     if args.objects.is_empty() {
         let (pool, api) = session.pool_and_reader().await?;
         let span = logging::pool_span(&pool.names.machine_deployment);
-        let objects = cluster::read_with_owner(&api, &pool.names.cluster, &pool.targets())
-            .instrument(span)
-            .await;
+        let objects = gather::read(&api, &pool, &[]).instrument(span).await;
         return print_rendered(args, &pool, &objects, &api.version(&kinds::TEMPLATE));
     }
     let files = ObjectFiles::read(&args.objects)?;
@@ -74,7 +75,7 @@ pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
     let mut session = Session::new(&args.common).await;
     let timeout = args.common.connection.timeout.unwrap_or(INTERACTIVE_TIMEOUT);
     let api = session.writer(timeout);
-    session.read_config_map(&api, IfMissing::Wait).await?;
+    session.read_stored_file(&api, IfMissing::Wait).await?;
     let pool = session.pool()?;
     let watch = Watch {
         api: api?,
@@ -88,7 +89,7 @@ pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
     Box::pin(watch.run(pool)).await
 }
 
-/// Prints the RBAC rules that the pool needs. It asks a cluster only for a `ConfigMap`.
+/// Prints the RBAC rules that the pool needs. It asks a cluster only for a pool file that is stored there.
 pub async fn permissions(args: &PermissionsArgs) -> Result<(), Failure> {
     let rules = rules_for(args).await?;
     match args.output {
@@ -108,9 +109,7 @@ async fn rules_for(args: &PermissionsArgs) -> Result<Vec<Rule>, Failure> {
         return Ok(permissions::to_read_fleet(namespace.unwrap_or_default()));
     }
     let mut session = Session::new(&args.common).await;
-    if args.common.config_map.is_some() {
-        session.read_config_map(&session.reader(), IfMissing::Fail).await?;
-    }
+    session.read_stored_file(&session.reader(), IfMissing::Fail).await?;
     let pool = session.pool()?;
     Ok(if args.check {
         permissions::to_check(&pool)

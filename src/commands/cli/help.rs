@@ -17,10 +17,14 @@ const EXIT_CODES: &str = "Exit codes:
 
 /// Each command, what it takes, and its examples.
 const PAGES: [(&str, &str, &[&str]); 9] = [
-    ("apply", "[OPTIONS] [NAME]", &["-f pool.yaml", "--dry-run -A"]),
+    (
+        "apply",
+        "[OPTIONS] [NAME]",
+        &["-f pool.yaml", "kubernetes-demo-md0 -n tenant-demo", "--dry-run -A"],
+    ),
     (
         "render",
-        "[OPTIONS]",
+        "[OPTIONS] [NAME]",
         &["-f pool.yaml -o merged", "-f pool.yaml --objects objects.yaml"],
     ),
     (

@@ -56,7 +56,7 @@ fn run_to_end(command: Command) -> Result<u8, Failure> {
 
 async fn dispatch(command: Command) -> Result<u8, Failure> {
     match command {
-        Command::Apply(args) if !args.common.has_pool_file() => return Ok(preview::preview(&args).await),
+        Command::Apply(args) if preview::is_asked_for(&args) => return Ok(preview::preview(&args).await),
         Command::Apply(args) => return Ok(apply::apply(&args).await),
         Command::Check(args) => return check::check(&args).await,
         Command::Status(args) => return status::status(&args).await,

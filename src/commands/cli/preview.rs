@@ -27,6 +27,11 @@ struct Preview {
     exit_code: u8,
 }
 
+/// Whether `apply` has neither a pool file, nor a name by which a real run finds one.
+pub fn is_asked_for(args: &ApplyArgs) -> bool {
+    !args.common.has_pool_file() && (args.dry_run || args.name.is_none())
+}
+
 /// Previews, and returns the exit code. Whatever goes wrong is in a report.
 pub async fn preview(args: &ApplyArgs) -> u8 {
     let session = Session::new(&args.common).await;
@@ -38,7 +43,7 @@ pub async fn preview(args: &ApplyArgs) -> u8 {
 
 async fn preview_in(args: &ApplyArgs, session: &Session<'_>) -> Result<u8, Failure> {
     if !args.dry_run {
-        let fix = "pass one with --file or --config-map, or add --dry-run to preview the namespace's pools";
+        let fix = "pass one with --file, give the deployment's name, or add --dry-run to preview the namespace's pools";
         return Err(Reason::BadUsage.because("apply needs a pool file", fix));
     }
     let flags = args.common.overrides();
@@ -62,7 +67,7 @@ async fn report_on(api: &Api, subject: Subject) -> Report {
         let failure = match subject.errors.first() {
             Some(first) => first.reason.because(failure::lines(&subject.errors), ""),
             None => Reason::BadUsage.because(
-                "no pool file was found, in our chart's ConfigMap or in the deployment's Helm release",
+                "no pool file was found, in our chart's Secret or in the deployment's Helm release",
                 "pass one with -f",
             ),
         };

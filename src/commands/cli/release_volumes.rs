@@ -52,7 +52,7 @@ async fn start(args: &ReleaseVolumesArgs) -> Result<(Api, ClusterNames), Failure
     } else {
         session.writer(WAITING_TIMEOUT)
     };
-    session.read_config_map(&api, IfMissing::Fail).await?;
+    session.read_stored_file(&api, IfMissing::Fail).await?;
     let names = pool::read_cluster(&session.sources, &args.common.overrides(), &|_| {
         session.default_namespace()
     });

@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use super::args::Common;
 use crate::agent::gather::{self, IfMissing, Objects};
 use crate::client::{Api, Deadline, connect};
-use crate::commands::pool_file;
+use crate::commands::{fleet, pool_file};
 use crate::config;
 use crate::config::pool::{InvalidPool, Pool, Source};
 use crate::support::failure::{Failure, Reason};
@@ -22,8 +22,10 @@ pub const INTERACTIVE_TIMEOUT: Duration = Duration::from_secs(30);
 /// The common flags, with the files that they name read.
 pub struct Session<'a> {
     common: &'a Common,
-    /// The pool files, in the order in which they are merged. Under `--config-map`, empty until that is read.
+    /// The pool files, in the order in which they are merged. Empty until a stored one is read.
     pub sources: Vec<Source>,
+    /// The Secret or ConfigMap that holds the pool file, if one does.
+    holder: Option<Target>,
     /// An error matters only to a command that connects.
     config: Result<kube::Config, Failure>,
 }
@@ -31,31 +33,41 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Reads the pool files and the kubeconfig, and keeps any error for whoever needs them.
     pub async fn new(common: &'a Common) -> Self {
-        Self {
+        let connection = &common.connection;
+        let mut session = Self {
             common,
             sources: common.files.iter().map(|path| pool_file::read(path)).collect(),
-            config: connect::config(
-                common.connection.kubeconfig.as_deref(),
-                common.connection.context.as_deref(),
-            )
-            .await,
-        }
+            holder: None,
+            config: connect::config(connection.kubeconfig.as_deref(), connection.context.as_deref()).await,
+        };
+        let namespace = session.namespace();
+        let secret = common.secret.as_ref().map(|name| kinds::SECRET.named(&namespace, name));
+        let config_map = common
+            .config_map
+            .as_ref()
+            .map(|name| kinds::CONFIG_MAP.named(&namespace, name));
+        session.holder = secret.or(config_map);
+        session
     }
 
-    /// Under `--config-map`, reads the pool file from the cluster. Otherwise an error in `api` does not matter yet.
-    pub async fn read_config_map(&mut self, api: &Result<Api, Failure>, if_missing: IfMissing) -> Result<(), Failure> {
-        let Some(name) = &self.common.config_map else {
+    /// Takes the pool file that our chart has stored for this deployment, as if a flag had named it.
+    pub async fn find_holder(&mut self, api: &Api, deployment: &str) -> Result<(), Failure> {
+        self.holder = Some(fleet::find_holder(api, &self.namespace(), deployment).await?);
+        Ok(())
+    }
+
+    /// Reads a pool file that is stored in the cluster. For any other, an error in `api` does not matter yet.
+    pub async fn read_stored_file(&mut self, api: &Result<Api, Failure>, if_missing: IfMissing) -> Result<(), Failure> {
+        let Some(target) = &self.holder else {
             return Ok(());
         };
         let api = api.as_ref().map_err(Failure::clone)?;
-        let target = kinds::CONFIG_MAP.named(&self.namespace(), name);
-
-        let mut objects = Objects::read(api, &[&target]).await;
+        let mut objects = Objects::read(api, &[target]).await;
         if if_missing == IfMissing::Wait {
-            let find_errors = |objects: &Objects| Vec::from_iter(pool_file_in(&target, objects).err());
-            gather::until_usable(api, &[&target], &mut objects, find_errors).await?;
+            let find_errors = |objects: &Objects| Vec::from_iter(pool_file_in(target, objects).err());
+            gather::until_usable(api, &[target], &mut objects, find_errors).await?;
         }
-        self.sources = vec![pool_file_in(&target, &objects)?];
+        self.sources = vec![pool_file_in(target, &objects)?];
         Ok(())
     }
 
@@ -97,7 +109,7 @@ impl<'a> Session<'a> {
     /// The pool, wherever its file is, and a [`Session::reader`].
     pub async fn pool_and_reader(&mut self) -> Result<(Pool, Api), Failure> {
         let api = self.reader();
-        self.read_config_map(&api, IfMissing::Fail).await?;
+        self.read_stored_file(&api, IfMissing::Fail).await?;
         Ok((self.pool()?, api?))
     }
 
@@ -118,11 +130,10 @@ impl<'a> Session<'a> {
     }
 }
 
-fn pool_file_in(config_map: &Target, objects: &Objects) -> Result<Source, Failure> {
-    let fix = "install the pool's release, or correct --config-map and --namespace";
-    let object = objects.required(config_map, fix)?;
-    let file = Source::from_config_map(config_map, object);
-    file.ok_or_else(|| Reason::Waiting.because(format!("{config_map} is being deleted"), fix))
+fn pool_file_in(holder: &Target, objects: &Objects) -> Result<Source, Failure> {
+    let fix = "install the pool's release, or correct its name and --namespace";
+    let file = Source::from_object(holder, objects.required(holder, fix)?);
+    file.ok_or_else(|| Reason::Waiting.because(format!("{holder} is being deleted"), fix))
 }
 
 /// Further signals change nothing: every step that ignores the first one is short and bounded.

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::helm::{self, Release};
 use crate::client::Api;
 use crate::config::parsed_spec::TEMPLATE_SPEC;
+use crate::config::pool::file::Substrate;
 use crate::config::{registries, scalars};
 use crate::support::object::{Fields, Object};
 use crate::support::{kinds, yaml};
@@ -31,8 +32,8 @@ const SUPPLIED: [(&str, &str); 7] = [
 /// The same for the nameserver, which only a worker inside the management cluster is given.
 const NAMESERVER: (&str, &str) = ("/machine/network/nameservers/0", "${COREDNS_IP}");
 
-const IN_VPC: &str = "network.name puts this pool in a VPC; \
-                      set _talosReconcile.config.network.apiserverAddress to the apiserver's address there";
+const IN_VPC: &str = "network.name puts this pool in a VPC, where the agent can neither find the apiserver's address \
+                      nor have Kamaji advertise it; keep the shell Job for such pools";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,9 +68,8 @@ pub async fn pool_file(api: &Api, release: &Release, deployment: &Object) -> Opt
         "_cluster": values["_cluster"],
     });
     let infrastructure = machine["infrastructureRef"]["kind"].as_str().unwrap_or_default();
-    if infrastructure.starts_with("Proxmox") {
-        file["substrate"] = "proxmox".into();
-    }
+    let is_on_proxmox = Substrate::of_infrastructure(infrastructure) == Substrate::Proxmox;
+    file["substrate"] = json!(if is_on_proxmox { "proxmox" } else { "kubevirt" });
     copy_keys(&TENANT_KEYS.always, &group, values, &mut file);
     set_size(api, &group, &mut file).await;
 
@@ -96,7 +96,7 @@ pub async fn pool_file(api: &Api, release: &Release, deployment: &Object) -> Opt
         helm::overlay(&mut file, platforms.clone());
     }
     file["pool"] = pool.into();
-    if !yaml::is_blank(&values["network"]["name"]) && file["network"]["apiserverAddress"].is_null() {
+    if !yaml::is_blank(&values["network"]["name"]) {
         return Some(Err(IN_VPC.to_owned()));
     }
     Some(Ok(file.to_string()))
@@ -156,7 +156,7 @@ fn take_charts_config(template: &Object, file: &mut Value) {
     let spec = template.at(TEMPLATE_SPEC);
     let text = spec["data"].as_str().unwrap_or_default().replace('$', "$$");
     let mut documents = yaml::parse_documents(&text).unwrap_or_default();
-    let nameserver = file["substrate"].is_null().then_some(NAMESERVER);
+    let nameserver = (file["substrate"] == "kubevirt").then_some(NAMESERVER);
     for (pointer, placeholder) in SUPPLIED.into_iter().chain(nameserver) {
         if let Some(value) = documents.first_mut().and_then(|main| main.pointer_mut(pointer)) {
             *value = placeholder.into();
@@ -167,6 +167,8 @@ fn take_charts_config(template: &Object, file: &mut Value) {
         file["_cluster"] = Value::Null;
         file["talos"]["registryMirrors"] = Value::Null;
     }
+    // That config names its own kubelet.
+    file["version"] = Value::Null;
     file["machineConfig"] = yaml::to_documents(&documents).into();
     file["talos"]["version"] = spec["talosVersion"].clone();
 }

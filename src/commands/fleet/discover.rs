@@ -1,7 +1,8 @@
-//! Finds a deployment's pool file: in our chart's `ConfigMap`, else in its Helm release, else nowhere.
+//! Finds a deployment's pool file: in our chart's Secret, else in its Helm release, else nowhere.
 
 use std::collections::{BTreeSet, HashMap};
 
+use futures::future::join_all;
 use kube::ResourceExt;
 use serde_json::json;
 
@@ -14,15 +15,17 @@ use crate::config::pool::{InvalidPool, Overrides, Pool, Source};
 use crate::config::render::{CLUSTER_LABEL, POOL_LABEL};
 use crate::config::scalars;
 use crate::support::failure::{Advice, Failure, Reason};
-use crate::support::kinds;
+use crate::support::kinds::{self, Kind, Target};
 use crate::support::object::{Fields, Object};
 
-/// Release 0.1.0 of the chart set this label too.
-const OUR_CONFIG_MAPS: &str = "app.kubernetes.io/name=talos-reconcile";
+/// Every release of our chart sets this label. Up to 0.2.0 it kept the pool file in a ConfigMap.
+const OUR_OBJECTS: &str = "app.kubernetes.io/name=talos-reconcile";
 const NO_FILE: &str = "no usable pool file was found, so only the address, the CAs and the tokens are compared";
 
 /// A pool file, and what came of loading it.
 struct Found {
+    /// `None` for a file that was made of a Helm release's values.
+    holder: Option<Target>,
     source: Source,
     pool: Result<Pool, InvalidPool>,
 }
@@ -31,35 +34,39 @@ struct Found {
 pub struct PoolFiles {
     namespace: String,
     /// By the name of the deployment.
-    in_config_maps: HashMap<String, Found>,
+    stored: HashMap<String, Found>,
     releases: HashMap<String, Result<Release, Failure>>,
     /// The places that could not be read.
     refusals: Vec<ApiError>,
 }
 
 impl PoolFiles {
-    /// Reads the releases only of those `deployments` that have no `ConfigMap`.
+    /// Reads the releases only of those `deployments` that have no stored file.
     pub async fn read(api: &Api, namespace: &str, deployments: &[Object]) -> Self {
         let mut files = Self {
             namespace: namespace.to_owned(),
-            in_config_maps: HashMap::new(),
+            stored: HashMap::new(),
             releases: HashMap::new(),
             refusals: Vec::new(),
         };
-        let config_maps = kinds::CONFIG_MAP.all_in(namespace);
-        let listed = api.list(&config_maps, OUR_CONFIG_MAPS, |object| Some(object.clone()));
-        match listed.await {
-            Ok(config_maps) => files.add_config_maps(config_maps),
-            Err(error) => files.refusals.push(error),
+        let holders = [&kinds::CONFIG_MAP, &kinds::SECRET].map(|kind| kind.all_in(namespace));
+        let lists = holders
+            .iter()
+            .map(|all| api.list(all, OUR_OBJECTS, |object| Some(object.clone())));
+        for (all, listed) in holders.iter().zip(join_all(lists).await) {
+            match listed {
+                Ok(objects) => files.add_holders(all.kind, objects),
+                Err(error) => files.refusals.push(error),
+            }
         }
 
         let mut release_names = BTreeSet::new();
         for deployment in deployments {
-            let has_config_map = files.in_config_maps.contains_key(&deployment.name_any());
+            let is_stored = files.stored.contains_key(&deployment.name_any());
             // The name goes into a selector, which any other text could break.
             if let Some(name) = helm::release_of(deployment)
                 && scalars::object_name(name).is_ok()
-                && !has_config_map
+                && !is_stored
             {
                 release_names.insert(name);
             }
@@ -71,24 +78,40 @@ impl PoolFiles {
         files
     }
 
-    fn add_config_maps(&mut self, mut config_maps: Vec<Object>) {
+    fn add_holders(&mut self, kind: &'static Kind, mut holders: Vec<Object>) {
         // Of several for one pool, the last wins. Release 0.1.0 set no pool label, and could leave old ones behind.
-        config_maps.sort_by_key(|object| (object.label(POOL_LABEL).is_some(), object.creation_timestamp()));
-        for object in config_maps {
-            let target = kinds::CONFIG_MAP.named(&self.namespace, &object.name_any());
-            let Some(mut source) = Source::from_config_map(&target, &object) else {
+        holders.sort_by_key(|object| (object.label(POOL_LABEL).is_some(), object.creation_timestamp()));
+        for object in holders {
+            let target = kind.named(&self.namespace, &object.name_any());
+            let Some(mut source) = Source::from_object(&target, &object) else {
                 continue;
             };
             // A walk through the fleet follows no changes.
-            source.config_map = None;
+            let holder = source.holder.take();
             let pool = self.load(&source, Overrides::default());
             let deployment = match (&pool, object.label(CLUSTER_LABEL), object.label(POOL_LABEL)) {
                 (Ok(pool), _, _) => pool.names.machine_deployment.name.clone(),
                 (Err(_), Some(cluster), Some(pool)) => format!("{cluster}-{pool}"),
                 (Err(_), _, _) => continue,
             };
-            self.in_config_maps.insert(deployment, Found { source, pool });
+            self.stored.insert(deployment, Found { holder, source, pool });
         }
+    }
+
+    /// The object in which our chart keeps this deployment's pool file. Fails if there is none to be seen.
+    pub fn holder_of(&self, deployment: &str) -> Result<Target, Failure> {
+        // A Secret that could not be listed might supersede a ConfigMap that could.
+        if let Some(refusal) = self.refusals.first() {
+            return Err(refusal.clone().into());
+        }
+        let holder = self.stored.get(deployment).and_then(|found| found.holder.clone());
+        holder.ok_or_else(|| {
+            let problem = format!("our chart has stored no pool file for {}/{deployment}", self.namespace);
+            Reason::BadUsage.because(
+                problem,
+                "pass one with -f, or list the pools: talos-reconcile status -A",
+            )
+        })
     }
 
     fn load(&self, source: &Source, mut flags: Overrides) -> Result<Pool, InvalidPool> {
@@ -98,14 +121,16 @@ impl PoolFiles {
 
     /// The pool of `deployment`, under the template's name in its `configRef`. Fails only if its names are invalid.
     pub async fn subject_of(&mut self, api: &Api, deployment: &Object) -> Result<Subject, Failure> {
-        let mut found = self.find_in_config_map(deployment);
+        let mut found = self.find_stored(deployment);
         if found.is_none() {
             found = self.find_in_release(api, deployment).await;
         }
 
         let mut errors = Vec::new();
         match found {
-            Some(Found { source, pool: Ok(pool) }) => {
+            Some(Found {
+                source, pool: Ok(pool), ..
+            }) => {
                 let mut subject = Subject::given(pool);
                 subject.origin = Some(format!("the pool file is from {}", source.name));
                 return Ok(subject);
@@ -134,9 +159,9 @@ impl PoolFiles {
         })
     }
 
-    fn find_in_config_map(&mut self, deployment: &Object) -> Option<Found> {
+    fn find_stored(&mut self, deployment: &Object) -> Option<Found> {
         let in_use = deployment.talos_template()?;
-        let mut found = self.in_config_maps.remove(&deployment.name_any())?;
+        let mut found = self.stored.remove(&deployment.name_any())?;
         let written = match &found.pool {
             Ok(pool) if pool.names.template.name != in_use => pool.names.template.clone(),
             _ => return Some(found),
@@ -164,7 +189,11 @@ impl PoolFiles {
         let origin = format!("the values of the Helm release {namespace}/{name} (revision {revision})");
         let source = Source::new(&origin, file);
         let pool = self.load(&source, with_template(deployment));
-        Some(Found { source, pool })
+        Some(Found {
+            holder: None,
+            source,
+            pool,
+        })
     }
 
     /// A pool that has the deployment's names, and every other object where Cozystack has it.

@@ -15,6 +15,7 @@ use crate::agent::permissions::POOL_KINDS;
 use crate::client::{Api, ApiError};
 use crate::commands::check::{GRANT_FIX, Subject};
 use crate::support::failure::{Failure, Reason};
+use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
 use crate::support::{kinds, secrets};
 
@@ -135,6 +136,11 @@ pub async fn find(api: &Api, namespace: &str, name: &str) -> Result<Subject, Fai
     }
     let mut files = PoolFiles::read(api, namespace, std::slice::from_ref(&deployment)).await;
     files.subject_of(api, &deployment).await
+}
+
+/// The Secret or ConfigMap in which our chart keeps the pool file of this deployment, which need not exist yet.
+pub async fn find_holder(api: &Api, namespace: &str, deployment: &str) -> Result<Target, Failure> {
+    PoolFiles::read(api, namespace, &[]).await.holder_of(deployment)
 }
 
 /// The entry for what could not be read.

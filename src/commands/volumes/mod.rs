@@ -75,7 +75,7 @@ impl Releaser<'_> {
         objects.extend(cluster::read_with_owner(&api, &names.cluster, &[&names.control_plane]).await);
 
         let target = cluster::target(&names.cluster, &objects);
-        if objects.optional(&target)?.is_some_and(Fields::is_paused) {
+        if cluster::optional(&names.cluster, &objects)?.is_some_and(Fields::is_paused) {
             self.report.is_paused = true;
             let problem = format!("{target} is paused, which is how a move looks");
             return Err(Reason::Paused.because(problem, "resume it, if its data is really to be destroyed"));
@@ -88,10 +88,7 @@ impl Releaser<'_> {
         if self.tenant.is_some() {
             return Ok(self.tenant.clone());
         }
-        if let Some(warning) = cluster::warning(&self.names.cluster, objects) {
-            tracing::warn!("{warning}");
-        }
-        let cluster = cluster::object(&self.names.cluster, objects)?;
+        let cluster = cluster::optional(&self.names.cluster, objects)?;
         self.report.no_tenant = control_plane::why_no_tenant(self.names, cluster, objects);
         if self.report.no_tenant.is_some() {
             return Ok(None);

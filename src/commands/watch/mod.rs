@@ -61,12 +61,11 @@ struct State {
     unreported: Outcome,
 }
 
-/// Why `watch` starts its watches afresh, or stops.
+/// Why `watch` stops serving one version of the pool file.
 enum Ending {
     Edited(Vec<Source>),
     BackTo(Box<Pool>),
-    /// The control plane has got an owner that must be watched too, or has lost it.
-    OtherCluster,
+
     Signalled,
 }
 
@@ -77,8 +76,8 @@ struct LastPass {
     failure: Option<Failure>,
     warnings: Vec<Advice>,
     was_paused: bool,
-    /// The Cluster, if it is not among the objects that the pool names.
-    owner: Option<Target>,
+    /// All that it read.
+    targets: Vec<Target>,
 }
 
 impl State {
@@ -103,7 +102,7 @@ impl Watch<'_> {
         }
         loop {
             let span = logging::pool_span(&pool.names.machine_deployment);
-            match self.follow(&pool, &mut state).instrument(span.clone()).await {
+            match self.serve(&pool, &mut state).instrument(span.clone()).await {
                 Ending::Edited(sources) => {
                     self.sources = sources;
                     if let Some(edited) = self.reload(&pool, &state).instrument(span).await {
@@ -112,27 +111,36 @@ impl Watch<'_> {
                     }
                 }
                 Ending::BackTo(last_good) => pool = *last_good,
-                Ending::OtherCluster => continue,
+
                 Ending::Signalled => return Ok(()),
             }
             // The last good pool stays in force until the present file is edited again.
-            if pool.config_map().is_some() {
+            if pool.holder().is_some() {
                 pool.expected_file = self.sources.first().cloned();
             }
         }
     }
 
-    /// Serves one version of the pool file.
-    async fn follow(&self, pool: &Pool, state: &mut State) -> Ending {
+    /// Serves one version of the pool file. Its first pass tells which objects to watch.
+    async fn serve(&self, pool: &Pool, state: &mut State) -> Ending {
         tracing::info!("watching for {}", pool.names.template);
-        let owner = state.last_pass.owner.clone();
-        let mut targets = pool.targets();
-        targets.extend(&owner);
-        let mut updates = self.api.follow_all(&targets);
+        let mut first_pass = Instant::now();
+        loop {
+            match self.follow(pool, state, first_pass).await {
+                Some(ending) => return ending,
+                None => first_pass = state.pacing.next_unprompted(),
+            }
+        }
+    }
+
+    /// Watches what the last pass read. Gives `None` once a pass has read other objects.
+    async fn follow(&self, pool: &Pool, state: &mut State, first_pass: Instant) -> Option<Ending> {
+        let targets = state.last_pass.targets.clone();
+        let mut updates = self.api.follow_all(&Vec::from_iter(&targets));
         let mut file_checks = interval(FILE_CHECK_INTERVAL);
         file_checks.set_missed_tick_behavior(MissedTickBehavior::Delay);
 
-        let mut next_pass = Instant::now();
+        let mut next_pass = first_pass;
         let mut burst: HashMap<&Target, Fingerprint> = HashMap::new();
         let mut burst_ends = Instant::now();
         let mut watch_errors: HashMap<&Target, ApiError> = HashMap::new();
@@ -141,31 +149,31 @@ impl Watch<'_> {
                 biased;
                 () = self.api.deadline.signalled() => {
                     tracing::info!("stopping");
-                    return Ending::Signalled;
+                    return Some(Ending::Signalled);
                 }
-                _ = file_checks.tick(), if pool.config_map().is_none() => {
+                _ = file_checks.tick(), if pool.holder().is_none() => {
                     if let Some(sources) = self.edited_files().await {
-                        return Ending::Edited(sources);
+                        return Some(Ending::Edited(sources));
                     }
                 }
                 () = sleep_until(next_pass) => {
                     if let Some(newer) = self.pass(pool, state).await {
-                        return Ending::Edited(vec![newer]);
+                        return Some(Ending::Edited(vec![newer]));
                     }
                     if let Some(last_good) = state.take_back_bad_edit() {
-                        return Ending::BackTo(Box::new(last_good));
+                        return Some(Ending::BackTo(Box::new(last_good)));
                     }
-                    if state.last_pass.owner != owner {
-                        return Ending::OtherCluster;
+                    if state.last_pass.targets != targets {
+                        return None;
                     }
                     next_pass = state.pacing.next_unprompted();
                 }
                 Some((target, update)) = updates.next() => match update {
                     Ok(object) => {
-                        if pool.config_map() == Some(target)
+                        if pool.holder() == Some(target)
                             && let Some(newer) = pool.newer_file(object.as_ref())
                         {
-                            return Ending::Edited(vec![newer]);
+                            return Some(Ending::Edited(vec![newer]));
                         }
                         if burst.is_empty() {
                             burst_ends = Instant::now() + DEBOUNCE;
@@ -189,14 +197,14 @@ impl Watch<'_> {
         }
     }
 
-    /// Reconciles once. Returns the newer pool file, if the pass found one in the `ConfigMap` before its watch did.
+    /// Reconciles once. Returns the newer pool file, if the pass found one in the cluster before its watch did.
     async fn pass(&self, pool: &Pool, state: &mut State) -> Option<Source> {
         let started = Instant::now();
         let api = self.api.with_timeout(self.timeout);
         let mut run = reconcile(&api, pool, IfMissing::Fail).await;
         run.report.continue_from(std::mem::take(&mut state.unreported));
-        if let Some(config_map) = pool.config_map()
-            && let Some(newer) = pool.newer_file(run.objects.present(config_map))
+        if let Some(holder) = pool.holder()
+            && let Some(newer) = pool.newer_file(run.objects.present(holder))
         {
             state.unreported = run.report.outcome;
             return Some(newer);
@@ -217,7 +225,7 @@ impl Watch<'_> {
         state.last_pass = LastPass {
             seen: Seen::of(&run.objects),
             was_paused: gather::is_paused(pool, &run.objects),
-            owner: gather::cluster::reachable_owner(&pool.names.cluster, &run.objects),
+            targets: gather::targets(pool, &run.objects),
             failure: run.report.failure,
             warnings: run.report.outcome.warnings,
         };

@@ -52,7 +52,7 @@ impl<'a> NodeConfig<'a> {
     }
 
     /// `None` for an image whose tag is no version.
-    pub(super) fn kubelet_minor(&self) -> Option<u32> {
+    pub fn kubelet_minor(&self) -> Option<u32> {
         let image = text(self.at(&["machine", "kubelet", "image"]));
         Version::of_image(image).map(|version| version.minor)
     }

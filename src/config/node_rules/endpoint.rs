@@ -1,4 +1,4 @@
-//! The apiserver must answer at the config's endpoint: on its port, under its name, and with no proxy in between.
+//! The apiserver must answer at the config's endpoint: under its name, and with no proxy in between.
 
 use std::net::IpAddr;
 
@@ -7,7 +7,7 @@ use url::{Host, Url};
 
 use super::NodeConfig;
 use super::config::text;
-use super::join::ENDPOINT;
+
 use crate::config::inputs::Known;
 use crate::config::problems::Problems;
 use crate::support::object::{Fields, Object};
@@ -20,30 +20,17 @@ pub const CONTROL_PLANE_ADDRESSES: [&str; 3] = [
     "/spec/network/advertiseAddress",
 ];
 
-/// Whether the cluster is known to have the endpoint's host and port. Warns if it is known to lack one.
-pub fn is_served(config: &NodeConfig<'_>, endpoint: &Url, known: &Known<'_>, problems: &mut Problems) -> bool {
-    let (Some(control_plane), Some(port), Some(host)) = (known.control_plane, known.port, endpoint.host()) else {
-        return false;
+/// The endpoint's host as a certSAN, if the apiserver's certificate is known not to cover it.
+pub fn uncovered_host(endpoint: &Url, known: &Known<'_>) -> Option<String> {
+    let entries = cert_sans_of(known.control_plane?);
+    let address = match endpoint.host()? {
+        Host::Domain(name) => return (!certificate::covers(&entries, name)).then(|| name.to_owned()),
+        Host::Ipv4(address) => IpAddr::from(address),
+        Host::Ipv6(address) => IpAddr::from(address),
     };
-    let key = config.nearest_key(&ENDPOINT);
-    let entries = [&cert_sans_of(control_plane), known.added_cert_sans].concat();
-    let has_address = |address: IpAddr| entries.iter().any(|entry| entry.parse() == Ok(address));
-    let is_covered = match host {
-        Host::Domain(name) => certificate::covers(&entries, name),
-        Host::Ipv4(address) => has_address(address.into()),
-        Host::Ipv6(address) => has_address(address.into()),
-    };
-    if !is_covered {
-        let problem = format!("has the host {host}, which the apiserver's certificate is not known to cover");
-        problems.warn(&key, &problem, "correct it, or add it to the control plane's certSANs");
-        return false;
-    }
-    let own_port = endpoint.port_or_known_default().unwrap_or_default();
-    if own_port != port {
-        let problem = format!("has the port {own_port}, and the cluster {port}");
-        problems.warn(&key, &problem, "correct it, or set network.apiserverPort");
-    }
-    own_port == port
+    let is_kamajis = known.are_addresses_kamajis && known.addresses.contains(&address);
+    let is_listed = entries.iter().any(|entry| entry.parse() == Ok(address));
+    (!is_kamajis && !is_listed).then(|| address.to_string())
 }
 
 /// Those that it lists, and those that Kamaji adds by itself.

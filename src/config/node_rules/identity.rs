@@ -4,14 +4,23 @@ use std::fmt::Display;
 
 use ipnet::IpNet;
 use secrecy::ExposeSecret;
+use url::Url;
 
 use super::config::{items, text};
 use super::join::{ENDPOINT, HOST_ENTRIES, Join};
-use super::{NodeConfig, endpoint};
+use super::{NodeConfig, endpoint, well_formed};
 use crate::config::inputs::{Authority, Known};
 use crate::config::problems::Problems;
+use crate::config::scalars;
 use crate::support::certificate::Certificate;
 use crate::support::words::list;
+
+const ADDRESS_FIX: &str = "leave it to the agent, which in machineConfig is ${SVC_IP}";
+const PORT_FIX: &str = "correct it, or set network.apiserverPort";
+const KUBERNETES_CA_FIX: &str = "leave it to the agent, which in machineConfig is ${K8S_CA_B64}";
+const BOOTSTRAP_TOKEN_FIX: &str = "leave it to the agent, which in machineConfig is ${BOOTSTRAP_TOKEN}";
+const TALOS_CA_FIX: &str = "leave it to the agent, which in machineConfig is ${TALOS_CA_B64}";
+const TALOS_TOKEN_FIX: &str = "leave it to the agent, which in machineConfig is ${TALOS_TOKEN}";
 
 /// A part of the config, on which a join depends, that is not the cluster's.
 pub struct Difference {
@@ -21,8 +30,8 @@ pub struct Difference {
     pub values: Option<String>,
     /// Its key in the pool file.
     pub key: String,
-    /// What stands for the right value in a pool's own config.
-    pub placeholder: &'static str,
+    /// How a pool file gets the right value.
+    pub fix: &'static str,
     /// No Node can come. Otherwise the cluster may have a second token or address, of which nothing is known here.
     pub is_fatal: bool,
 }
@@ -34,18 +43,21 @@ pub struct Comparison {
     pub differences: Vec<Difference>,
     /// The cluster is known to serve the config's endpoint.
     pub is_endpoint_known: bool,
+    /// The endpoint's host, if it leads to the cluster and the apiserver's certificate does not cover it.
+    pub missing_cert_san: Option<String>,
 }
 
-/// Compares the address, the CAs and the tokens. What is only doubtful goes to `problems`.
+/// Compares the endpoint, the CAs and the tokens. What is malformed or only doubtful goes to `problems`.
 pub fn compare(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Problems) -> Comparison {
     let join = Join::of(config);
+    well_formed::check(config, &join, problems);
     let mut differences = Vec::new();
-    let mut differs = |part, values, path: &[&str], placeholder, is_fatal| {
+    let mut differs = |part, values, path: &[&str], fix, is_fatal| {
         differences.push(Difference {
             part,
             values,
             key: config.nearest_key(path),
-            placeholder,
+            fix,
             is_fatal,
         });
     };
@@ -54,45 +66,67 @@ pub fn compare(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Proble
     if join.address.is_some() && !dials_cluster && !known.addresses.is_empty() {
         let path = if join.name().is_some() { HOST_ENTRIES } else { ENDPOINT };
         let values = both(join.address.as_slice(), known.addresses);
-        differs("apiserver address", Some(values), &path, "${SVC_IP}", false);
+        differs("apiserver address", Some(values), &path, ADDRESS_FIX, false);
+    }
+    let port = join.endpoint.as_ref().and_then(Url::port_or_known_default);
+    if dials_cluster && known.port.is_some() && port != known.port {
+        let values = both(port.as_slice(), known.port.as_slice());
+        // Before any other address than Kamaji's, a load balancer may map the ports.
+        differs(
+            "apiserver port",
+            Some(values),
+            &ENDPOINT,
+            PORT_FIX,
+            known.are_addresses_kamajis,
+        );
     }
     if let Some(values) = distrust(&join.kubernetes_cas, known.kubernetes_ca) {
-        let path = ["cluster", "ca", "crt"];
-        // At another address, a proxy may show a certificate of its own.
-        let is_fatal = dials_cluster || config.at(&path).is_null();
-        differs("Kubernetes CA", Some(values), &path, "${K8S_CA_B64}", is_fatal);
+        differs(
+            "Kubernetes CA",
+            Some(values),
+            &["cluster", "ca", "crt"],
+            KUBERNETES_CA_FIX,
+            true,
+        );
     }
     let token = join.bootstrap_token.expose_secret();
-    if known.tokens.is_some_and(|own| token != own.bootstrap.expose_secret()) {
-        let path = ["cluster", "token"];
-        // Talos passes on no token at all unless it has two parts.
-        let is_fatal = token.split('.').count() != 2;
-        differs("bootstrap token", None, &path, "${BOOTSTRAP_TOKEN}", is_fatal);
+    if scalars::is_token(token) && known.tokens.is_some_and(|own| token != own.bootstrap.expose_secret()) {
+        differs(
+            "bootstrap token",
+            None,
+            &["cluster", "token"],
+            BOOTSTRAP_TOKEN_FIX,
+            false,
+        );
     }
     if let Some(values) = distrust(&join.talos_cas, known.talos_ca) {
-        let path = ["machine", "ca", "crt"];
-        differs("Talos CA", Some(values), &path, "${TALOS_CA_B64}", false);
+        differs("Talos CA", Some(values), &["machine", "ca", "crt"], TALOS_CA_FIX, true);
     }
     let token = text(config.at(&["machine", "token"]));
     if known.tokens.is_some_and(|own| token != own.machine.expose_secret()) {
-        differs("Talos token", None, &["machine", "token"], "${TALOS_TOKEN}", false);
+        differs("Talos token", None, &["machine", "token"], TALOS_TOKEN_FIX, true);
     }
 
-    let mut is_endpoint_known = false;
+    let mut uncovered_host = None;
     if let Some(url) = &join.endpoint {
-        // What DNS says to a worker cannot be told from here.
-        let may_lead_to_cluster = dials_cluster || join.address.is_none();
-        is_endpoint_known = may_lead_to_cluster && endpoint::is_served(config, url, known, problems);
+        uncovered_host = endpoint::uncovered_host(url, known);
         endpoint::warn_of_proxy(config, url, problems);
-    } else if known.port.is_some() {
-        let fix = "correct it, with an IPv6 address in brackets";
-        problems.warn(&config.nearest_key(&ENDPOINT), "is not a URL", fix);
+    }
+    if let Some(host) = uncovered_host.as_ref().filter(|_| join.address.is_none()) {
+        // A proxy with a certificate of its own may answer there.
+        let problem = format!("has the host {host}, which the apiserver's certificate is not known to cover");
+        let fix = "correct it, or add it to the control plane's certSANs";
+        problems.warn(&config.nearest_key(&ENDPOINT), &problem, fix);
     }
     warn_of_subnets(config, known, problems);
+
+    // What DNS says to a worker cannot be told from here, so only an address in the config counts.
+    let is_covered = known.control_plane.is_some() && uncovered_host.is_none();
     Comparison {
+        is_endpoint_known: dials_cluster && port == known.port && is_covered,
+        missing_cert_san: uncovered_host.filter(|_| dials_cluster),
         join,
         differences,
-        is_endpoint_known,
     }
 }
 

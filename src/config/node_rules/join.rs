@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::SecretString;
+use serde_json::Value;
 use url::{Host, Url};
 
 use super::NodeConfig;
@@ -80,14 +81,15 @@ fn dialled_address(config: &NodeConfig<'_>, endpoint: &Url) -> Option<IpAddr> {
     let name = match endpoint.host()? {
         Host::Ipv4(address) => return Some(address.into()),
         Host::Ipv6(address) => return Some(address.into()),
-        Host::Domain(name) => name.into(),
+        Host::Domain(name) => name,
     };
+    let has_name = |names: &Value| items(names).iter().any(|own| text(own).eq_ignore_ascii_case(name));
     for entry in items(config.at(&HOST_ENTRIES)) {
-        if items(&entry["aliases"]).contains(&name) {
+        if has_name(&entry["aliases"]) {
             return text(&entry["ip"]).parse().ok();
         }
     }
     let mut documents = config.documents_of_kind("StaticHostConfig").into_iter();
-    let document = documents.find(|document| items(&document["hostnames"]).contains(&name))?;
+    let document = documents.find(|document| has_name(&document["hostnames"]))?;
     text(&document["name"]).parse().ok()
 }

@@ -25,17 +25,18 @@ mod taints;
 mod tests;
 mod value_types;
 mod version;
+mod well_formed;
 
 pub use config::NodeConfig;
 pub use endpoint::CONTROL_PLANE_ADDRESSES;
-pub use identity::{Comparison, Difference};
+pub use identity::{Comparison, Difference, compare};
 pub use join::{Join, TrustdBy};
 
 use crate::config::inputs::Known;
 use crate::config::problems::Problems;
 
-/// Adds to `problems` every rule that the merged config breaks, and compares it with what is known of its cluster.
-pub fn check(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Problems) -> Comparison {
+/// Adds to `problems` every rule that the merged config breaks.
+pub fn check(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Problems) {
     version::check(config, problems);
     flags::check(config, problems);
     fields::check(config, problems);
@@ -53,5 +54,4 @@ pub fn check(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Problems
     if let Some(network) = known.network {
         nameservers::check(config, network, problems);
     }
-    identity::compare(config, known, problems)
 }

@@ -12,8 +12,11 @@ pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
         return;
     }
     let talos = config.file.talos_version();
-    let of_image = Version::of_image(text(config.at(&IMAGE)));
-    let kubelet = of_image.as_ref().unwrap_or(config.file.kubelet_version());
+    let stated = config.file.version.as_ref().map(|version| version.as_ref().clone());
+    // Talos runs its own default, whatever that is.
+    let Some(kubelet) = Version::of_image(text(config.at(&IMAGE))).or(stated) else {
+        return;
+    };
     let Some(&(oldest, newest)) = TABLES.kubernetes_window.get(&talos.minor) else {
         let problem = format!("the Kubernetes versions that Talos {talos} runs are unknown");
         let fix = format!("check its support matrix for {kubelet}");

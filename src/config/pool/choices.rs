@@ -4,15 +4,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// What the workers run on.
-// Without `PartialEq`, so that what depends on it goes into the one match in `substrate.rs`.
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Substrate {
     /// Virtual machines inside the management cluster.
-    #[default]
     Kubevirt,
     /// Virtual machines on Proxmox VE, outside the management cluster's network.
     Proxmox,
+    /// Any other machines outside the management cluster's network.
+    Other,
 }
 
 /// Whether a change of config rolls the pool's Machines.
@@ -20,8 +20,10 @@ pub enum Substrate {
 #[serde(rename_all = "camelCase")]
 pub enum Rollout {
     /// Only new Machines get a changed config.
-    #[default]
     Never,
+    /// As never, except to finish a Kubernetes upgrade that the deployment began on the old template.
+    #[default]
+    OnUpgrade,
     /// A changed config replaces the pool's Machines.
     OnChange,
 }
@@ -30,12 +32,12 @@ pub enum Rollout {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum CertSans {
-    /// Unless another manager holds the list by server-side apply, or keeps resetting it.
+    /// Only a name that workers dial and that Kamaji does not cover.
     #[default]
     Auto,
-    /// Whoever else writes the list.
+    /// Also the apiserver's two names and its address, whoever else writes the list.
     Always,
-    /// The control plane is never written.
+    /// The list is never written.
     Never,
 }
 

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
+
 use super::file::{ImageSource, Mirror, PoolFile, Tls};
 use super::reservations::NodeSize;
-use crate::config::scalars::{Address, Device, Domain, Repository, Schematic};
+use crate::config::scalars::{Device, Domain};
 use crate::config::version::{TABLES, Version};
 
 const DEFAULT_INSTALL_DISK: &str = "/dev/vda";
@@ -16,36 +18,15 @@ impl PoolFile {
         self.os_image.builtin.as_ref().or(self.os_image.factory.as_ref())
     }
 
-    /// The kubelet's full version: `version`, else the default.
-    pub fn kubelet_version(&self) -> &Version {
-        match &self.version {
-            Some(version) => version.as_ref(),
-            None => &TABLES.defaults.kubernetes,
-        }
-    }
-
-    /// The kubelet's image, with the version of the image that is `present` in a config, else the pool's.
-    pub fn kubelet_image(&self, present: Option<&str>) -> String {
-        let repository: &str = match &self.kubelet.image_repository {
-            Some(own) => own.as_ref(),
-            None => &TABLES.defaults.kubelet_repository,
-        };
-        let version = present.and_then(Version::of_image);
-        let version = version.as_ref().unwrap_or(self.kubelet_version());
-        format!("{repository}:{version}")
-    }
-
     /// The Talos release: that of `osImage`, else `talos.version`, else the default.
     pub fn talos_version(&self) -> &Version {
-        if let Some(image) = self.image_source()
-            && let Some(version) = &image.version
-        {
-            return version.as_ref();
-        }
-        match &self.talos.version {
-            Some(version) => version.as_ref(),
-            None => &TABLES.defaults.talos,
-        }
+        self.own_talos_version().unwrap_or(&TABLES.defaults.talos)
+    }
+
+    /// The Talos release, if a key gives it.
+    pub(super) fn own_talos_version(&self) -> Option<&Version> {
+        let of_os_image = self.image_source().and_then(|image| image.version.as_ref());
+        of_os_image.or(self.talos.version.as_ref()).map(AsRef::as_ref)
     }
 
     /// The Talos minor that CABPT embeds: that of `talos.cabptVersion`, else the default.
@@ -67,55 +48,26 @@ impl PoolFile {
         !has_own_list && self.gpus.iter().any(|gpu| gpu.name.starts_with("nvidia.com/"))
     }
 
-    /// Whether any key gives a part of the installer's image. `talos.version` alone only says who judges a config.
-    pub fn chooses_installer(&self) -> bool {
-        let image = self.image_source();
-        let has_os_image = image.is_some_and(|image| image.version.is_some() || image.schematic_id.is_some());
-        has_os_image || self.talos.schematic_id.is_some() || self.talos.installer_repository.is_some()
-    }
-
-    /// The Talos installer's image. Each part is the pool's, else that of the image `present` in a config, else ours.
-    pub fn installer_image(&self, present: Option<&str>) -> String {
-        let defaults = &TABLES.defaults;
-        let present = present.and_then(repository_and_schematic);
-        let (repository, schematic) = present.unwrap_or((&defaults.installer_repository, &defaults.schematic));
-
-        let own_repository = self.talos.installer_repository.as_ref();
-        let of_os_image = self.image_source().and_then(|image| image.schematic_id.as_ref());
-        let own_schematic = of_os_image.or(self.talos.schematic_id.as_ref());
-        let repository = own_repository.map_or(repository, Repository::as_ref);
-        let schematic = own_schematic.map_or(schematic, Schematic::as_ref);
-        let version = self.talos_version();
-        format!("{repository}/{schematic}:{version}")
-    }
-
     /// The disk that Talos installs to.
     pub fn install_disk(&self) -> &str {
         let own = self.install_disk.as_ref();
         own.map_or(DEFAULT_INSTALL_DISK, Device::as_ref)
     }
 
-    /// The management cluster's DNS domain.
-    pub fn management_domain(&self) -> &str {
+    /// The management cluster's DNS domain and cluster.local, with and without `svc.`.
+    pub fn default_search_domains(&self) -> IndexSet<String> {
         let own = self.platform.cluster_domain.as_ref();
-        own.map_or(DEFAULT_MANAGEMENT_DOMAIN, Domain::as_ref)
+        let mut domains = IndexSet::new();
+        for domain in [own.map_or(DEFAULT_MANAGEMENT_DOMAIN, Domain::as_ref), "cluster.local"] {
+            domains.insert(format!("svc.{domain}"));
+            domains.insert(domain.to_owned());
+        }
+        domains
     }
 
-    /// `network.nameservers`, else those under the substrate's own key. Empty if neither lists any.
-    pub fn listed_nameservers(&self) -> &[Address] {
-        if !self.network.nameservers.is_empty() {
-            return &self.network.nameservers;
-        }
-        match self.substrate_facts().nameservers {
-            Some(list) => list.addresses,
-            None => &[],
-        }
-    }
-
-    /// Whether the config has any use for a nameserver that the agent supplies.
-    pub(super) fn needs_nameserver(&self) -> bool {
-        let own = self.machine_config.as_ref();
-        own.is_none_or(|text| text.contains("${COREDNS_IP}"))
+    /// Whether the config has any use for what this placeholder stands for. The built-in one uses all.
+    pub fn needs(&self, placeholder: &str) -> bool {
+        self.machine_config.is_none() || self.placeholders.contains(&placeholder)
     }
 
     /// The key that gives the mirrors in force, and those mirrors by registry host.
@@ -168,12 +120,4 @@ impl PoolFile {
     pub fn has_proxy(&self) -> bool {
         self.proxy.http.is_some() || self.proxy.https.is_some()
     }
-}
-
-/// The first two parts of `<repository>/<schematic>:<version>`, if `image` is an Image Factory's.
-fn repository_and_schematic(image: &str) -> Option<(&str, &str)> {
-    let (repository, last_step) = image.rsplit_once('/')?;
-    let (schematic, _version) = last_step.split_once(':')?;
-    let is_schematic = schematic.chars().all(|letter| letter.is_ascii_hexdigit());
-    is_schematic.then_some((repository, schematic))
 }

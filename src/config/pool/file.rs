@@ -34,7 +34,7 @@ pub struct PoolFile {
     pub pool: Option<Label>,
     /// The pool's namespace. Default: kubectl's.
     pub namespace: Option<Label>,
-    /// The kubelet's version. A minor stands for one fixed patch release. Default: v1.35.
+    /// The kubelet's version. A minor stands for one patch release. Default: the deployment's, else the control plane's.
     pub version: Option<KubeletVersion>,
     /// A machineconfig of your own, as text with placeholders, in place of the built-in one.
     pub machine_config: Option<String>,
@@ -46,7 +46,7 @@ pub struct PoolFile {
     pub platform: Platform,
     /// The node's size. Wins over `instanceType`.
     pub resources: Resources,
-    /// Sizes the node unless `resources` does, or "" for none. Default: u1.medium, or none with `machineConfig`.
+    /// Sizes the node unless `resources` does, or "" for none. Default: u1.medium on KubeVirt, unless `machineConfig`.
     #[schemars(extend("x-keep-empty" = true))]
     pub instance_type: Option<String>,
     pub kubelet: Kubelet,
@@ -54,17 +54,18 @@ pub struct PoolFile {
     pub gpus: Vec<Gpu>,
     /// Modules to load, in order. An empty list turns the NVIDIA default off.
     pub kernel_modules: Option<Vec<KernelModule>>,
-    /// Default: kubevirt.
-    pub substrate: Substrate,
+    /// What the workers run on. Default: told from the deployment's infrastructure kind.
+    #[schemars(with = "Substrate")]
+    pub substrate: Option<Substrate>,
     pub proxmox: Proxmox,
     pub template: Template,
-    /// Default: never.
+    /// Default: onUpgrade.
     pub rollout: Rollout,
     /// Hold a rollout until the apiserver and trustd answer as a new worker needs. Default: false.
     pub probe: bool,
     /// End the deployment's wait after creating its missing template. Default: true.
     pub wake_deployment: Option<bool>,
-    /// When the agent adds the apiserver's names and address to the control plane's list. Default: auto.
+    /// What the agent adds to the control plane's list. It removes nothing. Default: auto.
     #[serde(rename = "certSANs")]
     pub cert_sans: CertSans,
     /// Replaces what would be gathered or derived.
@@ -83,6 +84,9 @@ pub struct PoolFile {
     /// Other names for the objects that the agent reads.
     pub sources: Sources,
     pub bootstrap: Bootstrap,
+    /// No key: the placeholders that `machineConfig` uses, outside its comments.
+    #[serde(skip)]
+    pub placeholders: Vec<&'static str>,
     /// No key: the GPUs are those of a group in the parent chart's values.
     #[serde(skip)]
     pub has_gpus_of_node_group: bool,
@@ -269,11 +273,11 @@ pub struct Network {
     pub service_subnets: Vec<Subnet>,
     /// Default: the Cluster's, else cluster.local.
     pub dns_domain: Option<Domain>,
-    /// Default: the DNS Service's address, or `proxmox.dnsServers`.
+    /// Default: the DNS Service's address on KubeVirt, `proxmox.dnsServers` on Proxmox, and elsewhere none.
     pub nameservers: Vec<Address>,
-    /// An empty list means none. Default: the management domain and cluster.local, with and without `svc.`.
+    /// Default on KubeVirt and Proxmox: the management domain and cluster.local, with and without `svc.`.
     pub search_domains: Option<Vec<Domain>>,
-    /// Where workers reach the apiserver. Default: its Service's cluster IP, or on Proxmox its load balancer's.
+    /// Where workers reach the apiserver. Default: its Service's cluster IP on KubeVirt, else its load balancer's.
     pub apiserver_address: Option<Address>,
     /// Set it where a load balancer maps the port. Default: the Cluster's, else 6443.
     #[schemars(range(min = 1))]

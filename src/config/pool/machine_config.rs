@@ -149,6 +149,15 @@ fn refuse_repeats(config: &MachineConfig, documents: &[Value], problems: &mut Pr
 }
 
 impl MachineConfig {
+    /// The names of the placeholders in its documents. One in a comment is not among them.
+    pub fn placeholders(&self) -> Vec<&'static str> {
+        let documents: Value = self.documents.iter().map(Node::to_json).collect();
+        let text = documents.to_string();
+        let mut names = STAND_INS.map(|(name, _)| name).to_vec();
+        names.retain(|name| text.contains(&format!("-{name}{}", self.fence)));
+        names
+    }
+
     /// Puts `values` into the parsed documents. An unknown name, and what CABPT could not decode, go to `problems`.
     pub fn fill(&self, values: Values<'_>, file: &PoolFile, problems: &mut Problems) -> Filled {
         let cabpt = Decoder::of_cabpt(file.cabpt_talos_minor(), file.talos_version());

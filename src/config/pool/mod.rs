@@ -3,6 +3,7 @@
 mod choices;
 mod effective;
 pub mod file;
+mod images;
 pub mod machine_config;
 mod names;
 pub mod patches;
@@ -16,16 +17,18 @@ mod substrate;
 mod tests;
 mod values;
 
-use file::PoolFile;
+use file::{PoolFile, Substrate};
+pub use images::Kubelet;
 use machine_config::MachineConfig;
 pub use names::{AdminKubeconfig, ClusterLookup, ClusterNames, Names, Overrides};
 pub use secret_keys::SecretKey;
 pub use source::Source;
+pub use substrate::SubstrateDefaults;
 pub use values::HELM_RELEASE_PREFIX;
 
 use crate::config::problems::{Places, Problems};
 use crate::config::talos::Patch;
-use crate::config::version::Version;
+
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::kinds::Target;
 use crate::support::object::Object;
@@ -43,7 +46,7 @@ pub struct Pool {
     /// What is allowed, but probably not meant.
     pub warnings: Vec<Advice>,
     places: Places,
-    /// What its `ConfigMap` must still hold for anything to be written. `None` for a pool from files.
+    /// What its Secret or ConfigMap must still hold for anything to be written. `None` for a pool from files.
     pub expected_file: Option<Source>,
 }
 
@@ -103,9 +106,12 @@ pub fn read(
 
     let mut file: PoolFile = schema::read(&values.entries, schema::generated(), &mut problems);
     file.has_gpus_of_node_group = values.has_gpus_of_node_group;
+    let machine_config = machine_config::read(&file, "machineConfig", &mut problems);
+    if let Some(own) = &machine_config {
+        file.placeholders = own.placeholders();
+    }
     let names = Names::resolve(&file, &values, &flags, default_namespace, &mut problems);
     rules::check(&file, &mut problems);
-    let machine_config = machine_config::read(&file, "machineConfig", &mut problems);
     let patches = patches::read(&file, "talos.patches", &mut problems);
     if let Some(own) = &machine_config {
         rules::check_own_versions(&file, own, &mut problems);
@@ -116,7 +122,7 @@ pub fn read(
         patches,
         problems,
         names,
-        expected_file: sources.iter().find(|source| source.config_map.is_some()).cloned(),
+        expected_file: sources.iter().find(|source| source.holder.is_some()).cloned(),
     })
 }
 
@@ -167,38 +173,37 @@ impl Pool {
         Problems::at(self.places.clone())
     }
 
-    /// The version of the kubelet that workers run, and the setting that gives it.
-    pub fn kubelet(&self) -> (Version, &'static str) {
-        let mut documents = self.patches.iter().flat_map(Patch::documents).rev();
-        let patched_image = documents.find_map(|document| document["machine"]["kubelet"]["image"].as_str());
-        if let Some(version) = patched_image.and_then(Version::of_image) {
-            return (version, "the kubelet's image in talos.patches");
+    /// Fails if the file lacks what workers need on a `substrate` that it does not name itself.
+    pub fn check_substrate(&self, substrate: Substrate) -> Result<(), Failure> {
+        let mut problems = self.new_problems();
+        rules::check_substrate(&self.file, substrate, &mut problems);
+        if problems.errors.is_empty() {
+            return Ok(());
         }
-        let own_image = self
-            .machine_config
-            .as_ref()
-            .and_then(|own| own.kubelet_image.as_deref());
-        if let Some(version) = own_image.and_then(Version::of_image) {
-            return (version, "the kubelet's image in machineConfig");
-        }
-        (self.file.kubelet_version().clone(), "`version`")
+        Err(InvalidPool::from(problems).failure())
     }
 
-    /// Everything that a reconcile reads by name, each once.
+    /// Everything that a reconcile may read by name, each once.
     pub fn targets(&self) -> Vec<&Target> {
-        let mut targets = self.names.targets(&self.file);
-        targets.extend(self.config_map());
+        // KubeVirt's workers need the most.
+        self.targets_on(Some(self.file.substrate.unwrap_or(Substrate::Kubevirt)))
+    }
+
+    /// What a reconcile reads by name for workers on this substrate, or while that is not known.
+    pub fn targets_on(&self, substrate: Option<Substrate>) -> Vec<&Target> {
+        let mut targets = self.names.targets(&self.file, substrate);
+        targets.extend(self.holder());
         targets
     }
 
-    /// The `ConfigMap` that holds its file, if it came from one.
-    pub fn config_map(&self) -> Option<&Target> {
-        self.expected_file.as_ref()?.config_map.as_ref()
+    /// The Secret or ConfigMap that holds its file, if it came from one.
+    pub fn holder(&self) -> Option<&Target> {
+        self.expected_file.as_ref()?.holder.as_ref()
     }
 
-    /// The file in this state of the pool's `ConfigMap`, if that file supersedes the pool's own.
-    pub fn newer_file(&self, config_map: Option<&Object>) -> Option<Source> {
-        let file = Source::from_config_map(self.config_map()?, config_map?)?;
+    /// The file in this state of the pool's [`Pool::holder`], if that file supersedes the pool's own.
+    pub fn newer_file(&self, holder: Option<&Object>) -> Option<Source> {
+        let file = Source::from_object(self.holder()?, holder?)?;
         (self.expected_file.as_ref() != Some(&file)).then_some(file)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 
-use super::file::{PoolFile, Rollout};
+use super::file::{PoolFile, Substrate};
 use super::values::Values;
 use crate::config::problems::Problems;
 use crate::config::scalars::{self, Label};
@@ -106,9 +106,10 @@ pub struct Names {
     pub service: Target,
     /// That Service, if it gives the address.
     pub apiserver: Option<Target>,
-    /// The management cluster's DNS Service.
-    pub dns: Option<Target>,
-    pub instance_type: Option<Target>,
+    /// The management cluster's DNS Service, which only some pools read.
+    pub dns: Target,
+    /// Read only where it gives the node's size.
+    pub instance_type: Target,
     pub talos_ca: Target,
     pub kubernetes_ca: Target,
     /// The Secret that holds the tokens.
@@ -167,7 +168,7 @@ impl Names {
             apiserver: file.network.apiserver_address.is_none().then(|| service.clone()),
             service,
             dns: dns_service(file),
-            instance_type: instance_type(file),
+            instance_type: kinds::INSTANCE_TYPE.named("", &name_or(file.instance_type.as_ref(), DEFAULT_INSTANCE_TYPE)),
             talos_ca: parent.secret(sources.talos_ca_secret.as_ref(), "-talos-ca"),
             kubernetes_ca: parent.secret(sources.kubernetes_ca_secret.as_ref(), "-ca"),
             talos_secrets,
@@ -181,8 +182,13 @@ impl Names {
             namespace,
         };
 
-        if let Some(instance_type) = &names.instance_type {
-            check_name("instanceType", &instance_type.name, scalars::object_name, problems)?;
+        if file.reads_instance_type(file.substrate.unwrap_or(Substrate::Kubevirt)) {
+            check_name(
+                "instanceType",
+                &names.instance_type.name,
+                scalars::object_name,
+                problems,
+            )?;
         }
         check_name("template.name", &names.template.name, scalars::object_name, problems)?;
         check_name("template.name", &names.preflight().name, scalars::object_name, problems)?;
@@ -193,6 +199,11 @@ impl Names {
     pub fn preflight(&self) -> Target {
         let name = format!("{}{PREFLIGHT_SUFFIX}", self.template.name);
         kinds::TEMPLATE.named(&self.namespace, &name)
+    }
+
+    /// Whether the apiserver's Service is the one that Kamaji makes.
+    pub fn is_service_kamajis(&self) -> bool {
+        self.service.name == self.control_plane.name
     }
 
     /// The name by which workers dial the apiserver and trustd.
@@ -208,21 +219,23 @@ impl Names {
     }
 
     /// Everything that a reconcile reads by name, each once.
-    pub(super) fn targets(&self, file: &PoolFile) -> Vec<&Target> {
+    pub(super) fn targets(&self, file: &PoolFile, substrate: Option<Substrate>) -> Vec<&Target> {
         let mut targets = IndexSet::from([
             &self.template,
             &self.control_plane,
             &self.cluster.by_name,
+            &self.machine_deployment,
             &self.talos_ca,
             &self.kubernetes_ca,
             &self.talos_secrets,
             &self.talos_token,
         ]);
         targets.extend(&self.apiserver);
-        targets.extend(&self.dns);
-        targets.extend(&self.instance_type);
-        if file.rollout == Rollout::OnChange || file.template.prune {
-            targets.insert(&self.machine_deployment);
+        if substrate.is_some_and(|substrate| file.reads_dns_service(substrate)) {
+            targets.insert(&self.dns);
+        }
+        if substrate.is_some_and(|substrate| file.reads_instance_type(substrate)) {
+            targets.insert(&self.instance_type);
         }
         if file.bootstrap.pki {
             targets.insert(&self.trustd);
@@ -311,23 +324,10 @@ fn given_namespace(file: &PoolFile, values: &Values, flags: &Overrides) -> Optio
     values.wrapper_namespace.clone()
 }
 
-fn dns_service(file: &PoolFile) -> Option<Target> {
-    let is_listed = file.substrate_facts().nameservers.is_some() || !file.network.nameservers.is_empty();
-    if is_listed || !file.needs_nameserver() {
-        return None;
-    }
+fn dns_service(file: &PoolFile) -> Target {
     let namespace = name_or(file.sources.dns_namespace.as_ref(), DEFAULT_DNS_NAMESPACE);
     let name = name_or(file.sources.dns_service.as_ref(), DEFAULT_DNS_SERVICE);
-    Some(kinds::SERVICE.named(&namespace, &name))
-}
-
-fn instance_type(file: &PoolFile) -> Option<Target> {
-    let default = file.machine_config.is_none().then_some(DEFAULT_INSTANCE_TYPE);
-    let name = file.instance_type.as_deref().or(default)?;
-    if !file.substrate_facts().has_instance_types || file.has_resources() || name.is_empty() {
-        return None;
-    }
-    Some(kinds::INSTANCE_TYPE.named("", name))
+    kinds::SERVICE.named(&namespace, &name)
 }
 
 fn registry_secrets(file: &PoolFile, namespace: &str) -> BTreeMap<String, Target> {

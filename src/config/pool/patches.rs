@@ -80,8 +80,14 @@ fn text_to_store(entry: &Value) -> Result<Option<String>, String> {
     }
 
     // A string stays as it was written, unless a document has to be left out of it.
-    if as_written.is_some() && !had_empty_document {
-        return Ok(as_written);
+    if let Some(text) = as_written {
+        if !had_empty_document {
+            return Ok(Some(text));
+        }
+        let nodes = yaml::parse_nodes("", &text, &mut Vec::new())?;
+        if nodes.iter().any(|node| node.to_spelt_json() != node.to_json()) {
+            return Err("has an empty document, and leaving that out would respell a number; remove it".to_owned());
+        }
     }
     Ok(Some(yaml::to_documents(&documents)))
 }

@@ -2,7 +2,7 @@
 //!
 //! A rule about a value that a patch could give too belongs in `node_rules`.
 
-use super::file::{Kubelet, PoolFile, RegistryForm, Rollout};
+use super::file::{Kubelet, PoolFile, RegistryForm, Rollout, Substrate};
 use super::machine_config::MachineConfig;
 use super::reservations::Reservations;
 use crate::config::problems::Problems;
@@ -12,7 +12,9 @@ use crate::config::version::Version;
 /// Adds to `problems` every rule that the file breaks.
 pub fn check(file: &PoolFile, problems: &mut Problems) {
     check_os_image(file, problems);
-    check_nameservers(file, problems);
+    if let Some(substrate) = file.substrate {
+        check_substrate(file, substrate, problems);
+    }
     check_eviction(file, problems);
     check_size(file, problems);
     check_registry_config(file, problems);
@@ -27,35 +29,20 @@ pub fn check(file: &PoolFile, problems: &mut Problems) {
 
 /// Compares the versions in the images of a config of the pool's own with those that the pool file gives.
 pub fn check_own_versions(file: &PoolFile, own: &MachineConfig, problems: &mut Problems) {
-    check_own_kubelet(file, own, problems);
+    if let Some(Err(why)) = own
+        .kubelet_image
+        .as_ref()
+        .map(|image| file.changed_kubelet_image(image))
+    {
+        problems.error("version", why);
+    }
     let talos = file.talos_version();
     if let Some(installed) = own.installer_image.as_deref().and_then(Version::of_image)
         && installed.minor != talos.minor
-        && file.talos.version.is_none()
-        && !file.chooses_installer()
+        && file.own_talos_version().is_none()
     {
         let problem = format!("installs Talos {installed}, but is judged and stored as if for {talos}");
         problems.warn("machineConfig", &problem, "set talos.version");
-    }
-}
-
-/// `version` gives the kubelet only where the config names none.
-fn check_own_kubelet(file: &PoolFile, own: &MachineConfig, problems: &mut Problems) {
-    let of_file = file.kubelet_version();
-    match (own.kubelet_image.as_deref().and_then(Version::of_image), &file.version) {
-        (None, None) => {
-            let problem = format!("names no version of the kubelet, so the skew is checked as if it were {of_file}");
-            problems.warn(
-                "machineConfig",
-                &problem,
-                "give machine.kubelet.image, or set `version`",
-            );
-        }
-        (Some(kubelet), Some(_)) if kubelet.minor != of_file.minor => {
-            let problem = format!("has no effect, since the config's own image runs kubelet {kubelet}");
-            problems.warn("version", &problem, "remove it, or change that image");
-        }
-        _ => {}
     }
 }
 
@@ -63,26 +50,39 @@ fn check_os_image(file: &PoolFile, problems: &mut Problems) {
     if file.os_image.builtin.is_some() && file.os_image.factory.is_some() {
         problems.error("osImage", "has both builtin and factory; keep one");
     }
-    let substrate = file.substrate_facts();
-    if file.image_source().is_some() && !substrate.uses_os_image {
-        let name = substrate.name;
-        let message = format!("has no effect on {name}; set talos.version and talos.schematicID instead");
-        problems.error("osImage", message);
-    }
 }
 
-fn check_nameservers(file: &PoolFile, problems: &mut Problems) {
-    let substrate = file.substrate_facts();
-    let Some(required) = substrate.nameservers else {
-        return;
-    };
-    if problems.any_rejected(&[required.key, "network.nameservers"]) {
+/// Adds what the file lacks for workers on this substrate.
+pub fn check_substrate(file: &PoolFile, substrate: Substrate, problems: &mut Problems) {
+    let is_proxmox = substrate == Substrate::Proxmox;
+    if is_proxmox && file.image_source().is_some() {
+        let message = "has no effect on Proxmox; set talos.version and talos.schematicID instead";
+        problems.error("osImage", message);
+    }
+
+    // Elsewhere the built-in config leaves the workers their own network's.
+    let needs_nameserver = file.needs("COREDNS_IP") && (is_proxmox || file.machine_config.is_some());
+    let has_nameserver = substrate.reaches_cluster_ips() || !file.listed_nameservers(substrate).is_empty();
+    if needs_nameserver && !has_nameserver && !problems.any_rejected(&["proxmox.dnsServers", "network.nameservers"]) {
+        let key = if is_proxmox {
+            "proxmox.dnsServers"
+        } else {
+            "network.nameservers"
+        };
+        let message = format!("is required on {substrate}; list nameservers that the workers can reach");
+        problems.error(key, message);
+    }
+
+    // Only the built-in reservations depend on the size.
+    if file.machine_config.is_some() || file.has_resources() || problems.any_rejected(&["resources"]) {
         return;
     }
-    if file.listed_nameservers().is_empty() && file.needs_nameserver() {
-        let name = substrate.name;
-        let message = format!("is required on {name}; list nameservers that the workers can reach");
-        problems.error(required.key, message);
+    if is_proxmox {
+        let message = "is required on Proxmox, which has no instance types; set cpu and memory";
+        problems.error("resources", message);
+    } else if !file.reads_instance_type(substrate) && sets_a_reservation(&file.kubelet) {
+        let message = "reservations need a known node size; set resources or instanceType";
+        problems.error("kubelet", message);
     }
 }
 
@@ -102,22 +102,8 @@ fn check_eviction(file: &PoolFile, problems: &mut Problems) {
 }
 
 fn check_size(file: &PoolFile, problems: &mut Problems) {
-    if problems.any_rejected(&["resources"]) || file.size().is_some() {
-        return;
-    }
-    let substrate = file.substrate_facts();
-    let declines_instance_type = file.instance_type.as_deref() == Some("");
-    if file.has_resources() {
+    if file.has_resources() && file.size().is_none() && !problems.any_rejected(&["resources"]) {
         problems.error("resources", "needs both cpu and memory, or neither");
-    } else if file.machine_config.is_some() {
-        // Only the built-in reservations depend on the size.
-    } else if !substrate.has_instance_types {
-        let name = substrate.name;
-        let message = format!("is required on {name}, which has no instance types; set cpu and memory");
-        problems.error("resources", message);
-    } else if declines_instance_type && sets_a_reservation(&file.kubelet) {
-        let message = "reservations need a known node size; set resources or instanceType";
-        problems.error("kubelet", message);
     }
 }
 

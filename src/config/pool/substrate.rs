@@ -1,53 +1,85 @@
-//! All that differs between substrates. Other code asks for these facts, and never compares a [`Substrate`].
+//! What differs between substrates.
+
+use std::fmt;
 
 use super::file::{PoolFile, Substrate};
 use crate::config::scalars::Address;
 
-/// What a pool's substrate offers its workers, and asks of its pool file.
-pub struct SubstrateFacts<'a> {
-    /// Its name in messages.
-    pub name: &'static str,
-    /// Whether workers can dial a Service's cluster IP. If not, the apiserver needs a load balancer.
-    pub reaches_cluster_ips: bool,
-    /// Whether `instanceType` can size a node. If not, `resources` is required.
-    pub has_instance_types: bool,
-    /// Whether `osImage` chooses what the workers boot.
-    pub uses_os_image: bool,
-    /// The kubelet's `--cloud-provider`, unless the pool sets that flag.
-    pub cloud_provider: Option<&'static str>,
-    /// The key that must list nameservers, or `None` if workers can use the management cluster's DNS.
-    pub nameservers: Option<NameserverKey<'a>>,
+/// What the built-in config gets only on some substrates.
+#[derive(Clone, Copy, Default)]
+pub struct SubstrateDefaults {
+    /// The management cluster's search domains.
+    pub search_domains: bool,
+    /// The smallest reservations on a node of unknown size, in place of Talos's own.
+    pub reservations: bool,
+    /// The kubelet's `--cloud-provider=external`.
+    pub cloud_provider: bool,
 }
 
-/// A substrate's own key for nameservers, and what the pool lists there.
-pub struct NameserverKey<'a> {
-    pub key: &'static str,
-    pub addresses: &'a [Address],
+impl Substrate {
+    /// By the kind in a deployment's `infrastructureRef`.
+    pub fn of_infrastructure(kind: &str) -> Self {
+        if kind.starts_with("Kubevirt") {
+            Self::Kubevirt
+        } else if kind.starts_with("Proxmox") {
+            Self::Proxmox
+        } else {
+            Self::Other
+        }
+    }
+
+    /// Whether its workers can dial the management cluster's Services, the one for DNS among them.
+    pub fn reaches_cluster_ips(self) -> bool {
+        self == Self::Kubevirt
+    }
+
+    /// Those of Cozystack's charts, on the two substrates that they serve.
+    pub fn defaults(self) -> SubstrateDefaults {
+        SubstrateDefaults {
+            search_domains: self != Self::Other,
+            reservations: self != Self::Other,
+            cloud_provider: self == Self::Proxmox,
+        }
+    }
+}
+
+impl fmt::Display for Substrate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Kubevirt => "KubeVirt",
+            Self::Proxmox => "Proxmox",
+            Self::Other => "machines outside the management cluster",
+        })
+    }
 }
 
 impl PoolFile {
-    /// The facts of this pool's substrate.
-    pub fn substrate_facts(&self) -> SubstrateFacts<'_> {
-        match self.substrate {
-            Substrate::Kubevirt => SubstrateFacts {
-                name: "KubeVirt",
-                reaches_cluster_ips: true,
-                has_instance_types: true,
-                uses_os_image: true,
-                cloud_provider: None,
-                nameservers: None,
-            },
-            Substrate::Proxmox => SubstrateFacts {
-                name: "Proxmox",
-                reaches_cluster_ips: false,
-                has_instance_types: false,
-                uses_os_image: false,
-                cloud_provider: Some("external"),
-                nameservers: Some(NameserverKey {
-                    key: "proxmox.dnsServers",
-                    addresses: &self.proxmox.dns_servers,
-                }),
-            },
+    /// `network.nameservers`, else those under the substrate's own key. Empty if neither lists any.
+    pub fn listed_nameservers(&self, substrate: Substrate) -> &[Address] {
+        if substrate == Substrate::Proxmox && self.network.nameservers.is_empty() {
+            return &self.proxmox.dns_servers;
         }
+        &self.network.nameservers
+    }
+
+    /// Whether the management cluster's DNS Service gives the nameserver there.
+    pub fn reads_dns_service(&self, substrate: Substrate) -> bool {
+        substrate.reaches_cluster_ips() && self.network.nameservers.is_empty() && self.needs("COREDNS_IP")
+    }
+
+    /// Whether an instance type gives the node's size there.
+    pub fn reads_instance_type(&self, substrate: Substrate) -> bool {
+        let has_one = match self.instance_type.as_deref() {
+            Some(name) => !name.is_empty() && substrate != Substrate::Proxmox,
+            None => self.machine_config.is_none() && substrate == Substrate::Kubevirt,
+        };
+        has_one && !self.has_resources()
+    }
+
+    /// Whether the config would come out otherwise on another substrate.
+    pub fn depends_on_substrate(&self) -> bool {
+        let lacks_address = self.needs("SVC_IP") && self.network.apiserver_address.is_none();
+        let lacks_nameserver = self.needs("COREDNS_IP") && self.network.nameservers.is_empty();
+        self.machine_config.is_none() || lacks_address || lacks_nameserver
     }
 }

@@ -90,11 +90,11 @@ impl Values {
             "HelmRelease" if parent::is_parents_release(&document) => {
                 self.take_names_from(&document, parent::RELEASE_PREFIX)?;
                 self.parent_name.clone_from(&self.wrapper_name);
-                helm_release_values(document, problems)
+                self.helm_release_values(document, problems)
             }
             "HelmRelease" => {
                 self.take_names_from(&document, HELM_RELEASE_PREFIX)?;
-                helm_release_values(document, problems)
+                self.helm_release_values(document, problems)
             }
             _ => {
                 return Err(format!(
@@ -106,6 +106,21 @@ impl Values {
             Some(values) => self.add_values(values),
             None => Ok(()),
         }
+    }
+
+    /// The values that stand in the release itself. Those that it refers to must have come in an earlier file.
+    fn helm_release_values(&self, mut release: Node, problems: &mut Problems) -> Option<Node> {
+        let mut spec = release.take("spec")?;
+        if let Some(references) = spec.get("valuesFrom")
+            && !yaml::is_blank(&references.to_json())
+            && self.entries.is_empty()
+        {
+            let message =
+                "is not followed; pass those values with an earlier -f, or use the output of `helm get values`";
+            problems.set_place("spec.valuesFrom", &references.place);
+            problems.error("spec.valuesFrom", message);
+        }
+        spec.take("values")
     }
 
     fn add_values(&mut self, values: Node) -> Result<(), String> {
@@ -155,17 +170,6 @@ fn without_helm_heading(text: &str) -> &str {
         }
     }
     text
-}
-
-/// The values that stand in the release itself, with a warning if it refers to more.
-fn helm_release_values(mut release: Node, problems: &mut Problems) -> Option<Node> {
-    let mut spec = release.take("spec")?;
-    if let Some(references) = spec.get("valuesFrom") {
-        let fix = "pass those values with an earlier -f, or use the output of `helm get values`";
-        problems.set_place("spec.valuesFrom", &references.place);
-        problems.warn("spec.valuesFrom", "is not followed", fix);
-    }
-    spec.take("values")
 }
 
 /// As in Helm: maps merge, and anything else replaces.

@@ -14,9 +14,10 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use crate::config::inputs::{Inherited, Inputs};
-use crate::config::pool::Pool;
-use crate::config::pool::file::{KernelModule, PoolFile, Taint};
+use crate::config::pool::file::{KernelModule, PoolFile, Substrate, Taint};
 use crate::config::pool::reservations::{NodeSize, Reservations};
+use crate::config::pool::{Pool, SubstrateDefaults};
+use crate::config::version::{TABLES, Version};
 use crate::support::yaml;
 
 /// Makes `config` the workers' machineconfig, before CABPT merges the pool's patches into it.
@@ -26,7 +27,13 @@ pub fn build(config: &mut Config, pool: &Pool, inputs: &Inputs) {
     config.set_default("machine.token", inputs.tokens.machine.expose_secret());
     config.set_default("machine.ca.crt", &inputs.talos_ca.base64);
     set_network(config, pool, inputs);
-    set_kubelet(config, file, inputs.size.as_ref());
+    // An image that a patch overrides keeps one version for good, since another would only replace the template.
+    let of_cluster = match pool.kubelet() {
+        Some(_) => &TABLES.defaults.kubernetes,
+        None => &inputs.kubelet.version,
+    };
+    set_kubelet_image(config, file, Some(of_cluster));
+    set_kubelet(config, file, inputs.size.as_ref(), inputs.inherited.defaults);
     config.set_default("machine.kubelet.clusterDNS", cluster_dns::addresses(pool, inputs));
     set_operating_system(config, file, inputs.inherited);
     registry_keys::set(config, file, &inputs.logins, inputs.inherited.registries);
@@ -36,7 +43,9 @@ pub fn build(config: &mut Config, pool: &Pool, inputs: &Inputs) {
 /// The part of [`build`] that `node_rules` can judge before any cluster is read. The result is never stored.
 pub fn build_without_inputs(config: &mut Config, file: &PoolFile) {
     let inherited = Inherited::default();
-    set_kubelet(config, file, file.size().as_ref());
+    let defaults = file.substrate.unwrap_or(Substrate::Kubevirt).defaults();
+    set_kubelet_image(config, file, None);
+    set_kubelet(config, file, file.size().as_ref(), defaults);
     set_operating_system(config, file, inherited);
     registry_keys::set(config, file, &BTreeMap::new(), inherited.registries);
 }
@@ -86,48 +95,48 @@ fn endpoint(config: &Config, pool: &Pool, port: u16) -> String {
 
 fn set_network(config: &mut Config, pool: &Pool, inputs: &Inputs) {
     let file = &pool.file;
-    let lists_nameservers = !file.listed_nameservers().is_empty();
+    let lists_nameservers = !file.listed_nameservers(inputs.substrate).is_empty();
     let lists_domains = file.network.search_domains.is_some();
     let aliases = pool.names.host_aliases(&inputs.network.dns_domain);
     let host_entries = json!([{"ip": inputs.address, "aliases": aliases}]);
     config.choose("machine.network.nameservers", &inputs.nameservers, lists_nameservers);
     config.choose(
         "machine.network.searchDomains",
-        texts(search_domains(file)),
+        texts(search_domains(file, inputs.inherited.defaults)),
         lists_domains,
     );
     config.set_default("machine.network.extraHostEntries", host_entries);
 }
 
-fn search_domains(file: &PoolFile) -> IndexSet<String> {
-    if let Some(own) = &file.network.search_domains {
-        return own.iter().map(ToString::to_string).collect();
+fn search_domains(file: &PoolFile, defaults: SubstrateDefaults) -> IndexSet<String> {
+    match &file.network.search_domains {
+        Some(own) => own.iter().map(ToString::to_string).collect(),
+        None if defaults.search_domains => file.default_search_domains(),
+        None => IndexSet::new(),
     }
-    let mut domains = IndexSet::new();
-    for domain in [file.management_domain(), "cluster.local"] {
-        domains.insert(format!("svc.{domain}"));
-        domains.insert(domain.to_owned());
-    }
-    domains
 }
 
-fn set_kubelet(config: &mut Config, file: &PoolFile, size: Option<&NodeSize>) {
-    let present = config.text("machine.kubelet.image");
-    let is_chosen = file.kubelet.image_repository.is_some() || (present.is_none() && file.version.is_some());
-    let image = file.kubelet_image(present);
+fn set_kubelet_image(config: &mut Config, file: &PoolFile, of_cluster: Option<&Version>) {
+    let image = match config.text("machine.kubelet.image") {
+        // Loading the pool reports a failure.
+        Some(present) => file.changed_kubelet_image(present).ok(),
+        None => file.new_kubelet_image(of_cluster),
+    };
+    let is_chosen = file.kubelet.image_repository.is_some() || file.version.is_some();
     config.choose("machine.kubelet.image", image, is_chosen);
-    config.add_entries("machine.kubelet.extraArgs", kubelet_flags(file));
-    set_reservations(config, file, size);
+}
+
+fn set_kubelet(config: &mut Config, file: &PoolFile, size: Option<&NodeSize>, defaults: SubstrateDefaults) {
+    config.add_entries("machine.kubelet.extraArgs", kubelet_flags(file, defaults));
+    set_reservations(config, file, size, defaults);
     add_taints(config, &file.node_taints);
 }
 
 /// The pool's own flags win over the substrate's, which are for the built-in config.
-fn kubelet_flags(file: &PoolFile) -> BTreeMap<&str, &str> {
+fn kubelet_flags(file: &PoolFile, defaults: SubstrateDefaults) -> BTreeMap<&str, &str> {
     let mut flags = BTreeMap::new();
-    if let Some(provider) = file.substrate_facts().cloud_provider
-        && file.machine_config.is_none()
-    {
-        flags.insert("cloud-provider", provider);
+    if defaults.cloud_provider && file.machine_config.is_none() {
+        flags.insert("cloud-provider", "external");
     }
     for (flag, value) in &file.kubelet.extra_args {
         flags.insert(flag, value);
@@ -135,51 +144,47 @@ fn kubelet_flags(file: &PoolFile) -> BTreeMap<&str, &str> {
     flags
 }
 
-fn set_reservations(config: &mut Config, file: &PoolFile, size: Option<&NodeSize>) {
+fn set_reservations(config: &mut Config, file: &PoolFile, size: Option<&NodeSize>, defaults: SubstrateDefaults) {
     let own = &file.kubelet;
     let reserved = Reservations::new(own, size);
-    let mut choose = |map: &str, name: &str, value: &dyn ToString, is_chosen: bool| {
-        if is_chosen || file.machine_config.is_none() {
-            let path = format!("machine.kubelet.extraConfig.{map}");
-            config.add_entries(&path, json!({name: value.to_string()}));
-        }
+    let is_built_in = file.machine_config.is_none();
+    let mut set = |map: &str, name: &str, value: &dyn ToString| {
+        let path = format!("machine.kubelet.extraConfig.{map}");
+        config.add_entries(&path, json!({name: value.to_string()}));
     };
-    choose(
-        "systemReserved",
-        "cpu",
-        &reserved.system_cpu,
-        own.system_reserved_cpu.is_some(),
-    );
-    choose(
-        "systemReserved",
-        "memory",
-        &reserved.system_memory,
-        own.system_reserved_memory.is_some(),
-    );
-    choose(
-        "kubeReserved",
-        "cpu",
-        &reserved.kube_cpu,
-        own.kube_reserved_cpu.is_some(),
-    );
-    choose(
-        "kubeReserved",
-        "memory",
-        &reserved.kube_memory,
-        own.kube_reserved_memory.is_some(),
-    );
-    choose(
-        "evictionHard",
-        "memory.available",
-        &reserved.hard,
-        own.eviction_hard_memory.is_some(),
-    );
-    choose(
-        "evictionSoft",
-        "memory.available",
-        &reserved.soft,
-        own.eviction_soft_memory.is_some(),
-    );
+
+    let sets_all_amounts = is_built_in && (size.is_some() || defaults.reservations);
+    let amounts = [
+        ("systemReserved", "cpu", &reserved.system_cpu, &own.system_reserved_cpu),
+        (
+            "systemReserved",
+            "memory",
+            &reserved.system_memory,
+            &own.system_reserved_memory,
+        ),
+        ("kubeReserved", "cpu", &reserved.kube_cpu, &own.kube_reserved_cpu),
+        (
+            "kubeReserved",
+            "memory",
+            &reserved.kube_memory,
+            &own.kube_reserved_memory,
+        ),
+    ];
+    for (map, name, amount, chosen) in amounts {
+        if sets_all_amounts || chosen.is_some() {
+            set(map, name, amount);
+        }
+    }
+
+    let thresholds = [
+        ("evictionHard", &reserved.hard, &own.eviction_hard_memory),
+        ("evictionSoft", &reserved.soft, &own.eviction_soft_memory),
+    ];
+    for (map, threshold, chosen) in thresholds {
+        if is_built_in || chosen.is_some() {
+            set(map, "memory.available", threshold);
+        }
+    }
 }
 
 /// Under `NodeRestriction` a worker cannot apply `machine.nodeTaints`, but it can register with them.

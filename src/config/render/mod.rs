@@ -6,18 +6,17 @@ mod placeholders;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::net::IpAddr;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use machineconfig::Config;
 use serde_json::{Value, json};
 
-use crate::config::inputs::{Inputs, Network};
-use crate::config::judge::{Case, Difference, Join};
+use crate::config::inputs::Inputs;
+use crate::config::judge::{Case, Comparison, Difference, Join};
 use crate::config::parsed_spec::{LARGEST_SPEC, ParsedSpec};
 use crate::config::pool::file::{CertSans, Rollout};
 use crate::config::pool::machine_config::{Filled, STAND_INS};
-use crate::config::pool::{Draft, Pool};
+use crate::config::pool::{Draft, Kubelet, Pool};
 use crate::config::problems::Problems;
 use crate::config::talos::Patch;
 use crate::support::failure::{Advice, Failure, Reason};
@@ -31,6 +30,9 @@ pub const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
 pub const POOL_LABEL: &str = "talos-reconcile/pool";
 /// Marks a GPU pool's template that is to stay without the default kernel modules.
 pub const NO_MODULES_ANNOTATION: &str = "talos-reconcile/no-default-modules";
+
+/// Marks a template whose kubelet followed every setting, which one from a release up to 0.2.0 may not have.
+pub const FOLLOWS_VERSION_ANNOTATION: &str = "talos-reconcile/follows-version";
 
 /// All that should be true of a pool's objects.
 pub struct Desired {
@@ -48,6 +50,9 @@ pub struct Desired {
     pub parsed_spec: ParsedSpec,
     /// What a worker from it will dial, trust and log in with.
     pub join: Join,
+    /// Whether the cluster is known to answer there already.
+    pub is_endpoint_known: bool,
+    pub kubelet: Kubelet,
     /// What the control plane's certificate should cover.
     pub cert_sans: NeededSans,
     /// The pool's `MachineDeployment`.
@@ -60,33 +65,14 @@ pub struct Desired {
     pub warnings: Vec<Advice>,
 }
 
-/// The names and the address by which one pool's workers dial the apiserver.
+/// What one pool asks of the control plane's certSANs.
 pub struct NeededSans {
-    pub pool: String,
-    pub names: [String; 2],
-    pub address: IpAddr,
     /// Whether they may be written.
     pub policy: CertSans,
-    /// The one entry without which workers cannot join. Usually none, since Kamaji adds its own Service's names.
+    /// What workers dial and the certificate does not cover. Usually nothing, since Kamaji adds its Service's names.
     pub essential: Option<String>,
-}
-
-impl NeededSans {
-    /// Needs only these two inputs, so `check` can judge the certSANs while others are missing.
-    ///
-    /// Without a `join`, workers are taken to dial what the built-in config does.
-    pub fn new(pool: &Pool, network: &Network, address: IpAddr, join: Option<&Join>) -> Self {
-        let names = &pool.names;
-        let is_dialled = join.is_none_or(|join| join.name() == Some(&names.host()));
-        let is_kamajis_own_name = names.release == names.control_plane.name;
-        Self {
-            policy: pool.file.cert_sans,
-            essential: (is_dialled && !is_kamajis_own_name).then(|| names.host()),
-            pool: names.pool.clone(),
-            names: names.host_aliases(&network.dns_domain),
-            address,
-        }
-    }
+    /// The apiserver's two names and its address, which `always` adds.
+    pub optional: Vec<String>,
 }
 
 /// Fails if no node could be made from the config and its patches, or if the template is too large to store.
@@ -103,7 +89,11 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
     }
     refuse_oversized(&spec)?;
     let parsed_spec = ParsedSpec::new(&spec);
-    let Judged { join, warnings, .. } = judge(pool, inputs, config, &own)?;
+    let Judged {
+        comparison, warnings, ..
+    } = judge(pool, inputs, config, &own)?;
+    let mut optional_sans = names.host_aliases(&inputs.network.dns_domain).to_vec();
+    optional_sans.push(inputs.address.to_string());
 
     Ok(Desired {
         target: names.template.clone(),
@@ -115,8 +105,14 @@ pub fn render(pool: &Pool, inputs: &Inputs) -> Result<Desired, Failure> {
         owner: owner_reference(&names.control_plane, &inputs.control_plane),
         parsed_spec,
         spec,
-        cert_sans: NeededSans::new(pool, &inputs.network, inputs.address, Some(&join)),
-        join,
+        cert_sans: NeededSans {
+            policy: pool.file.cert_sans,
+            essential: comparison.missing_cert_san,
+            optional: optional_sans,
+        },
+        join: comparison.join,
+        is_endpoint_known: comparison.is_endpoint_known,
+        kubelet: inputs.kubelet.clone(),
         deployment: names.machine_deployment.clone(),
         warnings,
         rollout: pool.file.rollout,
@@ -133,7 +129,7 @@ fn documents(pool: &Pool, inputs: &Inputs) -> (Vec<Value>, Vec<Patch>) {
 }
 
 fn annotations(inputs: &Inputs) -> BTreeMap<String, String> {
-    let mut annotations = BTreeMap::new();
+    let mut annotations = BTreeMap::from([(FOLLOWS_VERSION_ANNOTATION.to_owned(), "true".to_owned())]);
     if inputs.inherited.skips_default_modules {
         annotations.insert(NO_MODULES_ANNOTATION.to_owned(), "true".to_owned());
     }
@@ -169,7 +165,7 @@ pub fn judge_without_inputs(draft: &mut Draft) {
 struct Judged {
     /// The documents that a node gets.
     merged: Vec<Value>,
-    join: Join,
+    comparison: Comparison,
     /// Those that loading the pool has not given yet.
     warnings: Vec<Advice>,
 }
@@ -182,36 +178,41 @@ fn judge(pool: &Pool, inputs: &Inputs, documents: Vec<Value>, own: &[Patch]) -> 
         own,
         patches: &pool.patches,
     };
-    // The plan warns if it cannot add the name.
-    let mut added = vec![pool.names.host()];
-    if pool.file.cert_sans != CertSans::Never {
-        added.push(inputs.address.to_string());
-    }
-    let (merged, comparison) = case.judge(&inputs.known(&added), &mut problems);
+    let (merged, comparison) = case.judge(&inputs.known(&pool.names), &mut problems);
     for difference in &comparison.differences {
         report(difference, &mut problems);
     }
+    refuse_unresolvable(pool, inputs, &comparison.join, &mut problems);
     if !problems.errors.is_empty() {
         return Err(Reason::InvalidPool.because(problems.errors.join("\n"), ""));
     }
     problems.warnings.retain(|warning| !pool.warnings.contains(warning));
     Ok(Judged {
         merged,
-        join: comparison.join,
+        comparison,
         warnings: problems.warnings,
     })
 }
 
 fn report(difference: &Difference, problems: &mut Problems) {
     let problem = format!("does not give the cluster's {}", difference.part);
-    let fix = format!(
-        "leave it to the agent, which in machineConfig is {}",
-        difference.placeholder
-    );
+    let fix = difference.fix;
     if difference.is_fatal {
         problems.error(&difference.key, format!("{problem}, so no worker could join; {fix}"));
     } else {
-        problems.warn(&difference.key, &problem, &fix);
+        problems.warn(&difference.key, &problem, fix);
+    }
+}
+
+/// Only the management cluster's DNS knows a Service's name, and it answers with a cluster IP.
+fn refuse_unresolvable(pool: &Pool, inputs: &Inputs, join: &Join, problems: &mut Problems) {
+    let is_left_to_dns = join.address.is_none() && join.name() == Some(&pool.names.host());
+    if is_left_to_dns && !inputs.substrate.reaches_cluster_ips() {
+        let message = format!(
+            "nothing in the config resolves {}, so no worker could join; add a host entry with the ip ${{SVC_IP}}",
+            pool.names.host()
+        );
+        problems.error("cluster.controlPlane.endpoint", message);
     }
 }
 

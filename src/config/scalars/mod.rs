@@ -7,7 +7,7 @@ use std::fmt;
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-pub use parse::{address, domain, duration, is_word, label, label_key, label_value, object_name, subnet};
+pub use parse::{address, domain, duration, is_token, is_word, label, label_key, label_value, object_name, subnet};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -85,7 +85,7 @@ scalars! {
     Amount(Quantity as Quantity) = str::parse::<Quantity>;
     /// An eviction threshold: a percentage or a quantity.
     Eviction(Threshold as Threshold) = str::parse::<Threshold>;
-    /// A Kubernetes version, completed with its patch release.
+    /// A Kubernetes release, or a minor whose patch release is known.
     KubeletVersion(Version as Version) = Version::kubelet;
     /// A full Talos version.
     TalosVersion(Version as Version) = Version::talos;

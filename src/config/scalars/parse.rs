@@ -191,3 +191,12 @@ fn is_dotted_name(text: &str, longest_part: usize) -> bool {
 fn is_lowercase(text: &str) -> bool {
     !text.contains(|c: char| c.is_ascii_uppercase())
 }
+
+/// Whether the text has the form of a Talos token or a bootstrap token.
+pub fn is_token(text: &str) -> bool {
+    let is_half = |half: &str, length: usize| {
+        half.len() == length && half.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+    };
+    text.split_once('.')
+        .is_some_and(|(id, secret)| is_half(id, 6) && is_half(secret, 16))
+}

@@ -123,6 +123,22 @@ impl Node {
         }
     }
 
+    /// As [`Node::to_json`], except that a value such as `1.10`, which would lose its spelling, is text.
+    pub fn to_spelt_json(&self) -> Value {
+        match &self.value {
+            NodeValue::Scalar {
+                text,
+                literal: Some(literal),
+            } if literal.to_string().as_str() != text => text.as_str().into(),
+            NodeValue::Null | NodeValue::Scalar { .. } => self.to_json(),
+            NodeValue::List(items) => items.iter().map(Self::to_spelt_json).collect(),
+            NodeValue::Map(entries) => entries
+                .iter()
+                .map(|(key, node)| (key.clone(), node.to_spelt_json()))
+                .collect(),
+        }
+    }
+
     /// A copy in which each key and each string has gone through `change`.
     pub fn with_texts(&self, change: &mut dyn FnMut(&str) -> String) -> Self {
         let value = match &self.value {

@@ -82,7 +82,7 @@ fn join_two_workers(title: &str, settings: Value) -> Value {
 /// The chart's values for a pool with these settings, whose Nodes have the label [`TIER`].
 fn values(settings: &Value, tier: &str) -> String {
     let mut config = settings.clone();
-    config["version"] = KUBELET_VERSION.into();
+
     config["bootstrap"] = json!({"pki": true, "tenant": true});
     config["resources"] = json!({"cpu": 2, "memory": "8Gi"});
     config["nodeLabels"] = json!({TIER: tier, "node.kubernetes.io/pool": "md0"});

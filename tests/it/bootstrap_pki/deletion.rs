@@ -90,7 +90,7 @@ fn a_cluster_on_its_way_out_gets_no_secret_from_watch_or_apply() {
     let rows: [(&str, Step); 3] = [
         ("is being deleted, so", |site| start_deleting(site, "Cluster")),
         ("is being deleted", |site| start_deleting(site, CONTROL_PLANE)),
-        ("has been deleted, so", |site| site.delete("Cluster", RELEASE)),
+        ("does not exist, so", |site| site.delete("Cluster", RELEASE)),
     ];
     each_row(rows, |(words, begin_deletion)| {
         let site = site_without_pki();
@@ -163,6 +163,7 @@ fn a_pass_that_read_the_control_plane_just_before_it_went_makes_no_secret() {
 #[test]
 fn watch_serves_a_new_control_plane_before_it_is_ready() {
     let site = STAND.empty_site(json!({}));
+    site.put("Cluster", RELEASE, json!({"spec": {"paused": false}}));
     let _watcher = watch_one_pass(&site);
     assert_no_secrets(&site);
 

@@ -117,8 +117,9 @@ fn it_creates_tokens_a_ca_and_a_certificate_that_a_worker_trusts() {
 #[test]
 fn it_does_not_wait_for_a_control_plane_that_needs_the_secrets() {
     let site = STAND.empty_site(json!({}));
-
+    site.put("Cluster", RELEASE, json!({"spec": {"paused": false}}));
     let mut agent = site.agent("apply", PKI).start();
+
     agent.await_log("waiting: Service");
 
     assert_eq!(site.list("Secret").len(), 3);
@@ -278,7 +279,7 @@ fn the_address_is_added_once_the_service_has_one() {
 #[test]
 fn pools_with_different_addresses_share_one_certificate() {
     let site = STAND.site();
-    let outside = format!("{PKI}pool: md1\nnetwork: {{apiserverAddress: '2001:db8::7'}}");
+    let outside = format!("{PKI}pool: md1\nsubstrate: other\nnetwork: {{apiserverAddress: '2001:db8::7'}}");
     let rival = site.clone();
     let rivals_trustd = json!({
         "metadata": {"labels": {"app.kubernetes.io/managed-by": "talos-reconcile"}},
@@ -376,12 +377,14 @@ fn watch_reissues_a_deleted_certificate() {
 }
 
 #[test]
-fn a_missing_namespace_is_named() {
-    let site = STAND.site();
+fn it_waits_for_the_cluster() {
+    let site = site_without_pki();
+    site.delete("Cluster", RELEASE);
+    let mut agent = site.start_apply(PKI);
 
-    let refused = site.agent("apply -n absent", PKI).json().run();
+    agent.await_log("waiting: Cluster");
+    site.assert_untouched();
 
-    refused
-        .failed(5, "UnusableInput")
-        .says("the namespace absent does not exist");
+    site.put("Cluster", RELEASE, json!({"spec": {"paused": false}}));
+    agent.finish().did("created").says("create Secret");
 }

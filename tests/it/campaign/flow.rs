@@ -14,15 +14,17 @@ pub enum Flow {
     Replace,
     Wake,
     Rollout,
+    Upgrade,
     Prune,
     Bootstrap,
 }
 
-pub const FLOWS: [Flow; 6] = [
+pub const FLOWS: [Flow; 7] = [
     Flow::Create,
     Flow::Replace,
     Flow::Wake,
     Flow::Rollout,
+    Flow::Upgrade,
     Flow::Prune,
     Flow::Bootstrap,
 ];
@@ -36,19 +38,19 @@ pub struct Disturbed {
 }
 
 impl Flow {
-    /// The pool file.
+    /// The pool file. Each has the certSANs written too.
     pub fn values(self) -> &'static str {
         match self {
-            Self::Create | Self::Replace | Self::Wake => "",
-            Self::Rollout => "rollout: onChange",
-            Self::Prune => "template: {prune: true}",
-            Self::Bootstrap => "bootstrap: {pki: true, tenant: true}",
+            Self::Create | Self::Replace | Self::Wake | Self::Upgrade => ALL_SANS,
+            Self::Rollout => "{certSANs: always, rollout: onChange}",
+            Self::Prune => "{certSANs: always, template: {prune: true}}",
+            Self::Bootstrap => "{certSANs: always, bootstrap: {pki: true, tenant: true}}",
         }
     }
 
     /// Whether the pool has a template before the run.
     pub fn replaces(self) -> bool {
-        matches!(self, Self::Replace | Self::Rollout)
+        matches!(self, Self::Replace | Self::Rollout | Self::Upgrade)
     }
 
     /// A site where the next `apply` takes this flow, and where somebody else has edited all that it writes.
@@ -68,8 +70,11 @@ impl Flow {
         if self == Self::Bootstrap {
             site.delete_talos_pki();
         }
-        if matches!(self, Self::Wake | Self::Rollout | Self::Prune) {
+        if matches!(self, Self::Wake | Self::Rollout | Self::Upgrade | Self::Prune) {
             site.put_deployment(TEMPLATE);
+        }
+        if self == Self::Upgrade {
+            site.set_deployment_version("v1.35.9");
         }
         site
     }
@@ -80,7 +85,7 @@ impl Flow {
         let is_listing = path.contains("limit=");
         match self {
             Self::Create | Self::Replace => true,
-            Self::Wake | Self::Rollout => path.contains("machinedeployments"),
+            Self::Wake | Self::Rollout | Self::Upgrade => path.contains("machinedeployments"),
             Self::Prune => is_listing || call.method == "DELETE",
             Self::Bootstrap => {
                 call.writes("PATCH", "secrets") || path.contains("bootstrap-token") || path.contains("/role")
@@ -173,6 +178,11 @@ impl Flow {
             Self::Rollout => {
                 let generation = &site.object("MachineDeployment", TEMPLATE)["metadata"]["generation"];
                 assert_eq!(generation, 2, "exactly one trigger");
+            }
+            Self::Upgrade => {
+                let metadata = &site.object("MachineDeployment", TEMPLATE)["metadata"];
+                assert_eq!(metadata["generation"], 3, "the new version, and exactly one trigger");
+                assert_eq!(metadata["annotations"]["talos-reconcile/old-kubelet"], Value::Null);
             }
             Self::Prune => assert_eq!(site.get(KIND, SUPERSEDED), None),
             Self::Bootstrap => {

@@ -70,9 +70,9 @@ fn assert_recovers(site: &Site, values: &str) {
         site.config()["machine"]["network"]["extraHostEntries"][0]["ip"],
         address
     );
-    let host = site.host();
-    let full_host = format!("{host}.cluster.local");
-    assert_eq!(site.cert_sans(), [FOREIGN_SAN, &host, &full_host, &address]);
+    let cert_sans = site.cert_sans();
+    assert_eq!(cert_sans[0], FOREIGN_SAN);
+    assert_eq!(cert_sans.contains(&address), values.contains("always"));
     assert_keeps_foreign_metadata(site, CONTROL_PLANE, RELEASE);
     assert_each_delete_follows_a_refusal(site);
 }

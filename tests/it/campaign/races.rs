@@ -89,7 +89,7 @@ fn twenty_pools_racing_on_one_list() {
     let mut agents = Vec::new();
     for number in 1..=20 {
         let address = format!("192.0.2.{number}");
-        let values = format!("pool: p{number}\nnetwork: {{apiserverAddress: {address}}}");
+        let values = format!("{ALL_SANS}\nsubstrate: other\npool: p{number}\nnetwork: {{apiserverAddress: {address}}}");
         agents.push(site.agent("apply", &values).json().start());
         addresses.push(address);
     }

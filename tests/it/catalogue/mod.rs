@@ -140,7 +140,7 @@ fn a_broken_control_plane() {
             site.add_finalizer(CONTROL_PLANE, RELEASE);
             site.delete(CONTROL_PLANE, RELEASE);
         }),
-        ("warning paused: kubernetes-demo does not exist", UNKNOWN, |site| {
+        ("fault inputs: kubernetes-demo does not exist", CANNOT_SCALE, |site| {
             site.delete("Cluster", RELEASE)
         }),
         ("warning apiserver: does not say whether it is ready", UNKNOWN, |site| {
@@ -252,16 +252,15 @@ fn a_broken_deployment() {
             "fault deployment: says v1.34.9, but its template runs kubelet v1.35.6",
             CAN_SCALE,
             |site| {
-                let spec = json!({"template": {"spec": {"version": "v1.34.9"}}});
-                site.patch("MachineDeployment", TEMPLATE, json!({"spec": spec}));
+                put_pool_file(site, "md0", "version: v1.35.6");
+                site.set_deployment_version("v1.34.9");
             },
         ),
         (
             "fault deployment: says v1.36.0, and Cluster API makes no such",
             CANNOT_SCALE,
             |site| {
-                let spec = json!({"template": {"spec": {"version": "v1.36.0"}}});
-                site.patch("MachineDeployment", TEMPLATE, json!({"spec": spec}));
+                site.set_deployment_version("v1.36.0");
             },
         ),
         ("fault infrastructure: d: no load balancer", CANNOT_SCALE, |site| {
@@ -296,7 +295,7 @@ fn a_healthy_pool_has_no_finding() {
             );
             site.set_status("Cluster", RELEASE, json!({"conditions": [unknown]}));
         }),
-        ("without a pool file", |site| site.delete("ConfigMap", "md0-agent")),
+        ("without a pool file", |site| site.delete("Secret", "md0-agent")),
         ("with a hashed name", |site| {
             let values = "template: {name: kubernetes-demo-md0-a1b2c3}";
             site.apply(values).did("created");

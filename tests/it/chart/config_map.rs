@@ -1,4 +1,4 @@
-//! `--config-map`, with which the chart's Pods read their pool file.
+//! A pool file that is stored in the cluster. `--secret` and `--config-map` share one reader.
 
 use crate::harness::*;
 
@@ -93,7 +93,7 @@ fn a_waiting_run_goes_on_with_the_new_file_and_writes_nothing_of_the_old() {
 
     agent.finish().did("created").omits("brandNewChartKey");
     assert_eq!(site.install_disk(), "/dev/new");
-    assert_eq!(site.writes().len(), 3, "the template, the certSANs and one Event");
+    assert_eq!(site.writes().len(), 2, "the template and one Event");
 }
 
 #[test]
@@ -167,7 +167,7 @@ fn a_write_that_was_under_way_is_followed_by_the_new_files_and_both_are_reported
 
     let changes = report["changes"].items();
     assert!(changes[0].text().starts_with("create "), "{changes:?}");
-    assert!(changes[2].text().starts_with("replace "), "{changes:?}");
+    assert!(changes[1].text().starts_with("replace "), "{changes:?}");
     assert_eq!(site.install_disk(), "/dev/new");
 }
 
@@ -178,7 +178,7 @@ fn an_invalid_new_file_fails_the_run_and_the_report_keeps_what_was_written() {
     let finished = apply_superseded_at_its_create(&site, "installDisk: new");
 
     let report = finished.failed(2, "InvalidPool").json();
-    assert_eq!(report["changes"].items().len(), 2);
+    assert_eq!(report["changes"].items().len(), 1);
 }
 
 #[test]
@@ -190,4 +190,53 @@ fn the_action_is_about_the_template_that_the_new_file_names() {
     let finished = apply_superseded_at_its_create(&site, "template: {name: other}");
 
     assert_eq!(finished.did("configured").json()["template"], "other");
+}
+
+#[test]
+fn a_secret_reads_as_the_file_would_and_is_followed() {
+    let site = STAND.site();
+    let store = |values: &str| {
+        site.put_secret(
+            "file",
+            &[("pool.yaml", &format!("\u{feff}cluster: demo\r\npool: md0\r\n{values}"))],
+        )
+    };
+    store(OLD);
+    let mut watch = binary();
+    watch
+        .args(["watch", "--secret", "file"])
+        .env("KUBECONFIG", site.folder.join("kubeconfig"));
+    let _watcher = Running::start(&mut watch);
+    site.await_config("/dev/old");
+
+    store(NEW);
+
+    site.await_config("/dev/new");
+    site.patch("Secret", "file", json!({"data": {"pool.yaml": "YTog6Q=="}}));
+    run_without_file(&site, "apply --secret file")
+        .exits(2)
+        .says("save it as UTF-8");
+}
+
+#[test]
+fn apply_and_render_find_the_charts_file_by_the_deployments_name() {
+    let site = STAND.site();
+    let of_release_0_2 = json!({
+        "metadata": {"labels": {"app.kubernetes.io/name": "talos-reconcile"}},
+        "data": {"pool": "md0", "pool.yaml": format!("cluster: demo\n{OLD}")},
+    });
+    let apply = || run_without_file(&site, &format!("apply {TEMPLATE} -o json"));
+    apply().failed(2, "BadUsage").says("our chart has stored no pool file");
+
+    site.put("ConfigMap", "md0-agent", of_release_0_2);
+    apply().did("created");
+    assert_eq!(site.install_disk(), "/dev/old");
+
+    put_pool_file(&site, "md0", NEW);
+    apply().did("replaced");
+    let mut render = binary();
+    render
+        .args(["render", TEMPLATE])
+        .env("KUBECONFIG", site.folder.join("kubeconfig"));
+    assert_eq!(run(&mut render).exits(0).stdout, site.render("", NEW).stdout);
 }

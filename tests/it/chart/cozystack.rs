@@ -23,7 +23,7 @@ fn the_shell_jobs_template_is_adopted_under_fixed_and_hashed_names() {
         assert_eq!(site.list(KIND).len(), 1);
         assert_eq!(site.uid_of(KIND, name), theirs["metadata"]["uid"]);
         assert_eq!(site.rollout_trigger(), Value::Null);
-        assert_eq!(site.cert_sans().len(), 3);
+        assert_eq!(site.cert_sans().len(), 0);
     });
 }
 
@@ -130,7 +130,8 @@ fn no_tenant_value_changes_a_rule_a_subject_or_the_image() {
                     .contains("registry.example.com/talos-reconcile")
             );
             assert_eq!(swapped.powers(&everywhere), usual);
-            swapped.helm("template", &everywhere).omits("loot");
+            let rendered = swapped.helm("template", &everywhere).omits("loot");
+            assert!(!super::printed_pool_file(&rendered).contains("loot"));
             let own_agent = json!({"talos-reconcile": {"enabled": true, "pool": "a", "config": {"cluster": "b"}}});
             swapped.helm("template", &own_agent).exits(1).says("must be false");
         },
@@ -144,11 +145,8 @@ fn the_platform_sets_what_a_tenant_cannot() {
 
     let rendered = swapped.helm("template", &json!({"_talosReconcile": platform}));
 
-    rendered
-        .exits(0)
-        .says("kind: Deployment")
-        .says("own-ca")
-        .says("certSANs: never");
+    let rendered = rendered.exits(0).says("kind: Deployment").says("own-ca");
+    assert!(super::printed_pool_file(&rendered).contains("certSANs: never"));
 }
 
 #[test]
@@ -160,4 +158,16 @@ fn the_helpers_defaults_are_the_charts() {
         parse(&lines.join("\n")),
         parse(&read(project("deploy/chart/values.yaml")))
     );
+}
+
+#[test]
+fn a_parent_chart_that_has_no_pools_any_more_gets_no_agent() {
+    let swapped = Swapped::new(Shape::Parent);
+    swapped.site.write("parent/templates/_helpers.tpl", "");
+    swapped.site.write(
+        "parent/templates/cluster.yaml",
+        "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster\n",
+    );
+
+    swapped.helm("template", &json!({})).exits(0).omits("talos-reconcile");
 }

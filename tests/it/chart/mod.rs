@@ -72,6 +72,28 @@ fn the_only(site: &Site, kind: &str) -> Value {
     objects.remove(0)
 }
 
+/// The one Secret in which the chart keeps a pool file on this site.
+#[track_caller]
+fn pool_file_secret(site: &Site) -> Value {
+    let mut secrets = site.list("Secret");
+    secrets.retain(|secret| secret["data"]["pool.yaml"].is_string());
+    assert_eq!(secrets.len(), 1, "Secrets with a pool file");
+    secrets.remove(0)
+}
+
+/// The text of that pool file.
+#[track_caller]
+fn stored_pool_file(site: &Site) -> String {
+    decode(&pool_file_secret(site)["data"]["pool.yaml"])
+}
+
+/// The text of the first pool file among what `helm template` printed.
+#[track_caller]
+fn printed_pool_file(rendered: &Finished) -> String {
+    let manifests: Vec<Value> = serde_saphyr::from_multiple(&rendered.stdout).unwrap();
+    decode(&of_kind(&manifests, "Secret")["data"]["pool.yaml"])
+}
+
 /// A site whose namespace enforces the strictest Pod Security level.
 fn restricted_site() -> Site<'static> {
     let site = STAND.empty_site(json!({

@@ -103,11 +103,7 @@ fn what_the_released_helper_stored_is_kept_with_its_tenant_keys() {
         swapped.use_chart(&project("deploy/chart"));
         swapped.roll_out(&values).remove(0).says(" unchanged\n");
 
-        assert!(
-            json!(swapped.site.list("ConfigMap"))
-                .to_string()
-                .contains("machineConfig")
-        );
+        assert!(super::stored_pool_file(&swapped.site).contains("machineConfig"));
         assert_eq!(swapped.site.list(KIND), stored);
     });
 }

@@ -58,7 +58,7 @@ fn the_released_snippet_passes_a_parents_values_through() {
     helm(&site, "install kubernetes-nodes-demo-md0", &chart, &json!({})).exits(0);
     run_job(&site).says(" configured\n").omits("unknown key");
 
-    let stored = json!(site.list("ConfigMap")).to_string();
+    let stored = super::stored_pool_file(&site);
     assert!(!stored.contains("root-host"), "the platform's other values stay out");
     assert_eq!(site.uid(), theirs["metadata"]["uid"]);
 }

@@ -98,17 +98,15 @@ fn agreed_action(case: &Case) -> String {
 
 #[test]
 #[ignore = "slow: runs helm"]
-fn a_pool_in_a_vpc_is_refused_by_both_until_it_has_an_address() {
+fn a_pool_in_a_vpc_is_refused_by_both_even_with_an_address() {
     let swapped = Swapped::with_own_config(Shape::Nodes);
     let mut values = json!({"network": {"name": "vpc"}});
+    values["_talosReconcile"]["config"]["network"]["apiserverAddress"] = "192.0.2.7".into();
     swapped.install_without_agent(&values);
 
     let preview = run_without_file(&swapped.site, &format!("apply --dry-run {TEMPLATE}"));
     preview.exits(2).says("in a VPC");
     swapped.helm("template", &values).exits(1).says("in a VPC");
-
-    values["_talosReconcile"]["config"]["network"]["apiserverAddress"] = "192.0.2.7".into();
-    swapped.helm("template", &values).exits(0).says("192.0.2.7");
 }
 
 #[test]

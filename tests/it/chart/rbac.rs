@@ -49,7 +49,7 @@ fn the_account_can_reach_no_other_secret_and_no_other_template() {
         ("GET", "Secret", "other"),
         ("GET", "Secret", ""),
         ("GET", "ConfigMap", ""),
-        ("PATCH", "ConfigMap", ACCOUNT),
+        ("PATCH", "Secret", ACCOUNT),
         ("PATCH", "Secret", "new"),
         ("PATCH", "Secret", KUBERNETES_CA),
         ("DELETE", "Secret", TALOS_CA),
@@ -107,11 +107,11 @@ fn granted_by_chart(manifests: &[Value], suffix: &str) -> BTreeSet<String> {
     grants
 }
 
-/// What a `permissions` command lists for the pool file in the chart's ConfigMap.
+/// What a `permissions` command lists for the pool file in the chart's Secret.
 fn needed_by_agent(site: &Site, command: &str) -> BTreeSet<String> {
     let mut permissions = binary();
     permissions.args(command.split(' '));
-    permissions.args(["--config-map", ACCOUNT, "-o", "json"]);
+    permissions.args(["--secret", ACCOUNT, "-o", "json"]);
     permissions.env("KUBECONFIG", site.folder.join("kubeconfig"));
     let rules = run(&mut permissions).exits(0).json();
     let mut grants = BTreeSet::new();
@@ -128,6 +128,11 @@ fn the_charts_rules_are_exactly_the_agents_own_list() {
     let configs = [
         "{}",
         "wakeDeployment: false",
+        "{wakeDeployment: false, rollout: never}",
+        "substrate: other",
+        "{substrate: other, instanceType: u1.large}",
+        r"machineConfig: 'machine: {token: a} # ${COREDNS_IP}'",
+        r"machineConfig: 'machine: {network: {nameservers: [${COREDNS_IP}]}}'",
         "nodeGroups: {md0: {instanceType: u1.large}, md1: {instanceType: u1.small}}",
         "{instanceType: u1.large, nodeGroups: {md0: {instanceType: ''}}}",
         "nodeGroups: {md0: {resources: {cpu: 2, memory: 4Gi}, rollout: onChange}}",
@@ -170,7 +175,7 @@ sources:
   adminKubeconfigSecret: h
   controlPlane: i
   cluster: j
-  machineDeployment: 12
+  machineDeployment: '12'
 rollout: onChange
 template: {prune: true}
 bootstrap: {pki: true, tenant: true}",
@@ -182,7 +187,7 @@ bootstrap: {pki: true, tenant: true}",
 
         let manifests = manifests(&site, "pool", &values);
 
-        site.admin.apply(of_kind(&manifests, "ConfigMap"));
+        site.admin.apply(of_kind(&manifests, "Secret"));
         for (command, role_suffix) in [("permissions", "-agent"), ("permissions --check", "-check")] {
             let granted = granted_by_chart(&manifests, role_suffix);
             let needed = needed_by_agent(&site, command);

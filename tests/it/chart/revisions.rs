@@ -89,18 +89,18 @@ fn without_revisions_equal_values_render_alike_and_others_name_another_job() {
     for other in [render("md1", "cluster: demo"), render("md0", "cluster: other")] {
         let name = |manifests: &[Value], kind: &str| of_kind(manifests, kind)["metadata"]["name"].clone();
         assert_ne!(name(&other, "Job"), name(&first, "Job"));
-        assert_eq!(name(&other, "ConfigMap"), name(&first, "ConfigMap"));
+        assert_eq!(name(&other, "Secret"), name(&first, "Secret"));
     }
 }
 
 #[test]
 #[ignore = "slow: runs helm"]
-fn the_config_map_has_the_labels_of_its_pools_template() {
+fn the_secret_has_the_labels_of_its_pools_template() {
     let site = restricted_site();
     install(&site, &minimal_values());
     run_job(&site);
 
-    let labels = &the_only(&site, "ConfigMap")["metadata"]["labels"];
+    let labels = &super::pool_file_secret(&site)["metadata"]["labels"];
     assert_eq!(labels["app.kubernetes.io/name"], "talos-reconcile");
     for key in ["cluster.x-k8s.io/cluster-name", "talos-reconcile/pool"] {
         assert_eq!(labels[key].text(), site.template()["metadata"]["labels"][key].text());
@@ -142,10 +142,10 @@ fn a_failed_upgrades_pod_that_still_waits_goes_on_with_the_next_upgrades_values(
     assert_eq!(site.install_disk(), "/dev/new");
 }
 
-/// Runs the command with which docs/upgrading.md deletes these leftovers, on the site's own release.
+/// Runs the command with which CHANGELOG.md deletes these leftovers, on the site's own release.
 #[track_caller]
 fn delete_as_documented(site: &Site, resource: &str) {
-    let guide = read(project("docs/upgrading.md"));
+    let guide = read(project("CHANGELOG.md"));
     let start = format!("kubectl -n tenant-demo delete {resource} -l ");
     let selector = guide.lines().find_map(|line| line.strip_prefix(&start)).unwrap();
     let selector = selector.trim_matches('\'').replace("md0", "pool");
@@ -163,10 +163,10 @@ fn the_released_chart_upgrades_and_the_guide_clears_its_leftovers() {
 
     delete_as_documented(&site, "jobs");
     install(&site, &minimal_values());
-    assert_eq!(site.list("ConfigMap").len(), 2, "the leftover one and the current one");
+    assert_eq!(site.list("ConfigMap").len(), 1, "the leftover one");
     delete_as_documented(&site, "configmaps");
 
-    assert_eq!(site.list("ConfigMap").len(), 1);
+    assert_eq!(site.list("ConfigMap").len(), 0);
     run_job(&site).says(" unchanged\n");
     assert_eq!(site.uid(), uid);
 }
@@ -186,4 +186,30 @@ fn the_released_charts_watch_is_stopped_before_its_successor_starts() {
     assert_eq!(strategy(), "RollingUpdate");
     roll_back_to(&site, "1");
     assert_eq!(strategy(), "Recreate");
+}
+
+#[test]
+#[ignore = "slow: has helm install several revisions"]
+fn an_upgrade_from_0_2_moves_the_pool_file_and_its_password_to_a_secret() {
+    let site = restricted_site();
+    let mut values = minimal_values();
+    values["config"]["proxy"]["https"] = format!("http://user:{PASSWORD}@proxy.example.com").into();
+    helm(
+        &site,
+        "install pool",
+        &project("tests/fixtures/released-adab4d9/chart.tgz"),
+        &values,
+    )
+    .exits(0);
+    run_job(&site);
+    let uid = site.uid();
+
+    install(&site, &values);
+
+    run_job(&site).says(" unchanged\n");
+    assert_eq!(site.uid(), uid);
+    assert!(super::stored_pool_file(&site).contains(PASSWORD));
+    for kind in ["ConfigMap", "Job"] {
+        assert!(!json!(site.list(kind)).to_string().contains(PASSWORD), "in a {kind}");
+    }
 }

@@ -85,7 +85,7 @@ impl Swapped {
         for manifest in manifests {
             let pod = &manifest["spec"]["template"]["spec"];
             match manifest["kind"].text() {
-                "ConfigMap" | "MachineDeployment" => {}
+                "ConfigMap" | "Secret" | "MachineDeployment" => {}
                 "Job" => powers.push(pod.clone()),
                 _ => powers.push(manifest),
             }

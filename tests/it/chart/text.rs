@@ -1,6 +1,6 @@
 //! The pool file as text, and what Helm respells where it is given as values.
 
-use super::{helm, manifests, of_kind, restricted_site, run_job, the_only};
+use super::{helm, manifests, of_kind, restricted_site, run_job, stored_pool_file};
 use crate::harness::*;
 
 /// Holds all that Helm would respell, erase or fold.
@@ -32,13 +32,13 @@ fn the_text_reaches_the_workers_as_it_was_written() {
     let words = format!("install pool --set-file poolFile={}", file.display());
 
     let installed = helm(&site, &words, &project("deploy/chart"), &json!({"pool": "md0"}));
-    installed.exits(0).omits("WARNING");
+    installed.exits(0);
     run_job(&site).says(" created\n");
 
     let template = site.object(KIND, "own");
     let machine = &parse(data_of(&template))["machine"];
     let patch = template["spec"]["template"]["spec"]["strategicPatches"][0].text();
-    assert_eq!(the_only(&site, "ConfigMap")["data"]["pool.yaml"], POOL_FILE);
+    assert_eq!(stored_pool_file(&site), POOL_FILE);
     assert_eq!(template["metadata"]["labels"]["talos-reconcile/pool"], "md0");
     assert_eq!(machine["nodeLabels"], json!({"gpu": "on", "release": "1.30"}));
     assert_eq!(machine["sysctls"]["fs.file-max"], "9223372036854775807");
@@ -124,12 +124,17 @@ fn values_that_helm_has_damaged_are_refused() {
 
 #[test]
 #[ignore = "slow: runs helm"]
-fn a_boolean_where_text_is_wanted_draws_a_warning() {
+fn a_boolean_or_a_number_where_text_is_wanted_is_refused() {
     let site = STAND.empty_site(json!({}));
     let rows = [
         ("nodeLabels: {gpu: on}", "config.nodeLabels.gpu"),
+        ("nodeLabels: {release: 1.30}", "config.nodeLabels.release"),
+        ("nodeLabels: {rack: 007}", "config.nodeLabels.rack"),
+        ("version: 1.30", "config.version"),
+        ("talos: {cabptVersion: 1.10}", "config.talos.cabptVersion"),
         ("sysctls: {a.b: off}", "config.sysctls.a.b"),
         ("kubelet: {extraArgs: {a: yes}}", "config.kubelet.extraArgs.a"),
+        ("kubelet: {extraArgs: {a: 1.30}}", "config.kubelet.extraArgs.a"),
         ("nodeTaints: [{key: a, value: on}]", "config.nodeTaints[0].value"),
         (
             "talos: {patches: [{machine: {env: {A: on}}}]}",
@@ -138,14 +143,34 @@ fn a_boolean_where_text_is_wanted_draws_a_warning() {
     ];
     each_row(rows, |(config, path)| {
         let rendered = helm_with_config(&site, "template pool", config);
-        rendered.exits(0).says(&format!("WARNING: \"{path}\""));
+        rendered.exits(1).says(&format!("\"{path}\" wants text"));
     });
 
-    let installed = helm_with_config(&site, "install pool", "nodeLabels: {gpu: on}");
-    installed.exits(0).says("NOTES:\nWARNING");
+    let harmless = "nodeLabels: {gpu: 'on'}, sysctls: {a.b: 9007199254740991}, bootstrap: {pki: on}, \
+                    resources: {cpu: 1.5, memory: 4Gi}, kubelet: {extraArgs: {max-pods: 200}}";
+    helm_with_config(&site, "template pool --set config.nodeLabels.rack=7", harmless).exits(0);
+}
 
-    let harmless = "nodeLabels: {gpu: 'on'}, sysctls: {a.b: 9007199254740991}, bootstrap: {pki: on}";
-    helm_with_config(&site, "template pool", harmless)
-        .exits(0)
-        .omits("WARNING");
+#[test]
+fn a_file_that_is_not_utf8_is_refused() {
+    let site = STAND.empty_site(json!({}));
+    let with_file = |key: &str, bytes: &[u8]| {
+        let file = scratch(bytes);
+        let words = format!("template pool --set-file {key}={}", file.path().display());
+        let values = if key == "poolFile" {
+            json!({"pool": "md0"})
+        } else {
+            super::minimal_values()
+        };
+        helm(&site, &words, &project("deploy/chart"), &values)
+    };
+    let latin_1 = b"cluster: demo # \xe9";
+    let utf_16 = b"c\0l\0";
+
+    each_row(["poolFile", "config.machineConfig"], |key| {
+        for bytes in [&latin_1[..], utf_16] {
+            with_file(key, bytes).exits(1).says(&format!("\"{key}\" is not UTF-8"));
+        }
+        with_file(key, "cluster: demo # é \u{fffd} \\ufffd".as_bytes()).exits(0);
+    });
 }

@@ -80,7 +80,8 @@ fn an_uninstall_keeps_the_driver_until_the_volumes_are_gone() {
     helm.exits(0);
     assert_eq!(tenant.volumes().len(), 0);
     assert_eq!(site.get("ServiceAccount", "driver"), None);
-    for kind in ["Job", "Role", "ConfigMap"] {
+    assert!(!json!(site.list("Secret")).to_string().contains("pool.yaml"));
+    for kind in ["Job", "Role"] {
         assert_eq!(site.list(kind).len(), 0, "objects of the kind {kind}");
     }
 }

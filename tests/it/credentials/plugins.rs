@@ -193,7 +193,10 @@ fn a_command_that_does_not_connect_runs_no_plugin() {
     let site = STAND.site();
     let plugin = Plugin::new(&site, &answer_with_token(&site.token));
     let file = kubeconfig_of(&site, &plugin);
-    let offline_render = format!("render --objects {}", project("tests/fixtures/objects.yaml").display());
+    let offline_render = {
+        let [objects, cluster] = ["objects", "cluster"].map(|name| project(&format!("tests/fixtures/{name}.yaml")));
+        format!("render --objects {} --objects {}", objects.display(), cluster.display())
+    };
 
     for words in ["permissions", &offline_render] {
         agent_with(&site, words, &file).start().finish().exits(0);

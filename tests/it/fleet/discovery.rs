@@ -55,7 +55,7 @@ fn before_the_swap_the_values_of_the_latest_revision_are_the_pool_file() {
     put_pool_file(&site, "md0", &format!("template: {{name: {HASHED}}}"));
     preview(&site, TEMPLATE)
         .did("configured")
-        .says("the pool file is from ConfigMap");
+        .says("the pool file is from Secret");
 }
 
 #[test]

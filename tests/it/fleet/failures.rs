@@ -83,7 +83,10 @@ fn many_releases_are_one_list_which_starts_again_if_it_expires() {
         rows.iter().all(|row| row["poolFile"].text().contains("Helm release")),
         "{report}"
     );
-    let lists = proxy.calls().into_iter().filter(|call| call.path.contains("/secrets?"));
+    let lists = proxy
+        .calls()
+        .into_iter()
+        .filter(|call| call.path.contains("owner%3Dhelm"));
     let statuses: Vec<u16> = lists.filter_map(|call| call.status).collect();
     assert_eq!(statuses, [200, 410, 200]);
 }

@@ -6,7 +6,7 @@ mod status;
 
 use crate::harness::*;
 
-/// Adds a pool to the site's cluster, with its file in a ConfigMap, and no template.
+/// Adds a pool to the site's cluster, with its file in a Secret, and no template.
 fn put_pool(site: &Site, pool: &str, values: &str) {
     let name = format!("{RELEASE}-{pool}");
     site.put_machine_group("MachineDeployment", &name, &name);

@@ -15,7 +15,7 @@ fn fill_with_pools(site: &Site) {
         put_pool(site, pool, "");
     }
     put_pool(site, "stale", CHANGED);
-    site.delete("ConfigMap", "bare-agent");
+    site.delete("Secret", "bare-agent");
     let kubeadm = json!({"template": {"spec": site.machine_spec("KubeadmConfig", "other")}});
     site.put("MachineDeployment", "not-talos", json!({"spec": kubeadm}));
 }
@@ -90,13 +90,7 @@ fn a_preview_of_a_namespace_tells_adoption_from_a_change() {
 fn nothing_without_a_pool_file_may_write() {
     let site = STAND.site();
     put_pool(&site, "md0", "");
-    let rows = [
-        "apply -A",
-        "apply kubernetes-demo-md0",
-        "apply -n default",
-        "apply --dry-run",
-        "check",
-    ];
+    let rows = ["apply -A", "apply -n default", "apply --dry-run", "check"];
 
     each_row(rows, |words| {
         run_without_file(&site, words).exits(2);
@@ -164,8 +158,8 @@ fn the_whole_cluster_is_read_in_its_stored_versions_and_no_refusal_is_silent() {
             .contains("v1beta2")
     });
     assert!(
-        !proxy.calls().iter().any(|call| call.path.contains("/secrets?")),
-        "Secrets were listed"
+        !proxy.calls().iter().any(|call| call.path.contains("owner%3Dhelm")),
+        "Helm's releases were listed"
     );
     run_without_file(&open, "apply --dry-run -A")
         .exits(0)

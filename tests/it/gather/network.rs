@@ -19,7 +19,7 @@ fn assert_workers_dial(site: &Site, port: u16) {
 }
 
 #[test]
-fn the_port_comes_from_the_pool_then_the_cluster_then_the_service() {
+fn the_port_comes_from_the_pool_then_the_cluster() {
     let site = STAND.site();
     set_cluster_network(&site, json!({"apiServerPort": 7443}));
     set_service_port(&site, 7443);
@@ -30,10 +30,6 @@ fn the_port_comes_from_the_pool_then_the_cluster_then_the_service() {
 
     site.apply("network: {apiserverPort: 443}").did("replaced");
     assert_workers_dial(&site, 443);
-
-    site.delete("Cluster", RELEASE);
-    site.apply("").did("replaced");
-    assert_workers_dial(&site, 7443);
 }
 
 #[test]

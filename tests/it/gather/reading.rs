@@ -8,23 +8,23 @@ use crate::harness::*;
 fn each_input_is_read_once_by_name_and_all_at_the_same_time() {
     let site = STAND.site();
     site.apply("").did("created");
-    // No answer comes until eight reads are under way. The first read may open the connection alone.
-    let eight_reads = Barrier::new(8);
+    // No answer comes until nine reads are under way. The first read may open the connection alone.
+    let nine_reads = Barrier::new(9);
     let is_first = once();
     // This stand's Cluster API is too old for the version that is asked for first.
     let is_repeat = |call: &Call| call.path.starts_with("/apis/cluster.x-k8s.io/v1beta1/");
     let rule = move |call: &Call, _| {
         if !is_first() && !is_repeat(call) {
-            eight_reads.wait();
+            nine_reads.wait();
         }
         Fault::None
     };
 
-    let (finished, proxy) = run_intercepted(&site, site.agent("apply", "").json(), rule);
+    let (finished, proxy) = run_intercepted(&site, site.agent("apply", "substrate: kubevirt").json(), rule);
 
     finished.did("unchanged").omits("retrying");
     let calls = proxy.calls();
-    assert_eq!(calls.len(), 10, "{calls:#?}");
+    assert_eq!(calls.len(), 12, "{calls:#?}");
     for call in calls {
         let names_one_object = call.path.matches('/').count() >= 5;
         assert_eq!(call.method, "GET", "{call:?}");
@@ -59,7 +59,7 @@ fn ipv6_and_dual_stack_services_give_their_primary_address() {
         site.put_service(RELEASE, json!({"ipFamilies": families, "ipFamilyPolicy": policy}));
         let address = site.address();
 
-        site.apply("").did("created");
+        site.apply(ALL_SANS).did("created");
 
         let family = if address.contains(':') { "IPv6" } else { "IPv4" };
         assert_eq!(family, families[0]);
@@ -108,15 +108,14 @@ fn subnets_come_from_the_pool_then_the_cluster_then_the_defaults() {
         "serviceSubnets": ["10.95.0.0/16"],
     });
     assert_eq!(network_in_config(), from_cluster);
-    assert_eq!(site.cert_sans()[1], format!("{}.k8s.test", site.host()));
 
     site.apply("network: {podSubnets: [10.96.0.0/12]}")
         .did("replaced")
         .says("nameserver 10.96.0.10 lies inside the tenant's subnet 10.96.0.0/12");
 
-    site.delete("Cluster", RELEASE);
+    site.patch("Cluster", RELEASE, json!({"spec": {"clusterNetwork": null}}));
     site.apply("").did("replaced");
-    assert_eq!(network_in_config()["podSubnets"], json!(["10.243.0.0/16"]));
+    assert_eq!(network_in_config()["podSubnets"], json!(["10.244.0.0/16"]));
 }
 
 #[test]

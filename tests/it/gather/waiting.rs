@@ -7,10 +7,11 @@ fn missing_inputs_are_awaited_on_name_scoped_watches() {
     let site = STAND.empty_site(json!({}));
     let service = format!("Service {}/{RELEASE}", site.namespace);
 
-    let mut agent = site.start_apply("");
-    agent.await_log(&format!("waiting: {service} does not exist; Secret"));
+    let mut agent = site.start_apply("substrate: kubevirt");
+
+    agent.await_log(&format!("waiting: {service} does not exist; Cluster"));
     site.put_service(RELEASE, json!({}));
-    agent.await_log("waiting: Secret");
+    agent.await_log("waiting: Cluster");
     site.put_secret(KUBERNETES_CA, &[]);
     agent.await_log("has no ca.crt or tls.crt yet");
     site.assert_untouched();
@@ -149,4 +150,51 @@ fn a_kubelet_waits_until_the_control_plane_runs_its_minor() {
 
     control_plane_at("v1.35.6", "v1.35.6");
     agent.finish().did("replaced");
+}
+
+#[test]
+fn a_restore_that_brings_the_cluster_back_last_replaces_nothing() {
+    let site = STAND.site();
+    let own_subnets = json!({"paused": false, "clusterNetwork": {"pods": {"cidrBlocks": ["10.7.0.0/16"]}}});
+    site.put("Cluster", RELEASE, json!({"spec": own_subnets}));
+    site.put_deployment(TEMPLATE);
+    site.apply("rollout: onChange").did("created");
+    site.delete("Cluster", RELEASE);
+
+    site.assert_no_writes(|| {
+        let mut agent = site.start_apply("rollout: onChange");
+        agent.await_log("waiting: Cluster");
+        site.put("Cluster", RELEASE, json!({"spec": own_subnets}));
+        agent.finish().did("unchanged")
+    });
+}
+
+#[test]
+fn the_deployment_is_awaited_where_it_tells_what_the_workers_run_on() {
+    each_row(
+        [("Kubevirt", false), ("VSphere", true)],
+        |(infrastructure, is_outside)| {
+            let site = STAND.site();
+            site.put_service(RELEASE, json!({"type": "LoadBalancer"}));
+            site.set_status(
+                "Service",
+                RELEASE,
+                json!({"loadBalancer": {"ingress": [{"ip": "192.0.2.7"}]}}),
+            );
+            let mut agent = site.start_apply("");
+            agent.await_log("waiting: MachineDeployment");
+            site.assert_untouched();
+
+            let mut machine = site.machine_spec(KIND, TEMPLATE);
+            machine["infrastructureRef"]["kind"] = format!("{infrastructure}MachineTemplate").into();
+            let spec = json!({"clusterName": RELEASE, "selector": {}, "template": {"spec": machine}});
+            site.put("MachineDeployment", TEMPLATE, json!({"spec": spec}));
+
+            agent.finish().did("created");
+            assert_eq!(site.address_in_config() == "192.0.2.7", is_outside);
+            for only_inside in ["kube-dns", "u1.medium"] {
+                assert_eq!(site.requests_for(only_inside).is_empty(), is_outside, "{only_inside}");
+            }
+        },
+    );
 }

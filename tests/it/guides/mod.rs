@@ -65,7 +65,7 @@ fn use_it_with_plain_kamaji() {
     reader.follow(0);
     play_kamaji_for_example(&site, &NEXT_STAND.server);
     site.report_control_plane("prod", "v1.35.6");
-    run_without_file(&site, "apply --config-map prod-workers-talos-reconcile-agent").exits(0);
+    run_without_file(&site, "apply prod-workers").exits(0);
     for name in ["prod-workers-a", "prod-workers-b"] {
         let labels = json!({"cluster.x-k8s.io/deployment-name": "prod-workers"});
         let spec = site.machine_spec("TalosConfig", name);
@@ -93,7 +93,8 @@ fn upgrade_a_pool() {
     let site = cluster_in("tenant-shop", "10.96.0.22");
     site.ask_control_plane_for("v1.34.9");
     site.put_deployment(TEMPLATE);
-    site.write("pool.yaml", "cluster: demo\npool: md0\nversion: v1.34.9\n");
+    site.set_deployment_version("v1.34.9");
+    site.write("pool.yaml", "cluster: demo\npool: md0\n");
     run_without_file(&site, &format!("apply -f {}/pool.yaml", site.folder.display())).exits(0);
     let mut reader = Reader::open("upgrade-a-pool.md", &site);
 
@@ -101,7 +102,8 @@ fn upgrade_a_pool() {
         reader.follow(0);
     }
 
-    site.check("version: v1.35.6").exits(0).says("warnings: 0");
+    assert!(site.rollout_trigger().is_string());
+    site.check("").exits(0).says("warnings: 0");
     reader.finish();
 }
 
@@ -152,10 +154,11 @@ fn put_control_planes_pod(site: &Site) {
 fn find_out_why_a_pool_does_not_grow() {
     let site = cluster_in("tenant-blog", "10.96.0.24");
     // Nothing listens at this loopback address.
+    site.set_cert_sans(&["127.0.0.9"]);
     let pools = [
         ("md0", ""),
         ("gpu", ""),
-        ("edge", "network: {apiserverAddress: 127.0.0.9}"),
+        ("edge", "substrate: kubevirt\nnetwork: {apiserverAddress: 127.0.0.9}"),
     ];
     for (pool, values) in pools {
         let name = format!("{RELEASE}-{pool}");

@@ -13,6 +13,9 @@ pub trait Arrange {
     fn shell_template(&self, edit: impl FnOnce(&mut Value)) -> Value;
     /// Stores the pool's MachineDeployment, which refers to `template`.
     fn put_deployment(&self, template: &str);
+    /// Sets the Kubernetes version that the pool's MachineDeployment gives its Machines.
+    fn set_deployment_version(&self, version: &str);
+
     /// Stores a certificate for trustd that workers would accept.
     fn put_good_trustd(&self);
     /// Stores the admin kubeconfig of `tenant` where Kamaji does.
@@ -52,6 +55,14 @@ impl Arrange for Site<'_> {
 
     fn put_deployment(&self, template: &str) {
         self.put_machine_group("MachineDeployment", TEMPLATE, template);
+    }
+
+    fn set_deployment_version(&self, version: &str) {
+        self.patch(
+            "MachineDeployment",
+            TEMPLATE,
+            json!({"spec": {"template": {"spec": {"version": version}}}}),
+        );
     }
 
     fn put_good_trustd(&self) {

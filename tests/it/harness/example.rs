@@ -14,8 +14,8 @@ pub fn example_pool_file(site: &Site) -> String {
     let mut helm = programs::command("helm");
     helm.arg("template").arg(project("deploy/chart")).arg("-f").arg(values);
     let manifests: Vec<Value> = serde_saphyr::from_multiple(&run(&mut helm).exits(0).stdout).unwrap();
-    let config_map = manifests.iter().find(|manifest| manifest["kind"] == "ConfigMap");
-    config_map.unwrap()["data"]["pool.yaml"].text().to_owned()
+    let secret = manifests.iter().find(|manifest| manifest["kind"] == "Secret");
+    decode(&secret.unwrap()["data"]["pool.yaml"])
 }
 
 /// Stores what Kamaji makes for its control plane, with `tenant` as the apiserver.
@@ -23,7 +23,12 @@ pub fn play_kamaji_for_example(site: &Site, tenant: &stand::Server) {
     let kubeconfig = tenant.kubeconfig(&tenant.admin.url, &tenant.admin_token, "default");
     site.put_secret("prod-admin-kubeconfig", &[("super-admin.svc", &kubeconfig.to_string())]);
     site.put_secret("prod-ca", &[("ca.crt", &tenant.ca.certificate)]);
-    site.put_service("prod", json!({}));
+    site.put_service("prod", json!({"type": "LoadBalancer"}));
+    site.set_status(
+        "Service",
+        "prod",
+        json!({"loadBalancer": {"ingress": [{"ip": "192.0.2.10"}]}}),
+    );
     for role in JOINING_ROLES {
         bind_to_bootstrappers(tenant, role);
     }

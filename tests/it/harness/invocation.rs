@@ -199,9 +199,9 @@ pub fn put_pool_file(site: &Site, pool: &str, values: &str) {
         "cluster.x-k8s.io/cluster-name": RELEASE,
         "talos-reconcile/pool": pool,
     });
-    let data = json!({"pool": pool, "pool.yaml": format!("cluster: demo\n{values}")});
+    let data = json!({"pool": encode(pool), "pool.yaml": encode(&format!("cluster: demo\n{values}"))});
     site.put(
-        "ConfigMap",
+        "Secret",
         &format!("{pool}-agent"),
         json!({"metadata": {"labels": labels}, "data": data}),
     );

@@ -16,5 +16,8 @@ pub const TRUSTD: &str = "kubernetes-demo-talos-tls-cert";
 pub const ADMIN_KUBECONFIG: &str = "kubernetes-demo-admin-kubeconfig";
 /// Any pool setting that changes the config.
 pub const CHANGED: &str = "installDisk: /dev/sdb";
+/// Has the agent write the certSANs, which by default it seldom needs to.
+pub const ALL_SANS: &str = "certSANs: always";
+
 /// A made-up credential, which the output of every run is searched for.
 pub const PASSWORD: &str = "registry-password-0f-the-stand";

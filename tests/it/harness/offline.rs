@@ -15,6 +15,7 @@ pub fn offline_unchecked(values: &str, args: &[&str]) -> Finished {
     command.arg("-f").arg(project("examples/minimal.yaml"));
     command.arg("-f").arg(pool_file.path());
     command.arg("--objects").arg(project("tests/fixtures/objects.yaml"));
+    command.arg("--objects").arg(project("tests/fixtures/cluster.yaml"));
     command.args(args);
     run(&mut command)
 }

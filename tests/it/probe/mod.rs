@@ -232,5 +232,7 @@ fn a_rollout_after_a_new_ca_is_held_until_trustd_is_restarted() {
 fn the_key_alone_says_that_it_holds_nothing() {
     let site = STAND.site();
 
-    site.apply("probe: true").did("created").says("probe: has no effect");
+    site.apply("{probe: true, rollout: never}")
+        .did("created")
+        .says("probe: has no effect");
 }

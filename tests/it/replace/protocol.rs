@@ -54,6 +54,7 @@ fn other_peoples_metadata_is_carried_over_and_stays() {
     let annotations = json!({
         "note": "b",
         "talos-reconcile/first-created": old["metadata"]["creationTimestamp"],
+    "talos-reconcile/follows-version": "true",
     });
     assert_eq!(metadata["labels"]["team"], "a");
     assert_eq!(metadata["annotations"], annotations);

@@ -109,7 +109,7 @@ fn it_follows_every_object_under_name_scoped_rbac() {
     site.least_account("least", "");
     site.delete("Secret", TALOS_SECRETS);
 
-    let mut watcher = Watcher::start(&site, site.agent("watch", "").by_account("least"));
+    let mut watcher = Watcher::start(&site, site.agent("watch", ALL_SANS).by_account("least"));
     watcher.process.await_log("waiting");
     assert_eq!(watcher.status_of("/healthz"), 200);
     assert_eq!(watcher.status_of("/readyz"), 503);
@@ -152,7 +152,7 @@ fn its_own_writes_and_status_changes_start_no_pass_and_a_burst_starts_few() {
     watcher.await_a_whole_pass(&site);
     let passes = watcher.passes();
     assert!((2..20).contains(&passes), "{passes} passes");
-    assert_eq!(site.writes().len(), 3, "the template, the certSANs and one Event");
+    assert_eq!(site.writes().len(), 2, "the template and one Event");
 }
 
 #[test]
@@ -255,7 +255,6 @@ fn two_at_once_replace_once_and_roll_once() {
     let expected_once = [
         "delete talosconfigtemplates",
         "patch talosconfigtemplates",
-        "patch kamajicontrolplanes",
         "patch machinedeployments",
     ];
     for expected in expected_once {

@@ -89,6 +89,13 @@ impl Site<'_> {
 
     /// Creates or updates the pool's `MachineDeployment`, as its chart would.
     pub fn put_pool(&self, template: &str, version: &str, replicas: u32) {
+        // These workers are not KubeVirt's, so they need a load balancer. It has the Service's own address.
+        self.patch("Service", RELEASE, json!({"spec": {"type": "LoadBalancer"}}));
+        self.patch_status(
+            "Service",
+            RELEASE,
+            json!({"loadBalancer": {"ingress": [{"ip": self.address()}]}}),
+        );
         let machine_template = json!({"spec": {"template": {"spec": {"size": "small"}}}});
         self.put("StandMachineTemplate", TEMPLATE, machine_template);
         let spec = json!({

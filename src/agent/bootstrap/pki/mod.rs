@@ -45,9 +45,7 @@ pub async fn ensure(
 async fn create_missing(writer: &mut Writer<'_>, pool: &Pool, objects: &mut Objects) -> Result<(), Stop> {
     let api = writer.api;
     let names = &pool.names;
-    // An object that could not be read might be the one that says "paused".
-    gather::network(pool, objects)?;
-    objects.optional(&names.control_plane)?;
+
     refuse_if_lost(api, names, objects, &names.talos_secrets).await?;
     refuse_if_lost(api, names, objects, &names.talos_ca).await?;
     refuse_other_layout(pool, objects)?;

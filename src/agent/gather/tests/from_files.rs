@@ -5,7 +5,8 @@ use super::*;
 /// Renders the minimal pool from this objects file alone.
 fn render_from_objects(content: impl AsRef<[u8]>) -> Outcome {
     let file = scratch(content);
-    outcome_in(&ObjectFiles::read(&[file.path().to_owned()]).unwrap(), "")
+    let paths = [file.path().to_owned(), project("tests/fixtures/cluster.yaml")];
+    outcome_in(&ObjectFiles::read(&paths).unwrap(), "")
 }
 
 #[test]
@@ -32,4 +33,14 @@ fn objects_come_as_a_list_as_documents_or_as_json() {
     render_from_objects(text.replace("name: kube-dns", "name: other"))
         .failed(Reason::Waiting)
         .says("Service kube-system/kube-dns does not exist");
+}
+
+#[test]
+fn the_cluster_must_be_among_the_objects() {
+    let without_cluster = ObjectFiles::read(&[project("tests/fixtures/objects.yaml")]).unwrap();
+
+    outcome_in(&without_cluster, "")
+        .failed(Reason::Waiting)
+        .says("Cluster tenant-demo/kubernetes-demo does not exist")
+        .has_errors(1);
 }

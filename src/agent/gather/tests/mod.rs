@@ -1,6 +1,7 @@
 //! What is taken from a cluster's objects, and which of them are refused.
 
 mod credentials;
+mod deployment;
 mod from_files;
 mod network;
 
@@ -21,7 +22,8 @@ fn object(api_version: &str, kind: &str, name: &str, mut fields: Value) -> Value
 /// What comes of `values`, once `objects` have replaced their namesakes among the fixtures.
 fn outcome_with(objects: &[Value], values: &str) -> Outcome {
     let file = scratch(json!(objects).to_string());
-    let paths = [project("tests/fixtures/objects.yaml"), file.path().to_owned()];
+    let mut paths = cluster_files();
+    paths.push(file.path().to_owned());
     outcome_in(&ObjectFiles::read(&paths).unwrap(), values)
 }
 

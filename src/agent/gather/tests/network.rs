@@ -79,7 +79,9 @@ fn a_headless_service_is_refused() {
 fn an_apiserver_inside_the_tenants_subnets_draws_a_warning() {
     let rows = [("10.243.7.7", "10.243.0.0/16"), ("10.95.0.7", "10.95.0.0/16")];
     each_row(rows, |(address, subnet)| {
-        let outcome = outcome(&format!("network: {{apiserverAddress: {address}}}"));
+        let outcome = outcome(&format!(
+            "substrate: kubevirt\nnetwork: {{apiserverAddress: {address}}}"
+        ));
         let warning = format!("the apiserver's address {address} lies inside the tenant's subnet {subnet}");
         outcome.accepted().says(&warning);
     });

@@ -6,64 +6,66 @@ const HOST: &str = "kubernetes-demo.tenant-demo.svc";
 const LONG_HOST: &str = "kubernetes-demo.tenant-demo.svc.cluster.local";
 const ADDRESS: &str = "10.96.0.34";
 
+/// What is added to a list with these entries, or why that is refused.
+fn added(values: &str, listed: &[&str]) -> Result<Vec<String>, Reason> {
+    let mut world = World::new(values);
+    world.inputs.control_plane.data["spec"]["network"]["certSANs"] = json!(listed);
+    world.desired = render(&world.pool, &world.inputs).unwrap();
+    world.plan(|plan| match &plan.cert_sans {
+        Ok(change) => Ok(change.iter().flat_map(|change| change.edit.added.clone()).collect()),
+        Err(refusal) => Err(refusal.reason),
+    })
+}
+
+/// A pool whose workers dial `host`, which the config itself resolves.
+fn dialling(host: &str, more: &str) -> String {
+    let patch = json!({
+        "cluster": {"controlPlane": {"endpoint": format!("https://{host}:6443")}},
+        "machine": {"network": {"extraHostEntries": [{"ip": ADDRESS, "aliases": ["api.test"]}]}},
+    });
+    format!("talos: {{patches: [{patch}]}}\n{more}")
+}
+
 #[test]
-fn the_cert_sans_gain_what_is_missing_and_lose_only_what_agents_added_and_no_pool_needs() {
-    let old = "10.96.0.1";
-    let claims = |address: &str, added: bool, pools: &[&str]| json!({address: {"added": added, "pools": pools}});
-    let complete = vec![HOST, LONG_HOST, ADDRESS];
-    let before_move = vec![HOST, LONG_HOST, old];
-    let both = vec![HOST, LONG_HOST, old, ADDRESS];
+fn only_what_workers_dial_and_kamaji_does_not_cover_is_added_unless_always() {
+    let always = "certSANs: always".to_owned();
+    let pinned = "substrate: other\nnetwork: {apiserverAddress: 'fd00::7'}";
     let rows = [
-        ("empty", vec![], Value::Null, Some(complete.clone())),
+        ("the Service's name", String::new(), vec![], vec![]),
+        ("the Service's address", dialling(ADDRESS, ""), vec![], vec![]),
+        ("a pinned address behind the name", pinned.to_owned(), vec![], vec![]),
         (
-            "foreign entry",
-            vec!["z.test"],
-            Value::Null,
-            Some(vec!["z.test", HOST, LONG_HOST, ADDRESS]),
+            "a pinned address",
+            dialling("[fd00::7]", pinned),
+            vec![],
+            vec!["fd00::7"],
         ),
+        ("that, listed", dialling("[fd00::7]", pinned), vec!["fd00:0::7"], vec![]),
+        ("another name", dialling("api.test", ""), vec![], vec!["api.test"]),
         (
-            "complete and claimed",
-            complete.clone(),
-            claims(ADDRESS, true, &["md0"]),
-            None,
+            "that, under a wildcard",
+            dialling("api.test", ""),
+            vec!["*.test"],
+            vec![],
         ),
+        ("a name that is left to DNS", dialling("dns.test", ""), vec![], vec![]),
+        ("always", always.clone(), vec!["z.test"], vec![HOST, LONG_HOST, ADDRESS]),
         (
-            "complete but unclaimed",
-            complete.clone(),
-            Value::Null,
-            Some(complete.clone()),
-        ),
-        (
-            "moved",
-            before_move.clone(),
-            claims(old, true, &["md0"]),
-            Some(complete.clone()),
-        ),
-        (
-            "another pool stays",
-            before_move.clone(),
-            claims(old, true, &["md0", "md1"]),
-            Some(both.clone()),
-        ),
-        (
-            "listed by Helm",
-            before_move.clone(),
-            claims(old, false, &["md0"]),
-            Some(both.clone()),
-        ),
-        (
-            "unreadable claims",
-            before_move.clone(),
-            json!("garbage"),
-            Some(both.clone()),
+            "always, after a move",
+            always,
+            vec![HOST, LONG_HOST, "10.96.0.1"],
+            vec![ADDRESS],
         ),
     ];
-    assert_rows(rows.map(|(name, listed, claims, expected)| {
-        let mut world = World::new("");
-        let control_plane = &mut world.inputs.control_plane;
-        control_plane.data["spec"]["network"]["certSANs"] = json!(listed);
-        control_plane.metadata.annotations = Some([("talos-reconcile/cert-sans".into(), claims.to_string())].into());
-        let after = world.plan(|plan| plan.cert_sans.as_ref().map(|change| change.edit.after.clone()));
-        (name, json!(after), json!(expected))
-    }));
+    assert_rows(
+        rows.map(|(name, values, listed, expected)| (name, json!(added(&values, &listed).unwrap()), json!(expected))),
+    );
+}
+
+#[test]
+fn an_entry_that_workers_need_and_that_may_not_be_added_is_a_refusal() {
+    let values = dialling("api.test", "certSANs: never");
+
+    assert_eq!(added(&values, &[]), Err(Reason::UnusableInput));
+    assert_eq!(added(&values, &["api.test"]), Ok(Vec::new()));
 }

@@ -3,6 +3,7 @@
 mod cert_sans;
 mod rollout;
 mod template;
+mod upgrade;
 
 use serde_json::{Value, json};
 
@@ -13,6 +14,7 @@ use crate::config::inputs::Inputs;
 use crate::config::pool::Pool;
 use crate::config::render::{Desired, render};
 use crate::fixtures::{self, assert_rows};
+use crate::support::failure::Reason;
 use crate::support::object::Object;
 
 const TEMPLATE: &str = "kubernetes-demo-md0";

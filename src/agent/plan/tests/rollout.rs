@@ -6,7 +6,7 @@ use crate::agent::plan::rollout::RolloutStep;
 const ON_CHANGE: &str = "rollout: onChange";
 
 /// A deployment that refers to `template`, and records the config of these values.
-fn deployment(template: &str, recorded_values: Option<&str>) -> Value {
+pub fn deployment(template: &str, recorded_values: Option<&str>) -> Value {
     let mut deployment = json!({"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "MachineDeployment"});
     deployment["metadata"]["name"] = json!(TEMPLATE);
     deployment["spec"]["template"]["spec"]["bootstrap"]["configRef"] =
@@ -18,7 +18,7 @@ fn deployment(template: &str, recorded_values: Option<&str>) -> Value {
     deployment
 }
 
-fn describe_rollout_step(plan: &Plan<'_>) -> &'static str {
+pub fn describe_rollout_step(plan: &Plan<'_>) -> &'static str {
     match &plan.rollout {
         Err(_) => "refuse",
         Ok(RolloutStep::Keep) => "keep",
@@ -88,33 +88,25 @@ fn the_trigger_waits_until_the_template_is_two_seconds_old() {
 }
 
 #[test]
-fn a_kubelet_change_is_noted_only_where_no_rollout_follows() {
-    let patched = "talos: {patches: [{machine: {kubelet: {image: 'r.io:5000/kubelet:v1.35.1-slim@sha256:ab'}}}]}";
-    let own_config = |version: &str| {
-        let config = fixtures::fixture("own-config.yaml").replace("v1.34.2", version);
-        json!({"machineConfig": config}).to_string()
-    };
+fn a_change_of_spelling_rolls_although_its_digest_is_the_same() {
+    let labelled =
+        |value: &str| format!("{ON_CHANGE}\ntalos: {{patches: ['machine: {{nodeLabels: {{a: {value}}}}}']}}");
     let rows = [
-        ("minor", "version: v1.34", "", Some("v1.34.9")),
-        ("by a patch", patched, "", Some("v1.35.1")),
-        (
-            "in a config of one's own",
-            &own_config("v1.34.3"),
-            &own_config("v1.35.6"),
-            Some("v1.34.3"),
-        ),
-        ("rolled", "version: v1.34", ON_CHANGE, None),
-        ("another change", OLD_CONFIG, "", None),
+        ("a digit more", "1.1", "1.10", "record, then roll"),
+        ("a digit less", "1.10", "1.1", "record, then roll"),
+        ("no change", "1.10", "1.10", "keep"),
+        ("only a space", "1.10", " 1.10", "keep"),
     ];
-    assert_rows(rows.map(|(name, stored_values, values, expected)| {
-        let world = World::new(values).with_template(template(stored_values));
-        let from = world.plan(|plan| Some(plan.unrolled_kubelet_change.as_ref()?.from.to_string()));
-        (name, from, expected.map(str::to_owned))
+    assert_rows(rows.map(|(name, stored, wanted, expected)| {
+        let world = World::new(&labelled(wanted))
+            .with_template(template(&labelled(stored)))
+            .with_deployment(deployment(TEMPLATE, Some(&labelled(stored))));
+        (name, world.plan(describe_rollout_step), expected)
     }));
 }
 
 #[test]
-fn by_default_nothing_rolls() {
+fn by_default_a_change_of_config_rolls_nothing() {
     let world = World::new("")
         .with_template(template(OLD_CONFIG))
         .with_deployment(deployment(TEMPLATE, Some(OLD_CONFIG)));

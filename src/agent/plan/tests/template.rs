@@ -127,8 +127,10 @@ fn a_replacement_carries_other_peoples_metadata_but_not_kubectls_copy_of_the_sec
 
     assert_eq!(successor["spec"], template("")["spec"]);
     assert_eq!(fallback["spec"], old["spec"]);
-    let annotations = json!({"note": "b", "talos-reconcile/first-created": "2029-01-01T00:00:00Z"});
-    for body in [&successor, &fallback] {
+    let carried = json!({"note": "b", "talos-reconcile/first-created": "2029-01-01T00:00:00Z"});
+    let mut with_ours = carried.clone();
+    with_ours["talos-reconcile/follows-version"] = json!("true");
+    for (body, annotations) in [(&successor, with_ours), (&fallback, carried)] {
         assert_eq!(body["metadata"]["labels"]["team"], "a");
         assert_eq!(body["metadata"]["annotations"], annotations);
         assert_eq!(body["metadata"]["ownerReferences"][1], cluster);

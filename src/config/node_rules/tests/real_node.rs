@@ -135,6 +135,11 @@ fn a_file_must_be_writable_on_a_new_node_and_parse() {
 fn what_identifies_the_cluster_must_be_the_clusters() {
     let cluster = |fields: &str| format!("talos: {{patches: [{{cluster: {{{fields}}}}}]}}");
     let endpoint = |url: &str| cluster(&format!("controlPlane: {{endpoint: '{url}'}}"));
+    let host_entry = |ip: &str, name: &str| {
+        patch(&format!(
+            "{{network: {{extraHostEntries: [{{ip: '{ip}', aliases: ['{name}']}}]}}}}"
+        ))
+    };
     let config = outcome("").config();
     let talos_ca = &config["machine"]["ca"];
     let kubernetes_ca = &config["cluster"]["ca"];
@@ -147,6 +152,39 @@ fn what_identifies_the_cluster_must_be_the_clusters() {
         (
             cluster("token: {$patch: delete}"),
             "bootstrap token, so no worker could join",
+        ),
+        (cluster("token: abc.def"), "is not a bootstrap token"),
+        (
+            patch("{token: aaaaaa.bbbbbbbbbbbbbbbb}"),
+            "the cluster's Talos token, so no worker",
+        ),
+        (
+            patch(&format!("{{ca: {kubernetes_ca}}}")),
+            "the cluster's Talos CA, so no worker",
+        ),
+        (
+            cluster(&format!(
+                "ca: {talos_ca}, controlPlane: {{endpoint: 'https://api.example.com:6443'}}"
+            )),
+            "the cluster's Kubernetes CA, so no worker",
+        ),
+        (endpoint("https://fd00::7:6443"), "with an IPv6 address in brackets"),
+        (endpoint("https://$RELEASE.svc:6443"), "is not an https URL"),
+        (
+            endpoint("https://10.96.0.34"),
+            "the cluster's apiserver port, so no worker",
+        ),
+        (
+            host_entry("10.96.0.34:6443", "a.test"),
+            "extraHostEntries[0].ip: is not an IP address",
+        ),
+        (
+            host_entry("[fd00::7]", "a.test"),
+            "extraHostEntries[0].ip: is not an IP address",
+        ),
+        (
+            host_entry("10.96.0.34", "a.test:6443"),
+            "extraHostEntries[0].aliases: holds what is not",
         ),
         (
             cluster("token: $BOOTSTRAP_TOKEN"),
@@ -163,27 +201,11 @@ fn what_identifies_the_cluster_must_be_the_clusters() {
             cluster("token: aaaaaa.bbbbbbbbbbbbbbbb"),
             "the cluster's bootstrap token",
         ),
-        (patch("{token: aaaaaa.bbbbbbbbbbbbbbbb}"), "the cluster's Talos token"),
-        (patch(&format!("{{ca: {kubernetes_ca}}}")), "the cluster's Talos CA"),
         (endpoint("https://192.0.2.7:6443"), "the cluster's apiserver address"),
         (endpoint("https://[fd00::7]:6443"), "the cluster's apiserver address"),
         (
             endpoint("https://api.example.com:6443"),
             "has the host api.example.com, which the apiserver's certificate is not known to cover",
-        ),
-        (endpoint("https://fd00::7:6443"), "is not a URL"),
-        (
-            endpoint("https://10.96.0.34:6443") + "\ncertSANs: never",
-            "has the host 10.96.0.34, which",
-        ),
-        (endpoint("https://10.96.0.34"), "has the port 443, and the cluster 6443"),
-        (
-            format!(
-                "talos: {{patches: [{}]}}",
-                "{cluster: {controlPlane: {endpoint: 'https://api.internal:6443'}}, \
-                 machine: {network: {extraHostEntries: [{ip: 10.96.0.34, aliases: [api.internal]}]}}}"
-            ),
-            "has the host api.internal",
         ),
         (
             cluster("network: {serviceSubnets: [10.20.0.0/16]}"),
@@ -195,6 +217,7 @@ fn what_identifies_the_cluster_must_be_the_clusters() {
         ),
     ]);
     assert_accepted(&[
+        host_entry("fe80::1%eth0", "My_Host"),
         endpoint("https://10.96.0.34:6443"),
         endpoint("https://kubernetes-demo.tenant-demo.svc.cluster.local:6443"),
         patch("{env: {https_proxy: 'http://proxy:3128', no_proxy: .svc}}"),

@@ -82,7 +82,11 @@ fn each_minor_that_the_default_talos_runs_stands_for_a_fixed_release() {
     each_row(releases, |release| {
         let (minor, _) = release.rsplit_once('.').unwrap();
         assert_eq!(
-            pool(&format!("version: {minor}")).file.kubelet_version().to_string(),
+            pool(&format!("version: {minor}"))
+                .kubelet()
+                .unwrap()
+                .version
+                .to_string(),
             release
         );
     });
@@ -117,8 +121,10 @@ fn wrappers_give_the_pool_and_the_namespace_and_flags_win() {
     render(&[misnamed], "").refused().says("is not demo-<pool>");
 
     let with_values_from = release.replace("\"interval\"", "\"valuesFrom\"");
-    let outcome = render(&[with_values_from], "").accepted();
-    outcome.says("spec.valuesFrom: is not followed");
+    render(&[&with_values_from], "")
+        .refused()
+        .says("spec.valuesFrom: is not followed");
+    assert_same_as_clean(&["_cluster: {}", &with_values_from], "");
 }
 
 #[test]
@@ -155,7 +161,7 @@ fn windows_files_that_were_joined_with_cat_read_as_a_clean_one() {
         // A ConfigMap's text is not decoded, so it still has its first mark.
         let object = serde_json::from_value(json!({"metadata": {}, "data": {"pool.yaml": text}})).unwrap();
         let any_target = pool("").names.template;
-        let text = Source::from_config_map(&any_target, &object).unwrap().text.unwrap();
+        let text = Source::from_object(&any_target, &object).unwrap().text.unwrap();
         let from_config_map = outcome_of_files(&[&text], &overrides("--pool md0"));
         assert_eq!(from_config_map, render(&[CLEAN], "--pool md0"));
     });

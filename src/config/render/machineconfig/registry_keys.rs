@@ -11,9 +11,11 @@ use crate::config::pool::file::{PoolFile, RegistryForm, Tls};
 use crate::config::registries;
 use crate::config::talos;
 
-/// They take the form in which `config` has registries already, and else `form`. For each host, they win.
+/// They take the form in which `config` has registries already, and else `form`.
+///
+/// For each host, the pool's keys win over the config, and the config over the platform.
 pub fn set(config: &mut Config, file: &PoolFile, logins: &BTreeMap<String, Login>, form: RegistryForm) {
-    let inline = inline_form(file, logins);
+    let inline = inline_form(config, file, logins);
     let has_documents = config.documents.iter().any(registries::is_document);
     let has_inline = !config.at("machine.registries").is_null();
     if has_documents || (form == RegistryForm::Documents && !has_inline) {
@@ -28,12 +30,38 @@ pub fn set(config: &mut Config, file: &PoolFile, logins: &BTreeMap<String, Login
     }
 }
 
-/// What `machine.registries` would hold.
-fn inline_form(file: &PoolFile, logins: &BTreeMap<String, Login>) -> Value {
+/// What the keys would put in `machine.registries`.
+fn inline_form(config: &Config, file: &PoolFile, logins: &BTreeMap<String, Login>) -> Value {
+    let mut present = registries::to_documents(config.at("machine.registries"));
+    present.extend(
+        config
+            .documents
+            .iter()
+            .filter(|document| registries::is_document(document))
+            .cloned(),
+    );
+    let has = |kind: &str, host: &str| {
+        present
+            .iter()
+            .any(|document| document["kind"] == kind && document["name"] == host)
+    };
+
+    let mut inline = json!({"mirrors": {}});
     let (_key, mirrors) = file.mirrors();
-    let mut inline = json!({"mirrors": mirrors});
+    for (host, mirror) in mirrors {
+        if file.talos.registry_mirrors.contains_key(host) || !has(registries::MIRROR, host) {
+            inline["mirrors"][host] = json!(mirror);
+        }
+    }
     for (host, tls) in file.registry_tls() {
-        config::set(&mut inline, &["config", host, "tls"], tls_entry(tls));
+        let is_pools = file
+            .talos
+            .registry_config
+            .get(host)
+            .is_some_and(|own| own.tls.is_some());
+        if is_pools || !has(registries::TLS, host) {
+            config::set(&mut inline, &["config", host, "tls"], tls_entry(tls));
+        }
     }
     for (host, login) in logins {
         let auth = json!({"username": login.username, "password": login.password.expose_secret()});

@@ -2,6 +2,7 @@
 
 mod chart_keys;
 mod own_config;
+mod own_keys;
 mod quoting;
 mod settings;
 

@@ -4,25 +4,23 @@ use serde_json::{Value, json};
 
 use crate::config::pool::machine_config::STAND_INS;
 use crate::fixtures::{self, Outcome, data_of, each_row, fixture, outcome, parse, talos_reads};
-use crate::support::failure::Reason;
+
 use crate::support::yaml;
 
-const SCHEMATIC: &str = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
-
 /// The fixture's config, with `more` under `machine` on its line 10.
-fn own(more: &str) -> String {
+pub fn own(more: &str) -> String {
     fixture("own-config.yaml").replace("# MORE", more)
 }
 
-fn with(config: &str, keys: &str) -> Outcome {
+pub fn with(config: &str, keys: &str) -> Outcome {
     outcome(&format!("{}\n---\n{keys}", json!({"machineConfig": config})))
 }
 
-fn machine(config: &str, keys: &str) -> Value {
+pub fn machine(config: &str, keys: &str) -> Value {
     documents(&with(config, keys).accepted())[0]["machine"].take()
 }
 
-fn documents(outcome: &Outcome) -> Vec<Value> {
+pub fn documents(outcome: &Outcome) -> Vec<Value> {
     yaml::parse_documents(data_of(&outcome.template)).unwrap()
 }
 
@@ -151,8 +149,8 @@ fn a_mistake_is_refused_with_its_own_line() {
 #[test]
 fn a_token_or_ca_that_is_not_the_clusters_is_reported_and_not_quoted() {
     let rows = [
-        ("${TALOS_TOKEN}", "other1.0123456789abcdef", "machineConfig:4: ", false),
-        ("${TALOS_CA_B64}", "${K8S_CA_B64}", "machineConfig:5: ", false),
+        ("${TALOS_TOKEN}", "other1.0123456789abcdef", "machineConfig:4: ", true),
+        ("${TALOS_CA_B64}", "${K8S_CA_B64}", "machineConfig:5: ", true),
         (
             "${BOOTSTRAP_TOKEN}",
             "other1.0123456789abcdef",
@@ -166,66 +164,6 @@ fn a_token_or_ca_that_is_not_the_clusters_is_reported_and_not_quoted() {
         let outcome = with(&own("").replace(placeholder, instead), "");
         assert_eq!(outcome.reason.is_some(), is_refused);
         outcome.says(place).says(placeholder).omits("other1");
-    });
-}
-
-#[test]
-fn the_pools_own_keys_go_on_top() {
-    let config = own(&format!(
-        "nodeLabels: {{a: own, b: own}}\n  \
-         install: {{disk: /dev/sda, image: 'own.example.com/installer/{}:v1.13.6'}}\n  \
-         kernel: {{modules: [{{name: own}}]}}",
-        "f".repeat(64)
-    ))
-    .replace(
-        "  network:\n",
-        "    extraConfig: {registerWithTaints: [{key: a, effect: NoSchedule}, {key: b, effect: NoSchedule}]}\n  network:\n",
-    );
-    let taint = |key: &str| json!({"key": key, "effect": "NoSchedule"});
-    let rows = [
-        ("nodeLabels: {b: pool}", "/nodeLabels", json!({"a": "own", "b": "pool"})),
-        ("gpus: [{name: nvidia.com/A}]", "/nodeLabels/gpu", json!("on")),
-        (
-            "gpus: [{name: nvidia.com/A}]",
-            "/kernel/modules",
-            json!([{"name": "own"}]),
-        ),
-        ("kernelModules: []", "/kernel/modules", json!([])),
-        ("installDisk: /dev/vdb", "/install/disk", json!("/dev/vdb")),
-        (
-            "network: {nameservers: [192.0.2.53]}",
-            "/network/nameservers",
-            json!(["192.0.2.53"]),
-        ),
-        (
-            "kubelet: {imageRepository: a.io/k}",
-            "/kubelet/image",
-            json!("a.io/k:v1.34.2"),
-        ),
-        (
-            "kubelet: {kubeReservedCpu: 1}",
-            "/kubelet/extraConfig/kubeReserved",
-            json!({"cpu": "1"}),
-        ),
-        (
-            "resources: {cpu: 8, memory: 32Gi}",
-            "/kubelet/extraConfig/kubeReserved",
-            Value::Null,
-        ),
-        (
-            "nodeTaints: [{key: a, effect: NoSchedule}, {key: c, effect: NoSchedule}]",
-            "/kubelet/extraConfig/registerWithTaints",
-            json!([taint("b"), taint("a"), taint("c")]),
-        ),
-        (
-            &format!("talos: {{schematicID: {SCHEMATIC}}}"),
-            "/install/image",
-            json!(format!("own.example.com/installer/{SCHEMATIC}:v1.13.6")),
-        ),
-    ];
-    each_row(rows, |(keys, pointer, expected)| {
-        let machine = with(&config, keys).config()["machine"].take();
-        assert_eq!(*machine.pointer(pointer).unwrap_or(&Value::Null), expected);
     });
 }
 
@@ -244,36 +182,28 @@ fn patches_come_last_and_each_value_is_blamed_on_who_gave_it() {
 }
 
 #[test]
-fn the_pools_registries_take_the_form_of_the_configs_own() {
-    let keys = "talos: {registryMirrors: {a.io: {endpoints: ['https://pool']}}}";
-    let document = |name: &str, url: &str| json!({"apiVersion": "v1alpha1", "kind": "RegistryMirrorConfig", "name": name, "endpoints": [{"url": url}]});
-    let before_main = [document("a.io", "https://own"), document("b.io", "https://own")];
-    let as_documents = format!("{}---\n{}", yaml::to_documents(&before_main), own(""));
-    let inline = own("registries: {mirrors: {b.io: {endpoints: ['https://own']}}}");
+fn every_slip_in_what_a_worker_joins_with_is_named_at_once() {
+    let config = own("")
+        .replace("${TALOS_TOKEN}", "$TALOS_TOKEN")
+        .replace("${SVC_IP}", "'${SVC_IP}:6443'")
+        .replace("${BOOTSTRAP_TOKEN}", "|\n    ${BOOTSTRAP_TOKEN}");
 
-    let stored = documents(&with(&as_documents, keys).accepted());
-
-    assert_eq!(
-        stored[1..],
-        [document("a.io", "https://pool"), document("b.io", "https://own")]
-    );
-    assert_eq!(
-        machine(&inline, keys)["registries"]["mirrors"],
-        json!({"a.io": {"endpoints": ["https://pool"]}, "b.io": {"endpoints": ["https://own"]}})
-    );
+    with(&config, "")
+        .refused()
+        .has_errors(3)
+        .says("machineConfig.machine.token: does not give")
+        .says("extraHostEntries[0].ip: is not an IP address")
+        .says("machineConfig.cluster.token: is not a bootstrap token");
 }
 
 #[test]
-fn the_kubelets_version_is_that_of_its_image() {
-    let without_image = own("").replace("image: registry.example.com/kubelet:v1.34.2", "");
+fn a_services_name_that_nothing_resolves_is_refused_outside_the_management_cluster() {
+    let config = own("").replace("aliases: [${RELEASE}", "aliases: [typo");
 
-    with(&own("").replace("v1.34.2", "v1.36.0"), "version: v1.35")
-        .failed(Reason::VersionSkew)
-        .says("lower the kubelet's image in machineConfig");
-    with(&own(""), "version: v1.35").says("version: has no effect");
-    with(&without_image, "").says("names no version of the kubelet");
-    let image = machine(&without_image, "version: v1.34.1")["kubelet"]["image"].take();
-    assert!(image.as_str().unwrap().ends_with(":v1.34.1"));
+    with(&config, "substrate: other")
+        .refused()
+        .says("nothing in the config resolves");
+    with(&config, "substrate: kubevirt").accepted();
 }
 
 #[test]
@@ -301,23 +231,6 @@ fn an_unknown_name_that_may_be_part_of_a_password_is_not_quoted() {
     let refused = with(&own("env: {A: 'pa${hunter2}'}"), "").refused();
 
     refused.says("machineConfig:10: ${...} is unknown").omits("hunter2");
-}
-
-#[test]
-fn a_pool_key_also_removes_what_would_win_over_it() {
-    let config = own("install: {diskSelector: {size: 4GB}}\n  env: {HTTPS_PROXY: 'http://old', no_proxy: a.example}");
-
-    let machine = machine(&config, "{installDisk: /dev/vdb, proxy: {https: 'http://new'}}");
-
-    assert_eq!(machine["install"], json!({"disk": "/dev/vdb"}));
-    assert_eq!(machine["env"]["HTTPS_PROXY"], Value::Null);
-    assert_eq!(machine["env"]["https_proxy"], "http://new");
-    assert!(
-        machine["env"]["no_proxy"]
-            .as_str()
-            .unwrap()
-            .starts_with("a.example,localhost,")
-    );
 }
 
 #[test]

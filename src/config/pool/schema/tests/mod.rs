@@ -78,7 +78,7 @@ fn a_bad_choice_is_told_the_good_ones() {
 
     assert_eq!(
         problems.errors,
-        [r#"test:1: rollout: "1" is not one of never, onChange"#]
+        [r#"test:1: rollout: "1" is not one of never, onUpgrade, onChange"#]
     );
 }
 
@@ -95,7 +95,7 @@ fn editors_accept_a_quoted_integer_and_know_its_bounds() {
 fn editors_are_offered_each_choice_with_its_description() {
     let rollout = &published()["properties"]["rollout"];
 
-    assert_eq!(rollout["enum"], json!(["never", "onChange", "", null]));
+    assert_eq!(rollout["enum"], json!(["never", "onUpgrade", "onChange", "", null]));
     assert_eq!(
         rollout["enumDescriptions"][0],
         "Only new Machines get a changed config."
