@@ -1,30 +1,34 @@
 #!/usr/bin/env bash
-# Installs the committed tree from a git URL and from its crate, and reconciles a pool with each binary.
-# Arguments go to `cargo install`. With --debug it reuses the dependencies that `cargo test` has built.
+# Installs the committed tree from a git URL or from its crate, and reconciles a pool with that binary.
+# Usage: scripts/test-install.sh git|crate [ARGUMENT...]
+# Further arguments go to `cargo install`. With --debug it reuses the dependencies that `cargo test` has built.
 set -euo pipefail
 # shellcheck source=scripts/stand.sh
 . "$(dirname "$0")/stand.sh"
 
-# install_into NAME ARGUMENT...: installs the binary as $work/NAME/bin/talos-reconcile.
-install_into() {
-    local name=$1
-    shift
+install_agent() {
     # These sources are compiled once, so an incremental cache would only fill the disk.
-    CARGO_INCREMENTAL=0 cargo install --locked --target-dir "${CARGO_TARGET_DIR:-$project/target}" \
-        --root "$work/$name" "$@"
+    CARGO_INCREMENTAL=0 cargo install --locked --target-dir "${CARGO_TARGET_DIR:-$project/target}" --root "$work" "$@"
 }
 
-install_into git --git "file://$project" "$@" talos-reconcile
+install_from_crate() {
+    cargo package --locked --no-verify --manifest-path "$project/Cargo.toml" --package talos-reconcile \
+        --target-dir "$work/package"
+    # A crate's files all have one old date, at which Cargo would take an earlier build for up to date.
+    tar --extract --touch --file "$work"/package/package/talos-reconcile-*.crate --directory "$work"
+    install_agent --path "$work"/talos-reconcile-* "$@"
+}
 
-cargo package --locked --no-verify --manifest-path "$project/Cargo.toml" --package talos-reconcile \
-    --target-dir "$work/package"
-# A crate's files all have one old date, at which Cargo would take an earlier build for up to date.
-tar --extract --touch --file "$work"/package/package/talos-reconcile-*.crate --directory "$work"
-install_into crate --path "$work"/talos-reconcile-* "$@"
+case ${1:-} in
+git) install_agent --git "file://$project" "${@:2}" talos-reconcile ;;
+crate) install_from_crate "${@:2}" ;;
+*)
+    echo 'scripts/test-install.sh: name the source, git or crate' >&2
+    exit 2
+    ;;
+esac
 
 start_stand
 cd "$work"
 echo 'cluster: demo' >pool.yaml
-for source in git crate; do
-    expect "kubernetes-demo-$source created" "$source/bin/talos-reconcile" apply -f pool.yaml --pool "$source"
-done
+expect 'kubernetes-demo-installed created' bin/talos-reconcile apply -f pool.yaml --pool installed

@@ -1,20 +1,30 @@
 # This workflow is linted with actionlint, but has never run on GitHub.
 #
-# Every push and pull request runs .ci/run. A tag v<version> is then built and published.
+# Every push and pull request runs the three parts of .ci/run side by side. A tag v<version> and the weekly schedule add
+# --all, and the tag is then built and published.
 # Only the job `publish` may write, and it compiles nothing. No job needs a stored secret.
 name: CI
 
 on:
   push:
   pull_request:
+  schedule:
+    - cron: '17 3 * * 1'
 
 permissions:
   contents: read
 
 jobs:
   test:
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [lint, test, lane]
     runs-on: ubuntu-24.04
     timeout-minutes: 90
+    env:
+      PART: ${{ matrix.part }}
+      DEPTH: ${{ (github.event_name == 'schedule' || github.ref_type == 'tag') && '--all' || '' }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -30,9 +40,22 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - name: Lint and test, as root
+      - uses: actions/cache@v6
+        with:
+          path: |
+            ~/.cargo/registry
+            ~/.cache/go-build
+            ~/go/pkg/mod
+            target
+            !target/debug/incremental
+            !target/e2e/talos
+          key: ${{ matrix.part }}${{ env.DEPTH }}-${{ hashFiles('Cargo.lock', 'tests/**/*.sum', '.ci/run') }}
+          restore-keys: ${{ matrix.part }}
+      - name: Run it as root
         # sudo resets PATH and HOME, which lead to the tools installed above.
-        run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run
+        run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run ${DEPTH:+"$DEPTH"} "$PART"
+      - name: Let the cache read what root has built
+        run: sudo chown --recursive "$USER" target ~/.cargo ~/.cache ~/go || true
 
   binary:
     if: startsWith(github.ref, 'refs/tags/v')
@@ -58,7 +81,7 @@ jobs:
           rustup default 1.95
           scripts/build-static.sh "$BINARY"
           "$BINARY" --version
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: binary-${{ matrix.arch }}
           path: dist/*
@@ -79,7 +102,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: binary-*
           merge-multiple: true

@@ -7,6 +7,7 @@ use crate::pool::*;
 
 /// Read as v1beta1, an object costs a call to the conversion webhook, and its annotations change with its status.
 #[test]
+#[ignore = "runs with --all: needs Cluster API 1.14"]
 fn on_1_14_apply_asks_for_v1beta2_without_discovery() {
     let site = running_pool(ClusterApi::V1_14, "rollout: onChange", 1);
     let old_path = site.path("MachineDeployment", TEMPLATE).replace("v1beta2", "v1beta1");

@@ -4,6 +4,7 @@ use crate::harness::*;
 use crate::pool::*;
 
 #[test]
+#[ignore = "runs with --all: needs Cluster API 1.14"]
 fn the_examples_machines_get_their_config() {
     let site = management(ClusterApi::V1_14).stand.empty_site(json!({}));
     let endpoint = json!({"host": "192.0.2.10", "port": 6443});

@@ -34,6 +34,7 @@ macro_rules! test_on_both_releases {
         }
         mod on_1_14 {
             $(#[test]
+            #[ignore = "runs with --all: needs Cluster API 1.14"]
             fn $name() {
                 super::$name(super::ClusterApi::V1_14);
             })+

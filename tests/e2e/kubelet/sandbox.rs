@@ -3,33 +3,8 @@
 use std::process::Command;
 
 use stand::Server;
-use stand::controllers::ClusterApi;
 
-use super::talos_node;
 use crate::harness::*;
-
-const PROGRAMS: [&str; 8] = [
-    "etcd",
-    "helm",
-    "kube-apiserver",
-    "kube-controller-manager",
-    "kube-scheduler",
-    "kubectl",
-    "kubelet",
-    "talosctl",
-];
-
-#[test]
-#[ignore = "no test: scripts/e2e.sh runs it first, while there is still a network"]
-fn fetch_programs() {
-    for program in PROGRAMS {
-        programs::path(program);
-    }
-    ClusterApi::V1_10.build();
-    ClusterApi::V1_14.build();
-    crate::patches::build_programs();
-    talos_node::build();
-}
 
 /// Panics outside the sandbox, where a test would change this machine's own network.
 pub fn require() {

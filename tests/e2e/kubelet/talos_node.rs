@@ -15,14 +15,6 @@ pub const KUBELET_VERSION: &str = "v1.34.3";
 /// The one patch without which Talos refuses a config in container mode.
 pub const CONTAINER_PATCH: &str = "{machine: {features: {hostDNS: {enabled: true, forwardKubeDNSToHost: true}}}}";
 
-/// Builds the worker's programs and its root. Only a first build needs the network.
-pub fn build() {
-    let mut script = Command::new(project("scripts/e2e-talos-build.sh"));
-    script.arg(project("target/e2e"));
-    script.arg(programs::path("kubelet"));
-    run(&mut script).exits(0);
-}
-
 /// A running worker. Dropping this ends it with all its containers.
 pub struct TalosNode {
     /// Its hostname, and so the name of its Node.

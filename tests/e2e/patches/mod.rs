@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use stand::in_parallel;
-pub use talos::build_programs;
-use talos::{RELEASES, Release};
+
+use talos::{NEWEST, OLDER, Release};
 
 use crate::harness::*;
 
@@ -44,22 +44,30 @@ fn the_corpus_has_every_kind_and_the_newest_talos_accepts_it() {
     let kinds: BTreeSet<&str> = CORPUS.iter().flatten().map(kind_of).collect();
     assert_eq!(kinds, newest_kinds.keys().map(String::as_str).collect());
 
-    let release = RELEASES.last().unwrap();
     each_row(CORPUS.iter(), |patch| {
-        release.config_with(&[text_of(patch)]).unwrap();
+        NEWEST.config_with(&[text_of(patch)]).unwrap();
     });
 }
 
 #[test]
-fn valid_patches_get_the_verdict_of_each_minor() {
-    let mut cases = Vec::new();
-    for release in RELEASES.iter() {
-        for patch in CORPUS.iter() {
-            let patches = vec![text_of(patch)];
-            cases.push(Case { release, patches });
-        }
-    }
-    assert_agreement(&cases);
+fn valid_patches_get_the_verdict_of_the_newest_minor() {
+    let comparisons = assert_agreement(&corpus_on(&NEWEST));
+    assert!(comparisons.contains(&Comparison::BothAccept));
+}
+
+#[test]
+#[ignore = "runs with --all: needs the older minors of Talos"]
+fn valid_patches_get_the_verdict_of_each_older_minor() {
+    let cases: Vec<Case> = OLDER.iter().flat_map(corpus_on).collect();
+    assert_both_verdicts_are_common(&assert_agreement(&cases));
+}
+
+fn corpus_on(release: &'static Release) -> Vec<Case> {
+    let case_of = |patch: &Vec<Value>| Case {
+        release,
+        patches: vec![text_of(patch)],
+    };
+    CORPUS.iter().map(case_of).collect()
 }
 
 /// No node ever gets these, since Talos's decoder refuses them.
@@ -68,53 +76,60 @@ fn what_cannot_be_decoded_is_refused_by_both_and_its_twin_by_neither() {
     let mounts =
         |second: &str| format!("machine: {{kubelet: {{extraMounts: [&a {{destination: /var/a}}, {second}]}}}}");
     let labels = |value: &str| format!("machine: {{kubelet: {{extraArgs: {{node-labels: {value}}}}}}}");
+
+    assert_only_the_twin_passes(
+        &NEWEST,
+        mounts("{<<: *a, type: bind}"),
+        mounts("{destination: /var/a, type: bind}"),
+    );
+    assert_only_the_twin_passes(&NEWEST, labels("[a=b, c=d]"), labels("'a=b,c=d'"));
+}
+
+#[test]
+#[ignore = "runs with --all: needs the older minors of Talos"]
+fn a_negative_size_cannot_be_decoded_by_talos_1_12() {
     let volume = |size: &str| {
         format!("{{apiVersion: v1alpha1, kind: VolumeConfig, name: EPHEMERAL, provisioning: {{maxSize: {size}}}}}")
     };
-    let rows = [
-        (
-            "v1.13",
-            mounts("{<<: *a, type: bind}"),
-            mounts("{destination: /var/a, type: bind}"),
-        ),
-        ("v1.13", labels("[a=b, c=d]"), labels("'a=b,c=d'")),
-        ("v1.12", volume("-10GB"), volume("10GB")),
-    ];
-    each_row(rows, |(minor, faulty, corrected)| {
-        let release = RELEASES
-            .iter()
-            .find(|release| release.version.starts_with(minor))
-            .unwrap();
-        let verdict = |patch: String| {
-            compare(&Case {
-                release,
-                patches: vec![patch],
-            })
-        };
+    let release = OLDER.iter().find(|release| release.version.starts_with("v1.12"));
 
-        assert_eq!(verdict(faulty), Comparison::BothRefuse);
-        assert_eq!(verdict(corrected), Comparison::BothAccept);
-    });
+    assert_only_the_twin_passes(release.unwrap(), volume("-10GB"), volume("10GB"));
+}
+
+#[track_caller]
+fn assert_only_the_twin_passes(release: &'static Release, faulty: String, twin: String) {
+    let verdict = |patch: String| {
+        let patches = vec![patch];
+        compare(&Case { release, patches })
+    };
+    assert_eq!(verdict(faulty), Comparison::BothRefuse);
+    assert_eq!(verdict(twin), Comparison::BothAccept);
+}
+
+#[test]
+fn mutated_patches_get_the_verdict_of_the_newest_minor() {
+    assert_agreement_on_mutations(std::slice::from_ref(&NEWEST), 900);
+}
+
+/// Fewer for each, since they refuse most kinds outright.
+#[test]
+#[ignore = "runs with --all: needs the older minors of Talos"]
+fn mutated_patches_get_the_verdict_of_each_older_minor() {
+    assert_agreement_on_mutations(&OLDER, 600);
 }
 
 /// Set `PATCH_SEED` and `PATCH_CASES` to search further.
-#[test]
-fn mutated_patches_get_the_verdict_of_each_minor() {
+fn assert_agreement_on_mutations(releases: &'static [Release], count: u64) {
     let setting = |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let mut random = Rng::with_seed(setting("PATCH_SEED", 1));
-    let cases: Vec<Case> = (0..setting("PATCH_CASES", 1500))
-        .map(|_| mutated_case(&mut random))
+    let cases: Vec<Case> = (0..setting("PATCH_CASES", count))
+        .map(|_| mutated_case(releases, &mut random))
         .collect();
-    assert_agreement(&cases);
+    assert_both_verdicts_are_common(&assert_agreement(&cases));
 }
 
-fn mutated_case(random: &mut Rng) -> Case {
-    // Half of the cases go to the newest release, since the older ones refuse most kinds outright.
-    let release = if random.bool() {
-        RELEASES.last()
-    } else {
-        random.choice(RELEASES.iter())
-    };
+fn mutated_case(releases: &'static [Release], random: &mut Rng) -> Case {
+    let release = random.choice(releases);
     let original = random.choice(CORPUS.iter()).unwrap();
     let other = random.choice(CORPUS.iter()).unwrap();
     let mutated = mutate::mutate(original, other, random);
@@ -139,7 +154,7 @@ fn text_of(documents: &[Value]) -> String {
     texts.concat()
 }
 
-fn assert_agreement(cases: &[Case]) {
+fn assert_agreement(cases: &[Case]) -> Vec<Comparison> {
     let comparisons = in_parallel(cases, 2, compare);
     let mut disagreements = Vec::new();
     for (case, comparison) in cases.iter().zip(&comparisons) {
@@ -156,7 +171,15 @@ fn assert_agreement(cases: &[Case]) {
     println!("both accept {accepted}, both refuse {refused}, only Talos refuses {not_repeated}, only the agent {ours}");
 
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
-    assert!(accepted.min(refused) > cases.len() / 10, "too few cases of one kind");
+    comparisons
+}
+
+#[track_caller]
+fn assert_both_verdicts_are_common(comparisons: &[Comparison]) {
+    for verdict in [Comparison::BothAccept, Comparison::BothRefuse] {
+        let count = comparisons.iter().filter(|found| **found == verdict).count();
+        assert!(count > comparisons.len() / 10, "too few cases of {verdict:?}");
+    }
 }
 
 fn compare(case: &Case) -> Comparison {

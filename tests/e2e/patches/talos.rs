@@ -6,21 +6,24 @@ use std::sync::{LazyLock, Mutex};
 
 use crate::harness::*;
 
-/// Those that `templates/talos-types.yaml` was made from, oldest first.
-pub static RELEASES: LazyLock<Vec<Release>> = LazyLock::new(|| {
-    let tables = parse(&read(project("templates/talos-types.yaml")));
-    let versions = tables.items().iter().map(|table| table["release"].text());
-    versions.map(Release::start).collect()
+/// The last release that `templates/talos-types.yaml` was made from.
+pub static NEWEST: LazyLock<Release> = LazyLock::new(|| Release::start(&versions().pop().unwrap()));
+/// The others, oldest first. Only `scripts/e2e.sh --all` builds their programs.
+pub static OLDER: LazyLock<Vec<Release>> = LazyLock::new(|| {
+    let versions = versions();
+    let (_newest, older) = versions.split_last().unwrap();
+    older.iter().map(|version| Release::start(version)).collect()
 });
 /// The release that CABPT embeds.
 static CABPT: LazyLock<Program> = LazyLock::new(|| Program::start("1.13", "merge"));
 
-/// Builds the programs, which needs the network. Panics unless they give the table that is in the repository.
-pub fn build_programs() {
-    let table = project("templates/talos-types.yaml");
-    let before = read(&table);
-    run(&mut Command::new(project("scripts/talos-types.sh"))).exits(0);
-    assert!(read(&table) == before, "templates/talos-types.yaml was out of date");
+fn versions() -> Vec<String> {
+    let tables = parse(&read(project("templates/talos-types.yaml")));
+    tables
+        .items()
+        .iter()
+        .map(|table| table["release"].text().to_owned())
+        .collect()
 }
 
 /// What CABPT makes of a config and its patches, or its refusal.
@@ -71,7 +74,7 @@ impl Program {
     fn start(minor: &str, job: &str) -> Self {
         let mut command = Command::new(project("target/talos").join(minor));
         command.arg(job).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let process = command.spawn().expect("scripts/talos-types.sh builds this program");
+        let process = command.spawn().expect("scripts/e2e.sh builds this program");
         Self {
             process: Mutex::new(process),
         }
