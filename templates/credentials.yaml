@@ -37,6 +37,8 @@ urls:
   v1alpha1:
     - machine.env.http_proxy
     - machine.env.https_proxy
+    - machine.env.HTTP_PROXY
+    - machine.env.HTTPS_PROXY
     - machine.registries.mirrors.*.endpoints
   RegistryMirrorConfig: [endpoints.url]
-  EnvironmentConfig: [variables.http_proxy, variables.https_proxy]
+  EnvironmentConfig: [variables.http_proxy, variables.https_proxy, variables.HTTP_PROXY, variables.HTTPS_PROXY]

@@ -9,7 +9,7 @@ use k8s_openapi::api::authorization::v1::{
 use serde_json::{Value, json};
 
 use crate::client::{Api, ApiError, describe_rule};
-use crate::config::pool::file::{CertSans, Rollout};
+use crate::config::pool::file::Rollout;
 use crate::config::pool::{HELM_RELEASE_PREFIX, Names, Pool};
 use crate::support::kinds::{self, Kind, Target};
 
@@ -109,9 +109,7 @@ pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
     }
     rules.allow(&names.template, &["create", "patch", "delete"]);
     rules.allow(&names.preflight(), &["create", "patch"]);
-    if pool.file.cert_sans != CertSans::Never {
-        rules.allow(&names.control_plane, &["patch"]);
-    }
+    rules.allow(&names.control_plane, &["patch"]);
     let finalizers = Rule::on(&names.control_plane, &["update"]).on_subresource("finalizers");
     rules.list.push(finalizers);
     rules.allow(&kinds::EVENT.all_in(namespace), &["create"]);
@@ -124,9 +122,11 @@ pub fn to_reconcile(pool: &Pool) -> Vec<Rule> {
         rules.allow(&kinds::MACHINE_SET.all_in(namespace), &["list"]);
     }
     if pool.file.bootstrap.pki {
-        for secret in [&names.talos_secrets, &names.talos_ca, &names.trustd] {
-            rules.allow(secret, &["create", "patch"]);
+        for secret in names.pki() {
+            // Where owner references are enforced, only those who may delete an object may give it an owner.
+            rules.allow(secret, &["create", "patch", "delete"]);
         }
+        rules.allow(&kinds::MACHINE.all_in(namespace), &["list"]);
     }
     rules.list
 }
@@ -154,6 +154,7 @@ pub fn to_read_fleet(namespace: &str) -> Vec<Rule> {
     // Secrets are listed only for pool files and Helm's releases.
     let others = [
         &kinds::ANY_INFRASTRUCTURE,
+        &kinds::DEPLOYMENT,
         &kinds::SERVICE,
         &kinds::CONFIG_MAP,
         &kinds::SECRET,
@@ -176,7 +177,7 @@ pub fn to_read_fleet(namespace: &str) -> Vec<Rule> {
 /// What `check` reads by name even where a reconcile does not. Only one that `is_full` reads Flux's releases.
 pub fn read_only_by_check(pool: &Pool, is_full: bool) -> Vec<Target> {
     let names = &pool.names;
-    let mut targets = vec![names.trustd.clone(), names.service.clone()];
+    let mut targets = vec![names.service.clone()];
     if is_full {
         targets.extend(helm_releases(names));
     }

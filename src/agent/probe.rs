@@ -18,6 +18,9 @@ pub const TRUSTD_PORT: u16 = 50001;
 /// A server that is up answers well within this.
 const LONGEST_PROBE: Duration = Duration::from_secs(5);
 
+/// The answer to a review has a few hundred bytes.
+const LARGEST_ANSWER: usize = 64 * 1024;
+
 /// What came of dialling one server: what was shown, or what is wrong.
 pub type Outcome = Result<String, Advice>;
 
@@ -72,10 +75,7 @@ async fn greet_trustd(join: &Join, deadline: &Deadline) -> Outcome {
     let api = server.client(server.config(&join.talos_cas)?, deadline)?;
     match api.shake_hands().await {
         Ok(()) => Ok(format!("{} has a certificate from the Talos CA", server.description)),
-        Err(cause) => Err(server.unreached(
-            &cause,
-            "have its certificate reissued, and restart the control plane's Pods",
-        )),
+        Err(cause) => Err(server.unreached(&cause, "have its certificate reissued, and run apply")),
     }
 }
 
@@ -128,7 +128,9 @@ impl Server {
             )
         };
         let transport = connect::transport(config).map_err(unusable)?;
-        Ok(Api::new(transport, deadline.clone(), true).once(LONGEST_PROBE))
+        Ok(Api::new(transport, deadline.clone(), true)
+            .with_largest_answer(LARGEST_ANSWER)
+            .once(LONGEST_PROBE))
     }
 
     fn unreached(&self, cause: &str, fix_of_certificate: &str) -> Advice {

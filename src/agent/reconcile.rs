@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use tracing::Instrument;
 
 use crate::agent::bootstrap::{pki, tenant};
-use crate::agent::execute::{Action, Change, Wake, Writer, deployment, mutation, prune, rollout, template};
+use crate::agent::execute::{Action, Change, Wake, Writer, deployment, mutation, prune, restart, rollout, template};
+use crate::agent::gather::trustd::{self, Restart};
 use crate::agent::gather::{self, IfMissing, Live, LiveTemplate, Objects, Survey};
 use crate::agent::plan::{self, diff};
 use crate::agent::report::{Report, event};
@@ -110,7 +111,7 @@ impl Reconciler<'_> {
         }
 
         let inputs = self.inputs().await?;
-        let desired = render(pool, &inputs)?;
+        let mut desired = render(pool, &inputs)?;
         self.writer.warn_all(&desired.warnings);
         self.rendered = Some(Rendered {
             digest: desired.parsed_spec.digest(),
@@ -118,7 +119,12 @@ impl Reconciler<'_> {
             kubernetes_ca_expires: inputs.kubernetes_ca.expires,
         });
 
-        self.plan_and_write(&inputs, &desired, trustd_failure).await
+        let Some(hold) = self.plan_and_write(&inputs, &mut desired, trustd_failure).await? else {
+            return Ok(());
+        };
+        let find_errors = |objects: &Objects| Vec::from_iter(require_trustd(pool, objects, &inputs).err());
+        let until_passed = gather::until_pool_is_usable(self.writer.api, pool, &mut self.objects, find_errors);
+        Err(gather::wait_out(hold, self.if_missing, until_passed).await)
     }
 
     /// Waits for any input that is missing, and for the end of a pause.
@@ -138,17 +144,27 @@ impl Reconciler<'_> {
         }
     }
 
-    /// Every write but those of the PKI, in order.
+    /// Every write but those of the PKI, in order. Returns what holds back the rest, if trustd does.
     async fn plan_and_write(
         &mut self,
         inputs: &Inputs,
-        desired: &Desired,
-        trustd_failure: Option<Failure>,
-    ) -> Result<(), Stop> {
+        desired: &mut Desired,
+        mut trustd_failure: Option<Failure>,
+    ) -> Result<Option<Failure>, Stop> {
         let Pool { file, names, .. } = self.pool;
         let writer = &mut self.writer;
 
         let stored = LiveTemplate::of(names, &self.objects)?;
+        let is_changing = stored
+            .as_ref()
+            .is_some_and(|stored| trustd::has_new_credentials(&stored.spec, &desired.parsed_spec));
+        if is_changing {
+            desired
+                .annotations
+                .insert(trustd::CHANGED_ANNOTATION.to_owned(), "true".to_owned());
+        }
+        let is_changing = is_changing || inputs.inherited.reordered_talos_ca.is_some();
+        let restart = Restart::of(names, &self.objects, &inputs.talos_ca, &inputs.tokens, is_changing);
         let live = Live::of(names, &self.objects, inputs, stored.as_ref());
         let plan = plan::plan(desired, &live, writer.api.server_time());
         let ours = &writer.memory.digest_in_place;
@@ -157,7 +173,7 @@ impl Reconciler<'_> {
             let problem = format!("another writer changed {} just after this run had", desired.target);
             let fix = "the rest is left to it; make sure that only one pool file is in use";
             writer.warn(Advice::new(problem, fix));
-            return Ok(());
+            return Ok(None);
         }
         self.template_diff.clear();
         let template_step = plan.template?;
@@ -185,6 +201,17 @@ impl Reconciler<'_> {
                 edit: change.edit,
             });
         }
+        // A restart onto a certificate that workers refuse would only have to be repeated.
+        let untrusted = trustd::require_trusted(names, &self.objects, &inputs.talos_ca, Timestamp::now()).err();
+        if let Restart::Due(patch) = &restart
+            && trustd_failure.is_none()
+            && untrusted.is_none()
+        {
+            match restart::write(writer, patch, live.control_plane).await {
+                Err(Stop::Failed(failure)) => trustd_failure = Some(failure),
+                written => written?,
+            }
+        }
         if file.bootstrap.tenant {
             tenant::ensure(
                 writer,
@@ -200,12 +227,28 @@ impl Reconciler<'_> {
         }
 
         // A pool is told to roll only once its new Machines could join.
-        rollout::await_probe(writer.api, file, desired, &rollout_step, self.if_missing).await?;
+        let is_rolling = rollout_step.is_due() && !writer.api.dry_run;
+        if matches!(restart, Restart::Due(_)) {
+            if untrusted.is_some() {
+                return Ok(untrusted);
+            }
+            if is_rolling {
+                return Err(Stop::read_again("trustd had only just been told to restart"));
+            }
+        }
+        if is_rolling {
+            if let Err(hold) = require_trustd(self.pool, &self.objects, inputs) {
+                return Ok(Some(hold));
+            }
+            if file.probe {
+                rollout::await_probe(writer.api, desired, self.if_missing).await?;
+            }
+        }
         rollout::write(writer, desired, &live, rollout_step, has_woken).await?;
         if file.template.prune {
             prune::prune(writer, desired, &live).await?;
         }
-        Ok(())
+        Ok(None)
     }
 
     fn into_run(mut self, failure: Option<Failure>) -> Run {
@@ -231,4 +274,14 @@ impl Reconciler<'_> {
             rendered: self.rendered,
         }
     }
+}
+
+/// Fails while trustd would not serve a new worker, as far as waiting can change that.
+fn require_trustd(pool: &Pool, objects: &Objects, inputs: &Inputs) -> Result<(), Failure> {
+    let names = &pool.names;
+    let mut serves = trustd::require_trusted(names, objects, &inputs.talos_ca, Timestamp::now());
+    if let Restart::AskedFor(annotation) = Restart::of(names, objects, &inputs.talos_ca, &inputs.tokens, false) {
+        serves = serves.and_then(|()| trustd::require_restarted(names, objects, &annotation));
+    }
+    serves.map_err(|failure| failure.context("any rollout is held"))
 }

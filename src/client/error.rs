@@ -208,7 +208,8 @@ impl From<ApiError> for Failure {
                 Reason::Unavailable.because(problem, "correct the kubeconfig's server or CA")
             }
             ApiError::Unauthorized => {
-                Reason::Unauthorized.because(problem, "renew them, or choose others with --kubeconfig or --context")
+                let fix = "renew them, which for an oidc token means to run kubectl once, or choose others with --kubeconfig or --context";
+                Reason::Unauthorized.because(problem, fix)
             }
             ApiError::Credentials(failure) => failure,
             ApiError::Forbidden(_) => {

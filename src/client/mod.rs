@@ -63,6 +63,8 @@ pub struct Api {
     snapshot: Option<Rc<Snapshot>>,
     /// If set, a request is sent only once, and may take this long.
     single_attempt: Option<Duration>,
+    /// In bytes.
+    largest_answer: usize,
     /// When requests and their retries give up.
     pub deadline: Deadline,
     /// Makes every write a server-side dry run.
@@ -77,8 +79,17 @@ impl Api {
             versions: Rc::default(),
             snapshot: None,
             single_attempt: None,
+            largest_answer: usize::MAX,
             deadline,
             dry_run,
+        }
+    }
+
+    /// The same client, for a server that must not be able to use up our memory.
+    pub fn with_largest_answer(self, bytes: usize) -> Self {
+        Self {
+            largest_answer: bytes,
+            ..self
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::body::Bytes;
 use indexmap::IndexSet;
 use kube::Resource;
 use kube::client::Body;
@@ -196,13 +198,23 @@ impl Api {
         last_connection: &LastConnection,
     ) -> Result<T, ApiError> {
         let response = self.open(verb, target, request, last_connection).await?;
-        let answer = response.into_body().collect_bytes().await;
-        let answer = answer.map_err(|error| ApiError::from_transport(&error, verb, target))?;
+        let answer = self.read_answer(response.into_body(), verb, target).await?;
         // serde's own message could quote the Secret that it failed on.
         serde_json::from_slice(&answer).map_err(|_| {
             let message = format!("cannot {verb} {target}: the answer is not a Kubernetes object");
             ApiError::Unavailable(message)
         })
+    }
+
+    async fn read_answer(&self, body: Body, verb: &str, target: &Target) -> Result<Bytes, ApiError> {
+        let limit = self.largest_answer;
+        match Limited::new(body, limit).collect().await {
+            Ok(answer) => Ok(answer.to_bytes()),
+            Err(error) if error.is::<LengthLimitError>() => Err(ApiError::Unavailable(format!(
+                "cannot {verb} {target}: the answer is larger than {limit} bytes"
+            ))),
+            Err(error) => Err(ApiError::from_transport(&*error, verb, target)),
+        }
     }
 
     /// One attempt, up to the head of a successful answer. After a 401, a newer credential is tried at once.
@@ -238,7 +250,7 @@ impl Api {
         }
 
         let (head, body) = response.into_parts();
-        let bytes = body.collect_bytes().await.map_err(dropped)?;
+        let bytes = self.read_answer(body, verb, target).await?;
         // A proxy in between answers in plain text.
         let status = match serde_json::from_slice(&bytes) {
             Ok(status) => status,

@@ -57,6 +57,14 @@ pub struct Known<'a> {
 }
 
 impl Inputs {
+    /// The Talos CA for the machineconfig, in base64.
+    pub fn workers_talos_ca(&self) -> &str {
+        self.inherited
+            .reordered_talos_ca
+            .as_ref()
+            .unwrap_or(&self.talos_ca.base64)
+    }
+
     /// All of it, for the judge.
     pub fn known(&self, names: &Names) -> Known<'_> {
         Known {
@@ -103,8 +111,10 @@ pub struct Login {
 }
 
 /// What a render takes over from the live template, so that a change of chart or agent replaces nothing.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Inherited {
+    /// The template's Talos CA, if that has the Secret's certificates in another order. To a worker they are the same.
+    pub reordered_talos_ca: Option<String>,
     pub registries: RegistryForm,
     /// Those of the substrate, unless a working template was made with others.
     pub defaults: SubstrateDefaults,

@@ -51,7 +51,17 @@ impl ParsedSpec {
         &self.tree
     }
 
-    /// The same with the patches as they are spelt, for a diff.
+    /// The text at a JSON pointer in the config's v1alpha1 document, before any patch.
+    pub fn main_text(&self, pointer: &str) -> Option<&str> {
+        match &self.tree["data"] {
+            Value::Array(documents) => documents
+                .iter()
+                .find_map(|document| document.pointer(pointer)?.as_str()),
+            document => document.pointer(pointer)?.as_str(),
+        }
+    }
+
+    /// The whole spec with the patches as they are spelt, for a diff.
     pub fn to_spelt_json(&self) -> Value {
         let mut tree = self.tree.clone();
         if let Some(patches) = &self.spelt_patches {

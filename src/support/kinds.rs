@@ -78,6 +78,8 @@ pub static POD: Kind = built_in("", "Pod", "pods");
 pub static STORAGE_CLASS: Kind = built_in("storage.k8s.io", "StorageClass", "storageclasses");
 /// A worker, as its tenant knows it.
 pub static NODE: Kind = built_in("", "Node", "nodes");
+/// Runs a control plane's Pods.
+pub static DEPLOYMENT: Kind = built_in("apps", "Deployment", "deployments");
 /// One run of the agent.
 pub static JOB: Kind = built_in("batch", "Job", "jobs");
 /// Records what a run changed, or why it failed.

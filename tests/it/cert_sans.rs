@@ -122,16 +122,3 @@ fn always_takes_the_list_and_one_forced_apply_frees_it() {
     site.apply("").did("unchanged");
     assert_eq!(apply_as_gitops(&site, RELEASE, ""), 200);
 }
-
-#[test]
-fn never_needs_no_permission() {
-    let site = STAND.site();
-    let never = "certSANs: never";
-    site.least_account("least", never);
-
-    site.apply_as("least", never).did("created");
-
-    site.agent("permissions", never)
-        .run()
-        .omits("patch kamajicontrolplanes");
-}

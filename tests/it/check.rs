@@ -270,7 +270,6 @@ fn each_missing_permission_is_a_fault_and_what_cannot_be_read_a_warning() {
     let expected = [
         "fault permissions: this account may not delete talosconfigtemplates",
         "warning webhook: not checked",
-        "warning trustd: not checked",
         "warning infrastructure: not checked",
         "warning tenant: not checked",
         "warning machines: not checked",

@@ -10,7 +10,7 @@ use crate::harness::*;
 
 const BOTH_VERSIONS: [Front; 2] = [Front::Http2, Front::Http1];
 /// How many objects `watch` follows for the minimal pool.
-const WATCHED_OBJECTS: usize = 10;
+const WATCHED_OBJECTS: usize = 11;
 
 /// A relay, and behind it a proxy that sees each request.
 struct Route {

@@ -37,6 +37,7 @@ mod rollout;
 mod secrets;
 mod settings;
 mod stored;
+mod talosconfig;
 mod terminal;
 mod the_stand;
 mod upgrade;

@@ -29,6 +29,15 @@ fn restore(site: &Site, fixture_name: &str) {
     }
 }
 
+/// trustd's one-year certificate is reissued, and the Secrets get their owner. No template or deployment changes.
+#[track_caller]
+fn assert_only_pki_is_migrated(run: Finished) {
+    let migrations = ["renew Secret", "restart trustd", "make the Cluster an owner"];
+    let mut changes = run.exits(0).json()["changes"].items().to_vec();
+    changes.retain(|change| !migrations.iter().any(|words| change.text().starts_with(words)));
+    assert_eq!(json!(changes), json!([]));
+}
+
 #[test]
 fn what_f2826b8_stored_is_left_as_it_is() {
     let site = site_in("tenant-demo");
@@ -53,12 +62,10 @@ fn what_eec7701_stored_is_left_as_it_is() {
     };
 
     each_row(["documents", "gpu", "group", "mutated"], |pool| {
-        let mut changes = apply(pool).exits(0).json()["changes"].items().to_vec();
-        // The stored certificate for trustd lasts one year.
-        changes.retain(|change| !change.text().starts_with("renew Secret"));
-        assert_eq!(json!(changes), json!([]));
+        assert_only_pki_is_migrated(apply(pool));
     });
 
+    site.finish_restart();
     site.move_address();
     assert_eq!(apply("gpu").did("replaced").json()["rollout"], true);
     assert!(!data_of(&site.object(KIND, "kubernetes-demo-gpu")).contains("kernel:"));
@@ -74,11 +81,12 @@ fn what_adab4d9_stored_is_left_as_it_is() {
     };
 
     each_row(["own", "metal", "proxmox"], |pool| {
-        let mut changes = apply(pool).exits(0).json()["changes"].items().to_vec();
-        // The stored certificate for trustd lasts one year.
-        changes.retain(|change| !change.text().starts_with("renew Secret"));
-        assert_eq!(json!(changes), json!([]));
+        assert_only_pki_is_migrated(apply(pool));
     });
+
+    let owner = site.object("Secret", TALOS_CA)["metadata"]["ownerReferences"][0].take();
+    assert_eq!(owner["uid"], site.uid_of("Cluster", RELEASE));
+    site.finish_restart();
 
     let name_of = |pool: &str| format!("{RELEASE}-{pool}");
     let plain_uid = site.uid_of(KIND, &name_of("plain"));

@@ -90,6 +90,9 @@ talos:
       nodeAnnotations: {a: 'Authorization: Bearer $7', apiKey: $8, b: '{"API-KEY": "$9"}', contact: ops@example.com}
       install: {extraKernelArgs: ['talos.config=https://c.example.com?code=$a', 'x.api_key=$b', console=ttyS0]}
       kubelet: {extraArgs: {'node-labels=api_key=$c': ''}}
+      pods: [{spec: {containers: [{livenessProbe: {httpGet: {httpHeaders: [{name: X-Tenant, value: $h}]}}}]}}]
+      logging: {destinations: [{endpoint: 'udp://192.0.2.1:5140', format: json_lines, extraTags: {who: $i}}]}
+  - cluster: {extraManifestHeaders: {X-Tenant: $j}}
 kubelet:
   extraArgs:
     manifest-url: https://d.example.com/pods?access=$d
@@ -246,4 +249,33 @@ fn a_users_text_cannot_forge_a_log_line() {
 
     assert_eq!(log.lines().count(), 1, "{log}");
     assert!(!log.contains('\x1b'), "{log}");
+}
+
+#[test]
+fn a_proxys_password_is_scrubbed_by_itself() {
+    let url = format!("http://bob:%40{PASSWORD}@proxy:3128");
+    let rows = [
+        format!("proxy: {{https: '{url}'}}"),
+        format!("talos: {{patches: [{{machine: {{env: {{HTTPS_PROXY: '{url}'}}}}}}]}}"),
+    ];
+    let site = STAND.site();
+    site.script_webhooks(|_| Verdict::Deny(422, format!("neither %40{PASSWORD} nor @{PASSWORD} will do")));
+    each_row(rows, |values| {
+        site.apply(&values)
+            .failed(5, "Denied")
+            .says("neither *** nor *** will do");
+    });
+}
+
+#[test]
+fn a_password_of_many_digits_is_never_quoted_in_an_error() {
+    let digits = "12345678901234567890123";
+    let patch =
+        format!("{{machine: {{registries: {{config: {{a.io: {{auth: {{username: u, password: {digits}}}}}}}}}}}}}");
+
+    let as_map = offline(&format!("talos: {{patches: [{patch}]}}"), &[]);
+    let as_text = offline(&format!("talos: {{patches: ['{patch}']}}"), &[]);
+
+    as_map.exits(2).says("quote it").omits(&digits[4..12]);
+    as_text.exits(2).says("is too large; quote it").omits(&digits[4..12]);
 }

@@ -101,7 +101,6 @@ talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
   "logins" (compact $logins)
   "helmReleases" (list (printf "kubernetes-nodes-%s-%s" $cluster $pool) $release)
   "rollout" (ne (toString $config.rollout) "never")
-  "certSANs" (ne (toString $config.certSANs) "never")
   "wake" (not (has (toString $config.wakeDeployment | lower) (list "false" "no" "off" "n")))
   "probe" (has (toString $config.probe | lower) $true)
   "prune" (has (toString $template.prune | lower) $true)

@@ -14,7 +14,7 @@ use crate::support::secrets;
 
 /// Ten years, with two leap days.
 const CA_LIFETIME: SignedDuration = SignedDuration::from_hours((10 * 365 + 2) * 24);
-const SERVER_LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
+
 /// PKCS #8 version 1 for Ed25519, up to the seed. ring writes version 2, which OpenSSL 3.0 cannot read.
 const ED25519_PREFIX: [u8; 16] = [
     0x30, 0x2e, 0x02, 0x01, 0x00, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x70, 0x04, 0x22, 0x04, 0x20,
@@ -59,7 +59,7 @@ pub fn tokens() -> SecretData {
 /// Fails if `now` is so far off that a certificate cannot hold the dates.
 pub fn authority(name: &str, now: Timestamp) -> Result<SecretData, rcgen::Error> {
     let key = new_key()?;
-    let mut params = certificate_params(name, &[], now, CA_LIFETIME)?;
+    let mut params = certificate_params(name, &[], now, now + CA_LIFETIME)?;
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     params.key_usages = vec![
         KeyUsagePurpose::DigitalSignature,
@@ -76,36 +76,59 @@ pub fn authority(name: &str, now: Timestamp) -> Result<SecretData, rcgen::Error>
 
 /// A new certificate and key for trustd, signed by `ca`, to which `ca_key` belongs.
 ///
-/// Each of `names` is a DNS name or an IP address.
+/// Each of `names` is a DNS name or an IP address. It lasts as long as the CA, whose key the same sidecar holds.
 pub fn server(
     names: &[String],
     ca: &Certificate,
     ca_key: &PrivateKey,
     now: Timestamp,
 ) -> Result<SecretData, rcgen::Error> {
-    let issuer = Issuer::from_ca_cert_der(&ca.der.as_slice().into(), ca_key)?;
+    let mut params = certificate_params("trustd", names, now, ca.not_after)?;
+    params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+    let (certificate, key) = sign(params, ca, ca_key)?;
+    Ok(vec![("tls.crt", certificate), ("tls.key", key)])
+}
 
+/// A new certificate and key, in PEM, with which talosctl has one `role` on the workers until `end`.
+pub fn client(
+    role: &str,
+    end: Timestamp,
+    ca: &Certificate,
+    ca_key: &PrivateKey,
+    now: Timestamp,
+) -> Result<(String, String), rcgen::Error> {
+    let mut params = certificate_params("talosconfig", &[], now, end)?;
+    params.distinguished_name.push(DnType::OrganizationName, role);
+    params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
+    sign(params, ca, ca_key)
+}
+
+/// The certificate and its new key, in PEM.
+fn sign(
+    mut params: CertificateParams,
+    ca: &Certificate,
+    ca_key: &PrivateKey,
+) -> Result<(String, String), rcgen::Error> {
+    let issuer = Issuer::from_ca_cert_der(&ca.der.as_slice().into(), ca_key)?;
     let key = new_key()?;
-    let mut params = certificate_params("trustd", names, now, SERVER_LIFETIME)?;
     params.is_ca = IsCa::ExplicitNoCa;
     params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
-    params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
     params.use_authority_key_identifier_extension = true;
     let certificate = params.signed_by(&key, &issuer)?;
-    Ok(vec![("tls.crt", certificate.pem()), ("tls.key", key.serialize_pem())])
+    Ok((certificate.pem(), key.serialize_pem()))
 }
 
 fn certificate_params(
     common_name: &str,
     names: &[String],
     now: Timestamp,
-    lifetime: SignedDuration,
+    end: Timestamp,
 ) -> Result<CertificateParams, rcgen::Error> {
     let mut params = CertificateParams::new(names)?;
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, common_name);
     params.not_before = to_date_time(now - CLOCK_SKEW)?;
-    params.not_after = to_date_time(now + lifetime)?;
+    params.not_after = to_date_time(end)?;
     Ok(params)
 }
 

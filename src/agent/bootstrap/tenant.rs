@@ -6,9 +6,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use super::MANAGED_BY_LABEL;
 use super::tenant_access::{connect, kubeconfig_text};
 use crate::agent::execute::{Change, Writer};
+use crate::agent::gather::ownership::MANAGED_BY_LABEL;
 use crate::agent::gather::{self, IfMissing, Objects};
 use crate::client::{Api, ApiError, Expect, MANAGER, Stop};
 use crate::config::inputs::Tokens;

@@ -8,6 +8,9 @@ use crate::config::pool::AdminKubeconfig;
 use crate::support::failure::{Failure, Reason};
 use crate::support::object::Fields;
 
+/// A tenant's admin decides what it answers. A page of fifty large Pods has about a megabyte.
+const LARGEST_ANSWER: usize = 8 * 1024 * 1024;
+
 /// The tenant's admin kubeconfig. Fails, as worth waiting for, until Kamaji has written it.
 pub fn kubeconfig_text(place: &AdminKubeconfig, objects: &Objects) -> Result<String, Failure> {
     let AdminKubeconfig { secret: target, key } = place;
@@ -45,7 +48,8 @@ pub async fn connect_with(management: &Api, place: &AdminKubeconfig, text: &str)
     let config = connect::select(kubeconfig, None).await;
     let config = config.map_err(|error| refused(&connect::explain(&error)))?;
     let transport = connect::transport(config).map_err(|failure| refused(&failure.advice.problem))?;
-    Ok(Api::new(transport, management.deadline.clone(), management.dry_run))
+    let tenant = Api::new(transport, management.deadline.clone(), management.dry_run);
+    Ok(tenant.with_largest_answer(LARGEST_ANSWER))
 }
 
 /// Whoever can write that Secret must not gain our Pod's files or processes by it.

@@ -19,6 +19,8 @@ pub enum Change {
     },
     /// To the control plane's certSANs.
     CertSans { control_plane: Target, edit: ListEdit },
+    /// This control plane was told to restart its Pods, and trustd with them.
+    RestartTrustd(Target),
     /// The deployment was told that its missing template now exists.
     Wake(Target),
     /// The deployment was told to replace every Machine.
@@ -31,6 +33,8 @@ pub enum Change {
     CreateSecret(Target),
     /// `bootstrap.pki` issued a certificate anew.
     RenewSecret(Target),
+    /// `bootstrap.pki` made the Cluster an owner of a Secret that the agent had made.
+    OwnSecret(Target),
     /// `bootstrap.tenant` wrote an object in the tenant cluster.
     ApplyInTenant(Target),
 }
@@ -94,6 +98,8 @@ impl fmt::Display for Change {
                 TemplateChange::Replace => write!(f, "replace {target}"),
             },
             Self::CertSans { edit, .. } => write!(f, "add {} in the certSANs", edit.added.join(", ")),
+            Self::RestartTrustd(target) => write!(f, "restart trustd, with the Pods of {target}"),
+            Self::OwnSecret(target) => write!(f, "make the Cluster an owner of {target}"),
             Self::Wake(target) => write!(f, "wake {target}"),
             Self::Roll(target) => write!(f, "roll {target}"),
             Self::RecordConfig(target) => write!(f, "record the current config, without a rollout, on {target}"),

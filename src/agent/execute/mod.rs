@@ -9,6 +9,7 @@ pub mod deployment;
 pub mod mutation;
 pub mod prune;
 mod replace;
+pub mod restart;
 pub mod rollout;
 pub mod template;
 mod writer;

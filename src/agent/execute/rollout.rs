@@ -10,7 +10,7 @@ use crate::agent::plan::rollout::{self, RolloutStep};
 use crate::agent::probe;
 use crate::client::{self, Api, Stop};
 use crate::config::judge::Join;
-use crate::config::pool::file::PoolFile;
+
 use crate::config::render::Desired;
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::kinds::Target;
@@ -40,18 +40,7 @@ pub async fn prepare(writer: &mut Writer<'_>, step: &RolloutStep<'_>) -> Result<
 }
 
 /// Holds back a rollout that is due until a new worker could join. The deployment's record keeps it due.
-pub async fn await_probe(
-    api: &Api,
-    file: &PoolFile,
-    desired: &Desired,
-    step: &RolloutStep<'_>,
-    if_missing: IfMissing,
-) -> Result<(), Stop> {
-    let is_due = matches!(step, RolloutStep::Roll { wait, .. } if wait.is_zero());
-    // An operator's machine seldom has the workers' routes.
-    if !file.probe || !is_due || api.dry_run {
-        return Ok(());
-    }
+pub async fn await_probe(api: &Api, desired: &Desired, if_missing: IfMissing) -> Result<(), Stop> {
     let Err(failure) = probe_once(api, &desired.join).await else {
         return Ok(());
     };

@@ -11,7 +11,7 @@ use super::Objects;
 use crate::config::inputs::{Authority, Login, Tokens};
 use crate::config::pool::{Pool, SecretKey};
 use crate::config::scalars::is_token;
-use crate::support::certificate::{self, Certificate};
+use crate::support::certificate::{self, Certificate, PrivateKey};
 use crate::support::failure::{Advice, Failure, Reason};
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
@@ -96,6 +96,26 @@ fn refuse_other_key(
     let problem =
         format!("{target}: the first certificate, {first}, does not match {name}, so trustd cannot sign for workers");
     Err(Reason::UnusableInput.because(problem, fix))
+}
+
+/// The key of the Talos CA's `signer`. Reading the CA has already shown that a key which can be parsed is that one's.
+pub fn signing_key(pool: &Pool, secret: &Object, signer: &Certificate, now: Timestamp) -> Result<PrivateKey, Failure> {
+    let target = &pool.names.talos_ca;
+    if !signer.is_in_date(now) {
+        let problem = format!("the first certificate of {target} is not in date");
+        return Err(Reason::UnusableInput.because(problem, "put one that is in date first, and store its key"));
+    }
+    let place = pool.file.sources.keys.talos_ca_private_key();
+    let (_, pem) = place.find_in(secret).unwrap_or_default();
+    PrivateKey::parse(&pem).ok_or_else(|| {
+        let problem = format!("{target} has no key in {place} that the agent can sign with");
+        let fix = format!(
+            "store an unencrypted Ed25519, P-256, P-384 or RSA (2048 to 4096 bits) key there, or name another entry \
+             in {}; or else issue this certificate where the key is kept",
+            place.setting()
+        );
+        Reason::UnusableInput.because(problem, fix)
+    })
 }
 
 fn parse_authorities(pem: &[u8]) -> Result<Vec<Certificate>, String> {

@@ -1,8 +1,11 @@
 //! What a render takes over from the template that it follows, so that a change of chart or agent replaces nothing.
 
+use std::collections::BTreeSet;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::config::inputs::Inherited;
+use crate::config::inputs::{Authority, Inherited};
 use crate::config::parsed_spec::TEMPLATE_SPEC;
 use crate::config::pool::SubstrateDefaults;
 use crate::config::pool::file::{Kubelet, PoolFile, RegistryForm, Substrate};
@@ -10,16 +13,36 @@ use crate::config::pool::reservations::Reservations;
 use crate::config::registries;
 use crate::config::render::NO_MODULES_ANNOTATION;
 use crate::config::render::POOL_LABEL;
+use crate::support::certificate::{self, Certificate};
 use crate::support::object::{Fields, Object};
 use crate::support::yaml;
 
 /// For a pool whose `template` may be missing.
-pub fn from_template(file: &PoolFile, substrate: Substrate, template: Option<&Object>) -> Inherited {
+pub fn from_template(
+    file: &PoolFile,
+    substrate: Substrate,
+    talos_ca: &Authority,
+    template: Option<&Object>,
+) -> Inherited {
     Inherited {
+        reordered_talos_ca: reordered_talos_ca(talos_ca, template),
         registries: registry_form(file, template),
         defaults: substrate_defaults(file, substrate, template),
         skips_default_modules: file.has_default_modules() && has_done_without_modules(file, template),
     }
+}
+
+fn reordered_talos_ca(talos_ca: &Authority, template: Option<&Object>) -> Option<String> {
+    // Most pools are spared the parsing.
+    if talos_ca.certificates.len() == 1 {
+        return None;
+    }
+    let documents = documents_of(template);
+    let encoded = machine_in(&documents)["ca"]["crt"].as_str()?;
+    let stored = certificate::parse_bundle(&BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+    let as_set = |bundle: &[Certificate]| BTreeSet::from_iter(bundle.iter().map(|each| each.der.clone()));
+    let is_reordered = stored != talos_ca.certificates && as_set(&stored) == as_set(&talos_ca.certificates);
+    is_reordered.then(|| encoded.to_owned())
 }
 
 /// A file that gives the address and the nameservers made a working template even when it was taken for KubeVirt's.

@@ -134,6 +134,7 @@ impl Surveyor<'_> {
 
         let template = self.objects.present(&names.template);
         Some(Inputs {
+            inherited: inherited::from_template(&self.pool.file, substrate?, talos_ca.as_ref()?, template),
             substrate: substrate?,
             kubelet: kubelet?,
             address: address?,
@@ -148,7 +149,6 @@ impl Surveyor<'_> {
             logins,
             cluster_name: cluster::target(&names.cluster, self.objects).name,
             control_plane: control_plane?,
-            inherited: inherited::from_template(&self.pool.file, substrate?, template),
         })
     }
 

@@ -12,15 +12,17 @@ mod inputs;
 mod live;
 mod network;
 mod objects;
+pub mod ownership;
 mod pause;
 mod port;
 mod read;
 mod skew;
 #[cfg(test)]
 mod tests;
+pub mod trustd;
 mod wait;
 
-pub use credentials::{authority, tokens};
+pub use credentials::{authority, signing_key, tokens};
 pub use deployment::MACHINE_VERSION;
 pub use from_files::ObjectFiles;
 pub use inputs::Survey;

@@ -1,5 +1,6 @@
 //! The states in which nothing may be written.
 
+use super::ownership;
 use super::{Objects, cluster};
 use crate::config::pool::file::Rollout;
 use crate::config::pool::{Names, Pool};
@@ -22,6 +23,19 @@ pub fn pauses(pool: &Pool, objects: &Objects) -> Vec<Failure> {
     for target in targets {
         if let Some(object) = objects.present(target) {
             pauses.extend(pause_of(names, target, object));
+        }
+    }
+    if let Some(cluster) = objects.present(&cluster) {
+        for target in names.pki() {
+            if objects
+                .present(target)
+                .is_some_and(|secret| ownership::is_left_over(secret, cluster))
+            {
+                pauses.push(Reason::Paused.because(
+                    format!("{target} belongs to an earlier Cluster of this name"),
+                    "let the garbage collector delete it, or if it was restored on purpose, remove its ownerReferences",
+                ));
+            }
         }
     }
     pauses

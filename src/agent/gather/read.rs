@@ -1,15 +1,20 @@
 //! Reads a pool's objects. Some are known to be needed only once others have been read.
 
+use super::trustd;
 use super::{Objects, cluster, deployment};
 use crate::client::Api;
 use crate::config::pool::Pool;
 use crate::support::kinds::Target;
 
-/// All that a reconcile needs, as far as `objects` tell: the Cluster's name, and what the substrate adds.
+/// All that a reconcile needs, as far as `objects` tell: the Cluster's name, what the substrate adds, and
+/// the control plane's Deployment once trustd has been restarted.
 pub fn targets(pool: &Pool, objects: &Objects) -> Vec<Target> {
     let substrate = deployment::substrate(pool, objects).ok();
     let mut targets: Vec<Target> = pool.targets_on(substrate).into_iter().cloned().collect();
     targets.extend(cluster::other_owner(&pool.names.cluster, objects));
+    if trustd::asked_for(&pool.names, objects).is_some() {
+        targets.push(pool.names.control_plane_pods.clone());
+    }
     targets
 }
 

@@ -55,6 +55,13 @@ pub enum RolloutStep<'a> {
     },
 }
 
+impl RolloutStep<'_> {
+    /// Whether the trigger is to be written now.
+    pub fn is_due(&self) -> bool {
+        matches!(self, Self::Roll { wait, .. } if wait.is_zero())
+    }
+}
+
 /// For `rollout: onChange`.
 pub(super) fn plan<'a>(
     desired: &Desired,

@@ -45,7 +45,7 @@ pub struct Dialer {
     server_name: Option<ServerName<'static>>,
     proxy: Option<Proxy>,
     base_uri: BaseUriLayer,
-    /// For a password or an `auth-provider`. Its refreshed tokens outlive each connection.
+    /// For a password or an `auth-provider`. An `oidc` token is never refreshed, since we could not write it back.
     kubes_login: Option<AuthLayer>,
     /// The user agent, and whom to impersonate.
     headers: ExtraHeadersLayer,

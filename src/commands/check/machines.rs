@@ -13,8 +13,6 @@ use crate::config::pool::Names;
 use crate::support::kinds;
 use crate::support::object::{Fields, Object};
 
-const DEPLOYMENT_LABEL: &str = "cluster.x-k8s.io/deployment-name";
-
 /// How many Machines a pool has.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Counts {
@@ -34,7 +32,7 @@ pub struct Listed {
 impl Listed {
     /// Needs only the deployment's name.
     pub async fn read(api: &Api, names: &Names) -> Self {
-        let selector = format!("{DEPLOYMENT_LABEL}={}", names.machine_deployment.name);
+        let selector = names.machine_selector();
         let all_machines = kinds::MACHINE.all_in(&names.namespace);
         let all_sets = kinds::MACHINE_SET.all_in(&names.namespace);
         let (machines, obstacles) = tokio::join!(

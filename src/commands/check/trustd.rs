@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Findings, State, Subject, stored};
-use crate::agent::gather::Objects;
+use crate::agent::gather::trustd::{Restart, require_restarted};
+use crate::agent::gather::{self, Objects};
 use crate::agent::probe::TRUSTD_PORT;
 use crate::config::inputs::Authority;
 use crate::config::judge::{Join, TrustdBy};
@@ -26,6 +27,7 @@ pub fn examine(subject: &Subject, objects: &Objects, join: Option<&Join>, now: T
         return;
     };
     sidecar(&pool.names.control_plane, control_plane, found);
+    restart(subject, objects, now, found);
 
     let Some(secret) = found.or_report(objects.optional(target)) else {
         return;
@@ -35,7 +37,8 @@ pub fn examine(subject: &Subject, objects: &Objects, join: Option<&Join>, now: T
     let is_mounted = volumes
         .iter()
         .any(|volume| volume.to_string().contains(&format!("\"{}\"", target.name)));
-    if secret.is_some() && !is_mounted && !volumes.is_empty() {
+    let mounts_others = !is_mounted && !volumes.is_empty();
+    if secret.is_some() && mounts_others {
         let problem = format!("the control plane mounts other volumes than {target}, so trustd may show another");
         found.unknown(problem, "name its Secret in sources.trustdSecret");
     }
@@ -53,7 +56,7 @@ pub fn examine(subject: &Subject, objects: &Objects, join: Option<&Join>, now: T
     };
 
     let fix = if pool.file.bootstrap.pki {
-        "run apply, then restart the control plane's Pods"
+        "run apply"
     } else {
         "have its issuer, usually cert-manager, reissue it"
     };
@@ -72,8 +75,32 @@ pub fn examine(subject: &Subject, objects: &Objects, join: Option<&Join>, now: T
                 found.warning(format!("{target} {words}"), fix);
             }
             Judgement::Bad(words) => found.fault_showing(at_stake, format!("{target} {words}"), fix),
+            Judgement::OutOfDate(words) => found.broken_if(!mounts_others, format!("{target} {words}"), fix),
             Judgement::Lacks(input) => found.lacks(&input),
         }
+    }
+}
+
+/// The Secrets say what trustd serves only once it has restarted with them.
+fn restart(subject: &Subject, objects: &Objects, now: Timestamp, found: &mut Findings) {
+    let names = &subject.pool.names;
+    // The template's step reports these if they are unusable.
+    let (Ok(ca), Ok(tokens)) = (
+        stored::talos_ca(subject, objects, now),
+        gather::tokens(&subject.pool, objects, ""),
+    ) else {
+        return;
+    };
+    match Restart::of(names, objects, &ca, &tokens, false) {
+        Restart::NotNeeded => {}
+        Restart::Due(_) => {
+            let problem = "trustd has not been restarted since its CA, token or certificate changed";
+            found.fault_showing(Some(State::Unknown), problem, "run apply");
+        }
+        Restart::AskedFor(annotation) => match require_restarted(names, objects, &annotation) {
+            Ok(()) => found.ok("trustd has restarted since its CA, token or certificate changed"),
+            Err(failure) => found.lacks(&failure),
+        },
     }
 }
 
@@ -102,6 +129,7 @@ enum Judgement {
     Good(String),
     GoodForNow(String),
     Bad(String),
+    OutOfDate(String),
     /// Why there is nothing to compare it with.
     Lacks(Failure),
 }
@@ -157,7 +185,7 @@ fn dates(leaf: &Certificate, now: Timestamp) -> Judgement {
     let start = leaf.not_before.strftime("%F");
     let end = leaf.not_after.strftime("%F");
     if !leaf.is_in_date(now) {
-        Judgement::Bad(format!("is not in date: it runs from {start} until {end}"))
+        Judgement::OutOfDate(format!("is not in date: it runs from {start} until {end}"))
     } else if leaf.ends_soon(now) {
         Judgement::GoodForNow(format!("expires on {end}"))
     } else {

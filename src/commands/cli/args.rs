@@ -42,6 +42,8 @@ pub enum Command {
     Status(StatusArgs),
     /// Keep a pool reconciled
     Watch(WatchArgs),
+    /// Write a short-lived login for talosctl on a pool's workers
+    Talosconfig(TalosconfigArgs),
     /// Destroy a tenant's CSI volumes, before its cluster is deleted
     ReleaseVolumes(ReleaseVolumesArgs),
     /// List the RBAC rules that a pool needs
@@ -93,7 +95,7 @@ pub struct Connection {
     /// The kubeconfig's context
     #[arg(long)]
     pub context: Option<String>,
-    #[arg(long, value_name = "DURATION", value_parser = timeout)]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     pub timeout: Option<Duration>,
 }
 
@@ -135,12 +137,12 @@ impl Common {
     }
 }
 
-fn timeout(text: &str) -> Result<Duration, String> {
-    let timeout = scalars::duration(text)?;
-    if timeout.is_zero() {
-        return Err("leaves no time for a request; try 30s".to_owned());
+fn positive_duration(text: &str) -> Result<Duration, String> {
+    let duration = scalars::duration(text)?;
+    if duration.is_zero() {
+        return Err("leaves no time; try 30s".to_owned());
     }
-    Ok(timeout)
+    Ok(duration)
 }
 
 /// How a result is printed on stdout.
@@ -255,6 +257,48 @@ pub struct WatchArgs {
     /// Serve /healthz, /readyz and /metrics here, such as 0.0.0.0:8080
     #[arg(long, value_name = "ADDRESS")]
     pub listen: Option<SocketAddr>,
+}
+
+/// The flags of `talosconfig`.
+#[derive(Args)]
+#[command(group(pool_file_or(&["name"])))]
+pub struct TalosconfigArgs {
+    /// In place of a pool file, the pool's MachineDeployment
+    #[arg(value_parser = scalars::object_name, conflicts_with_all = NAMING_A_POOL)]
+    pub name: Option<String>,
+    #[command(flatten)]
+    pub common: Common,
+    /// The file to create, which must not exist
+    #[arg(long, value_name = "FILE", default_value = "talosconfig")]
+    pub output_file: PathBuf,
+    /// What the login may do, with commas between several
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "os:reader")]
+    pub roles: Vec<Role>,
+    /// How long it lasts, unless the CA ends sooner
+    #[arg(long, value_name = "DURATION", default_value = "8h", value_parser = positive_duration)]
+    pub ttl: Duration,
+}
+
+/// The roles that count on a worker, from the weakest to the strongest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Role {
+    #[value(name = Role::Reader.name())]
+    Reader,
+    #[value(name = Role::Operator.name())]
+    Operator,
+    #[value(name = Role::Admin.name())]
+    Admin,
+}
+
+impl Role {
+    /// As Talos spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reader => "os:reader",
+            Self::Operator => "os:operator",
+            Self::Admin => "os:admin",
+        }
+    }
 }
 
 /// The flags of `release-volumes`.

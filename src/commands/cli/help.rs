@@ -16,7 +16,7 @@ const EXIT_CODES: &str = "Exit codes:
   5  refused, as for a missing permission or an unusable input";
 
 /// Each command, what it takes, and its examples.
-const PAGES: [(&str, &str, &[&str]); 9] = [
+const PAGES: [(&str, &str, &[&str]); 10] = [
     (
         "apply",
         "[OPTIONS] [NAME]",
@@ -34,6 +34,14 @@ const PAGES: [(&str, &str, &[&str]); 9] = [
     ),
     ("status", "[OPTIONS]", &["-A", "-n tenant-demo --strict"]),
     ("watch", "[OPTIONS]", &["-f pool.yaml --listen 127.0.0.1:8080"]),
+    (
+        "talosconfig",
+        "[OPTIONS] [NAME]",
+        &[
+            "kubernetes-demo-md0 -n tenant-demo",
+            "-f pool.yaml --roles os:admin --ttl 15m",
+        ],
+    ),
     (
         "release-volumes",
         "[OPTIONS]",
@@ -62,6 +70,7 @@ pub fn command() -> Command {
         ),
         ("render", "timeout", retrying.clone()),
         ("check", "timeout", retrying.clone()),
+        ("talosconfig", "timeout", retrying.clone()),
         (
             "status",
             "timeout",

@@ -13,6 +13,7 @@ mod release_volumes;
 mod session;
 mod status;
 mod status_table;
+mod talosconfig;
 #[cfg(test)]
 mod tests;
 
@@ -63,6 +64,7 @@ async fn dispatch(command: Command) -> Result<u8, Failure> {
         Command::ReleaseVolumes(args) => return Ok(release_volumes::release_volumes(&args).await),
         Command::Render(args) => commands::render(&args).await?,
         Command::Watch(args) => commands::watch(&args).await?,
+        Command::Talosconfig(args) => talosconfig::talosconfig(&args).await?,
         Command::Permissions(args) => commands::permissions(&args).await?,
         Command::Schema => output::print_json(&pool::schema::published()),
         Command::Completions { shell } => {

@@ -178,7 +178,7 @@ impl Watch<'_> {
                         if burst.is_empty() {
                             burst_ends = Instant::now() + DEBOUNCE;
                         }
-                        burst.insert(target, Fingerprint::of(object.as_ref()));
+                        burst.insert(target, Fingerprint::of(target, object.as_ref()));
                     }
                     Err(error) => {
                         let last_error = watch_errors.insert(target, error.clone());

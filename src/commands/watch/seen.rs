@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::json;
 
 use crate::agent::gather::Objects;
-use crate::support::kinds::Target;
+use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
 
 /// A hash of all that a reconcile could care about in an object, or that the object is missing.
@@ -14,8 +14,8 @@ use crate::support::object::{Fields, Object};
 pub struct Fingerprint(Option<u64>);
 
 impl Fingerprint {
-    /// Leaves out the churn of `status`, but not a Service's address or the version that a control plane runs.
-    pub fn of(object: Option<&Object>) -> Self {
+    /// Leaves out the churn of `status`, but not a Service's address, or what a control plane runs.
+    pub fn of(target: &Target, object: Option<&Object>) -> Self {
         let Some(object) = object else {
             return Self(None);
         };
@@ -28,6 +28,9 @@ impl Fingerprint {
         object.is_terminating().hash(&mut hasher);
         for pointer in ["/spec", "/data", "/status/loadBalancer", "/status/version"] {
             object.at(pointer).hash(&mut hasher);
+        }
+        if *target.kind == kinds::DEPLOYMENT {
+            object.at("/status").hash(&mut hasher);
         }
         Self(Some(hasher.finish()))
     }
@@ -44,7 +47,7 @@ impl Seen {
     pub fn of(objects: &Objects) -> Self {
         let mut fingerprints = HashMap::new();
         for (target, object) in objects.known() {
-            fingerprints.insert(target.clone(), Fingerprint::of(object));
+            fingerprints.insert(target.clone(), Fingerprint::of(target, object));
         }
         Self { fingerprints }
     }

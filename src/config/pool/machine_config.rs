@@ -84,7 +84,7 @@ pub fn read(file: &PoolFile, key: &'static str, problems: &mut Problems) -> Opti
         installer_image: None,
     };
     for (index, document) in config.documents.iter().enumerate() {
-        secrets::register_config(&document.to_json());
+        secrets::register_config(&document.to_spelt_json());
         note_places(&config.key_of_document(index), document, problems);
     }
     let filled = config.fill(&STAND_INS, file, problems);

@@ -186,7 +186,9 @@ impl Pool {
     /// Everything that a reconcile may read by name, each once.
     pub fn targets(&self) -> Vec<&Target> {
         // KubeVirt's workers need the most.
-        self.targets_on(Some(self.file.substrate.unwrap_or(Substrate::Kubevirt)))
+        let mut targets = self.targets_on(Some(self.file.substrate.unwrap_or(Substrate::Kubevirt)));
+        targets.push(&self.names.control_plane_pods);
+        targets
     }
 
     /// What a reconcile reads by name for workers on this substrate, or while that is not known.

@@ -100,6 +100,8 @@ pub struct Names {
     pub namespace: String,
     pub template: Target,
     pub control_plane: Target,
+    /// The Deployment in which Kamaji runs that control plane, and trustd with it.
+    pub control_plane_pods: Target,
     pub cluster: ClusterLookup,
     pub machine_deployment: Target,
     /// The Service in front of the tenant's apiserver.
@@ -162,6 +164,7 @@ impl Names {
         let talos_token = name_or(sources.talos_token_secret.as_ref(), &talos_secrets.name);
         let names = Self {
             template,
+            control_plane_pods: kinds::DEPLOYMENT.named(&namespace, &shared.control_plane.name),
             control_plane: shared.control_plane,
             cluster: shared.cluster,
             machine_deployment,
@@ -201,6 +204,16 @@ impl Names {
         kinds::TEMPLATE.named(&self.namespace, &name)
     }
 
+    /// Selects the deployment's `MachineSets` and Machines.
+    pub fn machine_selector(&self) -> String {
+        format!("cluster.x-k8s.io/deployment-name={}", self.machine_deployment.name)
+    }
+
+    /// The Secrets that `bootstrap.pki` makes.
+    pub fn pki(&self) -> [&Target; 3] {
+        [&self.talos_secrets, &self.talos_ca, &self.trustd]
+    }
+
     /// Whether the apiserver's Service is the one that Kamaji makes.
     pub fn is_service_kamajis(&self) -> bool {
         self.service.name == self.control_plane.name
@@ -229,6 +242,7 @@ impl Names {
             &self.kubernetes_ca,
             &self.talos_secrets,
             &self.talos_token,
+            &self.trustd,
         ]);
         targets.extend(&self.apiserver);
         if substrate.is_some_and(|substrate| file.reads_dns_service(substrate)) {
@@ -237,9 +251,7 @@ impl Names {
         if substrate.is_some_and(|substrate| file.reads_instance_type(substrate)) {
             targets.insert(&self.instance_type);
         }
-        if file.bootstrap.pki {
-            targets.insert(&self.trustd);
-        }
+
         if file.bootstrap.tenant {
             targets.insert(&self.admin_kubeconfig.secret);
         }

@@ -25,7 +25,7 @@ pub fn build(config: &mut Config, pool: &Pool, inputs: &Inputs) {
     let file = &pool.file;
     set_cluster(config, pool, inputs);
     config.set_default("machine.token", inputs.tokens.machine.expose_secret());
-    config.set_default("machine.ca.crt", &inputs.talos_ca.base64);
+    config.set_default("machine.ca.crt", inputs.workers_talos_ca());
     set_network(config, pool, inputs);
     // An image that a patch overrides keeps one version for good, since another would only replace the template.
     let of_cluster = match pool.kubelet() {
@@ -35,7 +35,7 @@ pub fn build(config: &mut Config, pool: &Pool, inputs: &Inputs) {
     set_kubelet_image(config, file, Some(of_cluster));
     set_kubelet(config, file, inputs.size.as_ref(), inputs.inherited.defaults);
     config.set_default("machine.kubelet.clusterDNS", cluster_dns::addresses(pool, inputs));
-    set_operating_system(config, file, inputs.inherited);
+    set_operating_system(config, file, &inputs.inherited);
     registry_keys::set(config, file, &inputs.logins, inputs.inherited.registries);
     set_proxy(config, pool, inputs);
 }
@@ -46,7 +46,7 @@ pub fn build_without_inputs(config: &mut Config, file: &PoolFile) {
     let defaults = file.substrate.unwrap_or(Substrate::Kubevirt).defaults();
     set_kubelet_image(config, file, None);
     set_kubelet(config, file, file.size().as_ref(), defaults);
-    set_operating_system(config, file, inherited);
+    set_operating_system(config, file, &inherited);
     registry_keys::set(config, file, &BTreeMap::new(), inherited.registries);
 }
 
@@ -204,7 +204,7 @@ fn taint_entry(taint: &Taint) -> Value {
     entry
 }
 
-fn set_operating_system(config: &mut Config, file: &PoolFile, inherited: Inherited) {
+fn set_operating_system(config: &mut Config, file: &PoolFile, inherited: &Inherited) {
     let installer = file.installer_image(config.text("machine.install.image"));
     let modules = kernel_modules(file, inherited);
     config.choose("machine.install.disk", file.install_disk(), file.install_disk.is_some());
@@ -232,7 +232,7 @@ fn node_labels(file: &PoolFile) -> BTreeMap<&str, &str> {
     labels
 }
 
-fn kernel_modules(file: &PoolFile, inherited: Inherited) -> Vec<Value> {
+fn kernel_modules(file: &PoolFile, inherited: &Inherited) -> Vec<Value> {
     if let Some(own) = &file.kernel_modules {
         return own.iter().map(kernel_module_entry).collect();
     }

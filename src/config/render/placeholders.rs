@@ -19,7 +19,7 @@ pub fn filled_config(pool: &Pool, inputs: &Inputs) -> Filled {
         ("SVC_IP", address.as_str()),
         ("COREDNS_IP", &nameserver),
         ("TALOS_TOKEN", tokens.machine.expose_secret()),
-        ("TALOS_CA_B64", &inputs.talos_ca.base64),
+        ("TALOS_CA_B64", inputs.workers_talos_ca()),
         ("K8S_CA_B64", &inputs.kubernetes_ca.base64),
         ("CLUSTER_ID", tokens.cluster_id.expose_secret()),
         ("CLUSTER_SECRET", tokens.cluster_secret.expose_secret()),

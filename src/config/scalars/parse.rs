@@ -128,6 +128,7 @@ pub fn duration_text(text: &str) -> Result<String, String> {
 
 /// Fails unless the text is a URL with a host and a proxy's scheme.
 pub fn proxy_url(text: &str) -> Result<String, String> {
+    crate::support::secrets::register_url(text);
     if let Ok(url) = Url::parse(text)
         && url.has_host()
         && PROXY_SCHEMES.contains(&url.scheme())

@@ -12,13 +12,13 @@ pub use private_key::PrivateKey;
 use sha2::{Digest, Sha256};
 use x509_parser::prelude::{ASN1Time, GeneralName, Pem, X509Certificate};
 
-/// How long before its end a certificate is warned about or renewed.
+/// How long before its end a certificate is warned about.
 pub const EXPIRY_NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// A CA issued a moment ago on another machine may start slightly in our future.
 pub const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 
 /// The parts of an X.509 certificate that the agent looks at.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Certificate {
     /// The whole certificate.
     pub der: Vec<u8>,

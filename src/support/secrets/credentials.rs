@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::support::yaml;
@@ -28,12 +29,22 @@ pub fn register_config(config: &Value) {
         return;
     }
     for credential in texts_in(config, &CREDENTIALS.values) {
-        super::register(credential);
+        super::register(&credential);
     }
     for url in texts_in(config, &CREDENTIALS.urls) {
-        if let Some(login) = login_in(url) {
-            super::register(login);
-        }
+        register_url(&url);
+    }
+}
+
+/// Registers the login in a URL, and its password alone, both as written and as a server would get it.
+pub fn register_url(url: &str) {
+    let Some(login) = login_in(url) else {
+        return;
+    };
+    let password = login.split_once(':').map_or(login, |(_, password)| password);
+    for secret in [login, password] {
+        super::register(secret);
+        super::register(&percent_decode_str(secret).decode_utf8_lossy());
     }
 }
 
@@ -45,7 +56,7 @@ fn login_in(url: &str) -> Option<&str> {
     Some(login)
 }
 
-fn texts_in<'a>(document: &'a Value, paths: &PathsByKind) -> Vec<&'a str> {
+fn texts_in(document: &Value, paths: &PathsByKind) -> Vec<String> {
     let kind = document["kind"].as_str().unwrap_or("v1alpha1");
     let mut texts = Vec::new();
     for path in paths.get(kind).into_iter().flatten() {
@@ -56,9 +67,10 @@ fn texts_in<'a>(document: &'a Value, paths: &PathsByKind) -> Vec<&'a str> {
 }
 
 /// A list stands for each of its items, and the key `*` for each value of a map.
-fn collect_texts<'a>(value: &'a Value, path: &[&str], texts: &mut Vec<&'a str>) {
+fn collect_texts(value: &Value, path: &[&str], texts: &mut Vec<String>) {
     match (value, path) {
-        (Value::String(text), []) => texts.push(text),
+        (Value::String(text), []) => texts.push(text.clone()),
+        (Value::Number(number), []) => texts.push(number.to_string()),
         (Value::Array(items), _) => {
             for item in items {
                 collect_texts(item, path, texts);

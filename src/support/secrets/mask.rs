@@ -8,16 +8,20 @@ use super::names::is_secret_name;
 use crate::support::certificate;
 
 /// Keys whose content is anybody's text, which often holds a secret.
-const FREE_FORM_KEYS: [&str; 9] = [
+const FREE_FORM_KEYS: [&str; 13] = [
     "content",
     "contents",
     "env",
     "environment",
     "variables",
-    "headers",
     "args",
     "command",
     "configPatches",
+    "pod",
+    "pods",
+    "configuration",
+    "credentialProviderConfig",
+    "extraTags",
 ];
 /// These help in a diff, and hide nothing but a URL's credentials.
 const PLAIN_KEYS: [&str; 4] = ["http_proxy", "https_proxy", "no_proxy", "username"];
@@ -51,13 +55,13 @@ impl Masker {
         let text_at = |key: &str| map.get(key).and_then(Value::as_str).unwrap_or_default();
         let is_json_patch = JSON_PATCH_OPERATIONS.contains(&text_at("op")) && map.contains_key("path");
         // A header or a variable is often written as a name and a value.
-        let has_secret_name = is_secret_name(text_at("name"));
+        let is_named = map.contains_key("name");
 
         let entries = std::mem::replace(map, Map::with_capacity(map.len()));
         for (child_key, mut child) in entries {
             let is_child_secret = match child_key.as_str() {
                 "op" | "path" | "from" if is_json_patch => false,
-                "value" if is_json_patch || has_secret_name => true,
+                "value" if is_json_patch || is_named => true,
                 _ => is_secret_key(key, &child_key, is_secret),
             };
             self.mask_value(&mut child, &child_key, is_child_secret);
@@ -113,7 +117,8 @@ fn is_secret_key(parent: &str, key: &str, is_parent_secret: bool) -> bool {
     if matches!(parent, "registerWithTaints" | "mirrors") {
         return is_parent_secret;
     }
-    is_parent_secret || (parent, key) == ("cluster", "id") || is_secret_name(key) || FREE_FORM_KEYS.contains(&key)
+    let is_free_form = FREE_FORM_KEYS.contains(&key) || key.to_ascii_lowercase().ends_with("headers");
+    is_parent_secret || is_free_form || (parent, key) == ("cluster", "id") || is_secret_name(key)
 }
 
 /// A login that no URL's rules find, since it lacks a scheme or its password holds a space or a slash.
@@ -150,7 +155,7 @@ mod tests {
             "env": {"API": "c", "http_proxy": "http://u:p@proxy"},
             "endpoints": ["u:p@proxy", "https://u:p/q@mirror", "https://u:p q@mirror", "t@mirror?k=v"],
             "extraKernelArgs": ["siderolink.api=https://x?jointoken=d", "--api-key", "e", "quiet"],
-            "httpHeaders": [{"name": "Authorization", "value": "f"}, {"name": "Accept", "value": "text/plain"}],
+            "extraManifestHeaders": {"X-Tenant": "f"},
             "extraArgs": {"api_key": "g", "password=h": ""},
         });
         let expected = json!({
@@ -164,7 +169,7 @@ mod tests {
                 "<secret 9>@mirror?k=<secret 10>",
             ],
             "extraKernelArgs": ["siderolink.api=https://x?jointoken=<secret 11>", "--api-key", "<secret 12>", "quiet"],
-            "httpHeaders": [{"name": "Authorization", "value": "<secret 13>"}, {"name": "Accept", "value": "text/plain"}],
+            "extraManifestHeaders": {"X-Tenant": "<secret 13>"},
             "extraArgs": {"api_key": "<secret 14>", "password=<secret 16>": "<secret 15>"},
         });
         assert_eq!(masked(config), expected);

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-pub use credentials::register_config;
+pub use credentials::{register_config, register_url};
 pub use mask::Masker;
 pub use names::is_secret_name;
 pub use quotes::{decoder_message, server_message};

@@ -40,6 +40,10 @@ fn mistake(error: &Error, text: &str) -> String {
         return format!("the value on line {line} starts with `!`, which makes it a tag; quote it");
     }
 
+    if raw_message.contains("number out of range") {
+        let line = error.location().map_or(0, |location| location.line());
+        return format!("the number on line {line} is too large; quote it");
+    }
     let message = error.render_with_formatter(&UserMessageFormatter);
     match pasted_mark_hint(text) {
         Some(hint) => format!("{message}; {hint}"),

@@ -80,6 +80,17 @@ impl<'de> Visitor<'de> for RawVisitor {
         Ok(Raw::literal(value))
     }
 
+    // serde's own refusal would quote the number, which may be a password. Only its spelling is exact.
+    #[expect(clippy::cast_precision_loss, reason = "Go reads such a number as a float too")]
+    fn visit_i128<E>(self, value: i128) -> Result<Raw, E> {
+        Ok(Raw::literal(value as f64))
+    }
+
+    #[expect(clippy::cast_precision_loss, reason = "Go reads such a number as a float too")]
+    fn visit_u128<E>(self, value: u128) -> Result<Raw, E> {
+        Ok(Raw::literal(value as f64))
+    }
+
     fn visit_f64<E>(self, value: f64) -> Result<Raw, E> {
         Ok(Raw::literal(value))
     }

@@ -9,8 +9,11 @@ mod product;
 mod refusals;
 mod registry;
 mod release;
+mod rotation;
 mod sandbox;
 mod signer;
 mod talos_node;
 mod tenant;
 mod trial;
+
+mod worker;

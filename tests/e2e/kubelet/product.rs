@@ -9,12 +9,12 @@ use super::management::site_with_pods;
 use super::node::has_condition;
 use super::release::Release;
 use super::signer;
-use super::talos_node::{CONTAINER_PATCH, KUBELET_VERSION, TalosNode};
+use super::talos_node::{CONTAINER_PATCH, KUBELET_VERSION};
 use super::tenant::Tenant;
+use super::worker::{MEMORY_MIB, Worker};
 use crate::harness::*;
 use crate::pool::Pool;
 
-const MEMORY_MIB: u64 = 8192;
 const TIER: &str = "example.com/tier";
 
 #[test]
@@ -55,7 +55,7 @@ fn join_two_workers(title: &str, settings: Value) -> Value {
     assert_eq!(release.await_job_end(), "CompletionsReached");
     print_times(title, until_ready, agents_share(&site));
 
-    let node = first.assert_serves(&site, &tenant, &mut signer, "batch");
+    let node = assert_serves(&mut first, &site, &tenant, &mut signer, "batch");
 
     // What the real worker has just done, the probe must find possible.
     let probed = run_without_file(&site, &format!("check {TEMPLATE} --probe"));
@@ -71,7 +71,7 @@ fn join_two_workers(title: &str, settings: Value) -> Value {
 
     let mut second = Worker::boot_next(&site);
     second.talos.await_ready(&tenant);
-    second.assert_serves(&site, &tenant, &mut signer, "web");
+    assert_serves(&mut second, &site, &tenant, &mut signer, "web");
 
     let untouched = tenant.server.admin.get(&first.talos.path()).unwrap();
     assert!(has_condition(&untouched, "Ready"), "{untouched}");
@@ -95,57 +95,25 @@ fn taint() -> Value {
     json!({"key": "example.com/dedicated", "value": "batch", "effect": "NoSchedule"})
 }
 
-/// A Machine, for which the test plays the infrastructure provider.
-struct Worker {
-    talos: TalosNode,
-    provider_id: String,
-}
+/// Asserts all that should follow a Ready Node, and returns that Node.
+fn assert_serves(worker: &mut Worker, site: &Site, tenant: &Tenant, signer: &mut Running, tier: &str) -> Value {
+    worker.await_running(site, tenant, signer);
 
-impl Worker {
-    /// Waits for a new Machine, and boots Talos from its bootstrap Secret as it stands.
-    fn boot_next(site: &Site) -> Self {
-        let (machine, machineconfig) = until("a new Machine with its bootstrap data", || {
-            let machines = site.list("Machine");
-            let is_new = |machine: &Value| machine["spec"]["providerID"].is_null();
-            let machine = machines.into_iter().find(is_new)?;
-            let machineconfig = site.bootstrap_data(&machine)?;
-            Some((machine, machineconfig))
-        });
-        Self {
-            talos: TalosNode::boot(machine["metadata"]["name"].text(), &machineconfig, MEMORY_MIB),
-            provider_id: site.provision_machine(&machine),
-        }
-    }
+    // Talos labels a Node only once it has registered.
+    let node = until("the Node to be labelled, and to lose the taints of a newcomer", || {
+        let node = tenant.server.admin.get(&worker.talos.path())?;
+        let is_new = node["spec"]["taints"]
+            .to_string()
+            .contains("node.kubernetes.io/not-ready");
+        (!is_new && node["metadata"]["labels"][TIER].is_string()).then_some(node)
+    });
+    let labels = &node["metadata"]["labels"];
+    assert_eq!(labels[TIER], tier);
+    assert_eq!(labels["node.kubernetes.io/pool"], "md0");
+    assert_eq!(node["spec"]["taints"], json!([taint()]));
 
-    /// Asserts all that should follow a Ready Node, and returns that Node.
-    fn assert_serves(&mut self, site: &Site, tenant: &Tenant, signer: &mut Running, tier: &str) -> Value {
-        let name = self.talos.name.clone();
-        signer.await_log(&format!("signed for {name}"));
-        self.talos.await_end_of_boot();
-
-        // The provider also tells Cluster API which Node is the Machine's.
-        let admin = &tenant.server.admin;
-        admin.patch(&self.talos.path(), &json!({"spec": {"providerID": self.provider_id}}));
-        eventually("the Machine to be Running", || {
-            site.object("Machine", &name)["status"]["phase"] == "Running"
-        });
-
-        // Talos labels a Node only once it has registered.
-        let node = until("the Node to be labelled, and to lose the taints of a newcomer", || {
-            let node = admin.get(&self.talos.path())?;
-            let is_new = node["spec"]["taints"]
-                .to_string()
-                .contains("node.kubernetes.io/not-ready");
-            (!is_new && node["metadata"]["labels"][TIER].is_string()).then_some(node)
-        });
-        let labels = &node["metadata"]["labels"];
-        assert_eq!(labels[TIER], tier);
-        assert_eq!(labels["node.kubernetes.io/pool"], "md0");
-        assert_eq!(node["spec"]["taints"], json!([taint()]));
-
-        assert_runs_a_pod(tenant, &name);
-        node
-    }
+    assert_runs_a_pod(tenant, &worker.talos.name);
+    node
 }
 
 fn assert_runs_a_pod(tenant: &Tenant, node_name: &str) {

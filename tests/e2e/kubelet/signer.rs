@@ -4,12 +4,12 @@ use std::process::Command;
 
 use crate::harness::*;
 
-/// Signs workers' certificates with the PKI in the site's Secrets, until the result is dropped.
+/// Signs workers' certificates with the PKI that the site's Secrets hold now, until the result is dropped.
 ///
 /// It listens at the address of the site's Service, so the tenant must be running.
 pub fn start(site: &Site) -> Running {
     let folder = site.folder.join("signer");
-    std::fs::create_dir(&folder).unwrap();
+    std::fs::create_dir_all(&folder).unwrap();
     let files = [
         ("ca.crt", TALOS_CA, "tls.crt"),
         ("ca.key", TALOS_CA, "tls.key"),

@@ -19,6 +19,8 @@ pub const CONTAINER_PATCH: &str = "{machine: {features: {hostDNS: {enabled: true
 pub struct TalosNode {
     /// Its hostname, and so the name of its Node.
     pub name: String,
+    /// Where its Talos API listens.
+    pub address: String,
     machined: Running,
     folder: TempDir,
 }
@@ -37,13 +39,15 @@ impl TalosNode {
         let mut script = Command::new(project("scripts/e2e-talos.sh"));
         script.current_dir(&folder);
         script.arg(project("target/e2e"));
-        script.arg(next_number().to_string());
+        let number = next_number();
+        script.arg(number.to_string());
         let image = kubelet_image(machineconfig);
         if !image.starts_with(UPSTREAM) {
             script.arg(image);
         }
         Self {
             name: name.to_owned(),
+            address: format!("10.200.{number}.2"),
             machined: Running::start(&mut script),
             folder,
         }

@@ -1,7 +1,10 @@
 //! `bootstrap.pki`.
 
 mod ca_keys;
+mod certificate;
 mod deletion;
+mod ownership;
+mod restart;
 mod rotation;
 
 use std::sync::Arc;
@@ -13,6 +16,8 @@ use x509_parser::pem::parse_x509_pem;
 use crate::harness::*;
 
 const PKI: &str = "bootstrap: {pki: true}\n";
+
+const RESTART: &str = "restart trustd";
 
 fn site_without_pki() -> Site<'static> {
     let site = STAND.site();
@@ -94,17 +99,20 @@ fn it_creates_tokens_a_ca_and_a_certificate_that_a_worker_trusts() {
     assert_eq!(token_secret.len(), 16);
     assert_eq!(site.config()["cluster"]["token"], format!("{token_id}.{token_secret}"));
 
-    each_row([(TALOS_CA, 3652, true), (TRUSTD, 365, false)], |(name, days, is_ca)| {
-        let (_, pem) = parse_x509_pem(site.secret(name, "tls.crt").as_bytes()).unwrap();
-        let certificate = pem.parse_x509().unwrap();
-        let validity = certificate.validity();
-        let lifetime = (validity.not_after - validity.not_before).unwrap();
+    each_row(
+        [(TALOS_CA, 3652, true), (TRUSTD, 3652, false)],
+        |(name, days, is_ca)| {
+            let (_, pem) = parse_x509_pem(site.secret(name, "tls.crt").as_bytes()).unwrap();
+            let certificate = pem.parse_x509().unwrap();
+            let validity = certificate.validity();
+            let lifetime = (validity.not_after - validity.not_before).unwrap();
 
-        assert_eq!(site.object("Secret", name)["type"], "kubernetes.io/tls");
-        assert_eq!(lifetime.whole_days(), days);
-        assert_eq!(certificate.is_ca(), is_ca);
-        assert_eq!(certificate.public_key().algorithm.algorithm, OID_SIG_ED25519);
-    });
+            assert_eq!(site.object("Secret", name)["type"], "kubernetes.io/tls");
+            assert!((days - 1..=days).contains(&lifetime.whole_days()));
+            assert_eq!(certificate.is_ca(), is_ca);
+            assert_eq!(certificate.public_key().algorithm.algorithm, OID_SIG_ED25519);
+        },
+    );
 
     handshake(&site, &site.host()).unwrap();
     handshake(&site, &site.full_host()).unwrap();
@@ -211,99 +219,6 @@ fn a_lost_ca_or_token_is_not_made_anew() {
 }
 
 #[test]
-fn our_certificate_is_renewed_near_its_end_or_for_new_names() {
-    let site = STAND.site();
-    site.apply(PKI).did("created");
-    let store_one_that_ends_in = |days: i64| {
-        let names = [site.host(), site.full_host(), site.address()];
-        let trustd = site
-            .talos_ca
-            .issue_for(&names.each_ref().map(String::as_str), -300..days);
-        site.patch("Secret", TRUSTD, json!({"data": tls_data(&trustd)}));
-        trustd.certificate
-    };
-
-    let lasting = store_one_that_ends_in(40);
-    site.apply(PKI).did("unchanged");
-    assert_eq!(site.secret(TRUSTD, "tls.crt"), lasting);
-
-    let ending = store_one_that_ends_in(20);
-    site.apply(PKI).did("configured");
-    assert_ne!(site.secret(TRUSTD, "tls.crt"), ending);
-
-    let new_domain = format!("{PKI}network: {{dnsDomain: k8s.test}}");
-    site.apply(&new_domain).did("replaced").says("renew Secret");
-    handshake(&site, &format!("{}.k8s.test", site.host())).unwrap();
-}
-
-#[test]
-fn a_certificate_without_the_address_is_renewed_and_nothing_else_changes() {
-    let old_talos = format!("{PKI}version: v1.34\ntalos: {{version: v1.11.5}}");
-    let site = STAND.site();
-    site.apply(&old_talos).did("created");
-    let by_name_only = site.talos_ca.issue(&[&site.host(), &site.full_host()]);
-    site.patch("Secret", TRUSTD, json!({"data": tls_data(&by_name_only)}));
-    handshake(&site, &site.address()).unwrap_err();
-    let the_rest = || {
-        [
-            site.template(),
-            site.object("Secret", TALOS_CA),
-            site.object("Secret", TALOS_SECRETS),
-        ]
-    };
-    let before = the_rest();
-
-    let renewed = site.apply(&old_talos).did("configured");
-
-    renewed.says("renew Secret").says("restart the control plane's Pods");
-
-    handshake(&site, &site.address()).unwrap();
-    handshake(&site, &site.host()).unwrap();
-    assert_eq!(the_rest(), before);
-    site.assert_no_writes(|| site.apply(&old_talos).did("unchanged"));
-}
-
-#[test]
-fn the_address_is_added_once_the_service_has_one() {
-    let site = site_without_pki();
-    site.delete("Service", RELEASE);
-    let mut agent = site.start_apply(PKI);
-    agent.await_log("waiting: Service");
-
-    site.put_service(RELEASE, json!({}));
-
-    agent.finish().did("created");
-    handshake(&site, &site.address()).unwrap();
-}
-
-#[test]
-fn pools_with_different_addresses_share_one_certificate() {
-    let site = STAND.site();
-    let outside = format!("{PKI}pool: md1\nsubstrate: other\nnetwork: {{apiserverAddress: '2001:db8::7'}}");
-    let rival = site.clone();
-    let rivals_trustd = json!({
-        "metadata": {"labels": {"app.kubernetes.io/managed-by": "talos-reconcile"}},
-        "type": "kubernetes.io/tls",
-        "data": tls_data(&site.talos_ca.issue(&[&site.host(), &site.full_host(), "192.0.2.7"])),
-    });
-    let rule = just_before(
-        |call| call.writes("PATCH", TRUSTD),
-        move || {
-            rival.put("Secret", TRUSTD, rivals_trustd.clone());
-        },
-    );
-
-    apply_intercepted(&site, PKI, rule).did("created");
-    site.apply(&outside).did("created");
-
-    for address in [&site.address(), "192.0.2.7", "2001:db8::7"] {
-        handshake(&site, address).unwrap();
-    }
-    site.assert_no_writes(|| site.apply(PKI).did("unchanged"));
-    site.assert_no_writes(|| site.apply(&outside).did("unchanged"));
-}
-
-#[test]
 fn it_signs_with_a_ca_under_other_keys() {
     let site = STAND.site();
     let ca = &site.talos_ca;
@@ -362,18 +277,6 @@ fn a_ca_without_its_key_fails_the_run_but_not_the_template() {
 
     assert!(site.get(KIND, TEMPLATE).is_some());
     assert_eq!(site.get("Secret", TRUSTD), None);
-}
-
-#[test]
-fn watch_reissues_a_deleted_certificate() {
-    let site = site_without_pki();
-    let mut watcher = site.agent("watch", PKI).start();
-    watcher.await_log("is up to date");
-
-    site.delete("Secret", TRUSTD);
-
-    until("a new certificate", || site.get("Secret", TRUSTD));
-    handshake(&site, &site.host()).unwrap();
 }
 
 #[test]

@@ -17,9 +17,10 @@ pub enum Flow {
     Upgrade,
     Prune,
     Bootstrap,
+    Restart,
 }
 
-pub const FLOWS: [Flow; 7] = [
+pub const FLOWS: [Flow; 8] = [
     Flow::Create,
     Flow::Replace,
     Flow::Wake,
@@ -27,6 +28,7 @@ pub const FLOWS: [Flow; 7] = [
     Flow::Upgrade,
     Flow::Prune,
     Flow::Bootstrap,
+    Flow::Restart,
 ];
 
 /// A run behind a proxy, which disturbs one of its requests.
@@ -41,7 +43,7 @@ impl Flow {
     /// The pool file. Each has the certSANs written too.
     pub fn values(self) -> &'static str {
         match self {
-            Self::Create | Self::Replace | Self::Wake | Self::Upgrade => ALL_SANS,
+            Self::Create | Self::Replace | Self::Wake | Self::Upgrade | Self::Restart => ALL_SANS,
             Self::Rollout => "{certSANs: always, rollout: onChange}",
             Self::Prune => "{certSANs: always, template: {prune: true}}",
             Self::Bootstrap => "{certSANs: always, bootstrap: {pki: true, tenant: true}}",
@@ -50,7 +52,7 @@ impl Flow {
 
     /// Whether the pool has a template before the run.
     pub fn replaces(self) -> bool {
-        matches!(self, Self::Replace | Self::Rollout | Self::Upgrade)
+        matches!(self, Self::Replace | Self::Rollout | Self::Upgrade | Self::Restart)
     }
 
     /// A site where the next `apply` takes this flow, and where somebody else has edited all that it writes.
@@ -73,6 +75,13 @@ impl Flow {
         if matches!(self, Self::Wake | Self::Rollout | Self::Upgrade | Self::Prune) {
             site.put_deployment(TEMPLATE);
         }
+        if self == Self::Restart {
+            site.patch(
+                "Secret",
+                TALOS_SECRETS,
+                json!({"stringData": {"token": "r0tate.new0talos0token0"}}),
+            );
+        }
         if self == Self::Upgrade {
             site.set_deployment_version("v1.35.9");
         }
@@ -86,6 +95,7 @@ impl Flow {
         match self {
             Self::Create | Self::Replace => true,
             Self::Wake | Self::Rollout | Self::Upgrade => path.contains("machinedeployments"),
+            Self::Restart => call.body.contains("podAdditionalMetadata"),
             Self::Prune => is_listing || call.method == "DELETE",
             Self::Bootstrap => {
                 call.writes("PATCH", "secrets") || path.contains("bootstrap-token") || path.contains("/role")
@@ -184,6 +194,7 @@ impl Flow {
                 assert_eq!(metadata["generation"], 3, "the new version, and exactly one trigger");
                 assert_eq!(metadata["annotations"]["talos-reconcile/old-kubelet"], Value::Null);
             }
+            Self::Restart => assert!(site.pod_annotations()["talos-reconcile/trustd"].is_string()),
             Self::Prune => assert_eq!(site.get(KIND, SUPERSEDED), None),
             Self::Bootstrap => {
                 let config = site.config();

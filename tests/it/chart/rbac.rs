@@ -52,7 +52,7 @@ fn the_account_can_reach_no_other_secret_and_no_other_template() {
         ("PATCH", "Secret", ACCOUNT),
         ("PATCH", "Secret", "new"),
         ("PATCH", "Secret", KUBERNETES_CA),
-        ("DELETE", "Secret", TALOS_CA),
+        ("DELETE", "Secret", KUBERNETES_CA),
         ("GET", KIND, "kubernetes-demo-md1"),
         ("DELETE", KIND, "kubernetes-demo-md1"),
         ("PATCH", KIND, "new"),

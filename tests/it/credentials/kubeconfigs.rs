@@ -124,3 +124,23 @@ fn a_token_file_is_read_again_after_a_401() {
 
     site.await_config(&site.address());
 }
+
+#[test]
+fn an_expired_oidc_token_is_left_to_kubectl_to_refresh() {
+    let site = STAND.site();
+    let issuer = Proxy::start(&STAND.server, |_| Fault::None);
+    // Its middle part is {"exp":1}.
+    let user = json!({"auth-provider": {"name": "oidc", "config": {
+        "id-token": "eyJhbGciOiJub25lIn0.eyJleHAiOjF9.c2lnbmF0dXJl",
+        "refresh-token": PASSWORD,
+        "client-id": "stand",
+        "client-secret": PASSWORD,
+        "idp-issuer-url": issuer.url(),
+        "idp-certificate-authority-data": encode(&STAND.server.ca.certificate),
+    }}});
+
+    let refused = preview_with(&site, &store(&site, &kubeconfig_for(&site, user)));
+
+    refused.failed(5, "Unauthorized").says("run kubectl once");
+    assert!(issuer.calls().is_empty());
+}

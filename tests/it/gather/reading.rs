@@ -8,14 +8,14 @@ use crate::harness::*;
 fn each_input_is_read_once_by_name_and_all_at_the_same_time() {
     let site = STAND.site();
     site.apply("").did("created");
-    // No answer comes until nine reads are under way. The first read may open the connection alone.
-    let nine_reads = Barrier::new(9);
+    // No answer comes until ten reads are under way. The first read may open the connection alone.
+    let ten_reads = Barrier::new(10);
     let is_first = once();
     // This stand's Cluster API is too old for the version that is asked for first.
     let is_repeat = |call: &Call| call.path.starts_with("/apis/cluster.x-k8s.io/v1beta1/");
     let rule = move |call: &Call, _| {
         if !is_first() && !is_repeat(call) {
-            nine_reads.wait();
+            ten_reads.wait();
         }
         Fault::None
     };
@@ -24,7 +24,7 @@ fn each_input_is_read_once_by_name_and_all_at_the_same_time() {
 
     finished.did("unchanged").omits("retrying");
     let calls = proxy.calls();
-    assert_eq!(calls.len(), 12, "{calls:#?}");
+    assert_eq!(calls.len(), 13, "{calls:#?}");
     for call in calls {
         let names_one_object = call.path.matches('/').count() >= 5;
         assert_eq!(call.method, "GET", "{call:?}");

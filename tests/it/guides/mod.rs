@@ -1,4 +1,4 @@
-//! The five guides, each followed from top to bottom. Between blocks, a test plays the controllers.
+//! The guides, each followed from top to bottom. Between blocks, a test plays the controllers.
 
 mod reader;
 
@@ -114,39 +114,54 @@ fn rotate_a_credential() {
     site.delete("Secret", TRUSTD);
     site.write("pool.yaml", "cluster: demo\npool: md0\nbootstrap: {pki: true}\n");
     site.apply("bootstrap: {pki: true}").did("created");
-    put_control_planes_pod(&site);
     let trusted = || decode(&site.config()["machine"]["ca"]["crt"]);
     let saved = |name: &str| read(site.folder.join(name));
+    site.put_deployment(TEMPLATE);
     let mut reader = Reader::open("rotation.md", &site);
 
     reader.follow(0);
-    assert_eq!(site.list("Pod").len(), 0);
-
-    reader.follow(0);
-    for bundle in [&["old.crt", "new.crt"][..], &["new.crt", "old.crt"], &["new.crt"]] {
+    for bundle in [&["old.crt", "new.crt"][..], &["old.crt", "new.crt"], &["new.crt"]] {
+        let before = site.pod_annotations();
         reader.follow(0);
         assert_eq!(trusted(), bundle.iter().map(|name| saved(name)).collect::<String>());
+        assert_ne!(site.pod_annotations(), before);
     }
-
-    for _ in 0..3 {
+    for _ in 0..4 {
         reader.follow(0);
     }
+
+    assert_ne!(site.config()["machine"]["token"], TOKENS[0].1);
     assert_ne!(site.config()["cluster"]["token"], TOKENS[1].1);
+    assert!(saved("talosconfig").contains("crt:"));
     reader.finish();
 }
 
-fn put_control_planes_pod(site: &Site) {
-    let labels = json!({"kamaji.clastix.io/name": RELEASE});
-    let spec = json!({"serviceAccountName": "agent", "containers": [{"name": "a", "image": "a"}]});
-    let pod = json!({"metadata": {"labels": labels}, "spec": spec});
-    site.put("Pod", RELEASE, pod.clone());
-    let spec = json!({"selector": {"matchLabels": labels}, "template": pod});
-    site.put("Deployment", RELEASE, json!({"spec": spec}));
-    let mut status = json!({"observedGeneration": 1});
-    for count in ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"] {
-        status[count] = 1.into();
-    }
-    site.set_status("Deployment", RELEASE, status);
+#[test]
+#[ignore = "slow: runs the garbage collector"]
+fn move_or_restore_a_cluster() {
+    let site = COLLECTED_STAND.stand.site();
+    site.delete_talos_pki();
+    site.write("pool.yaml", "cluster: demo\npool: md0\nbootstrap: {pki: true}\n");
+    site.apply("bootstrap: {pki: true}").did("created");
+    let before = site.config();
+    let mut reader = Reader::open("moving.md", &site);
+
+    reader.follow(0);
+    site.delete(CONTROL_PLANE, RELEASE);
+    site.delete("Cluster", RELEASE);
+    eventually("the garbage collector", || {
+        site.list("Secret").len() == 1 && site.list(KIND).is_empty()
+    });
+    reader.follow(0);
+    let network = json!({"pods": {"cidrBlocks": ["10.243.0.0/16"]}, "services": {"cidrBlocks": ["10.95.0.0/16"]}});
+    site.put("Cluster", RELEASE, json!({"spec": {"clusterNetwork": network}}));
+    site.put_control_plane(RELEASE);
+    reader.follow(0);
+
+    assert_eq!(site.config(), before);
+    let owner = site.object("Secret", TALOS_CA)["metadata"]["ownerReferences"][0].take();
+    assert_eq!(owner["uid"], site.uid_of("Cluster", RELEASE));
+    reader.finish();
 }
 
 #[test]

@@ -22,6 +22,12 @@ pub trait Arrange {
     fn put_tenant(&self, tenant: &Server);
     /// Gives the control plane all that shows it healthy: a status, trustd's certificate and a tenant.
     fn make_healthy(&self);
+    /// Gives the control plane's Deployment the annotations that the control plane asks for, as Kamaji does.
+    fn begin_restart(&self);
+
+    /// As [`Arrange::begin_restart`], and reports that the Deployment has replaced its Pods.
+    fn finish_restart(&self);
+
     /// Deletes the Talos CA and the tokens, as in a cluster that has yet to be bootstrapped.
     fn delete_talos_pki(&self);
     /// Overwrites the control plane's certSANs, as Helm does.
@@ -79,6 +85,37 @@ impl Arrange for Site<'_> {
         self.set_status(CONTROL_PLANE, RELEASE, json!({"ready": true}));
         self.put_good_trustd();
         self.put_tenant(&HEALTHY_TENANT);
+    }
+
+    fn begin_restart(&self) {
+        let labels = json!({"kamaji.clastix.io/name": RELEASE});
+        let container = json!({
+            "name": "idle",
+            "image": "pause:local",
+            "securityContext": {
+                "runAsNonRoot": true,
+                "runAsUser": 65532,
+                "allowPrivilegeEscalation": false,
+                "capabilities": {"drop": ["ALL"]},
+                "seccompProfile": {"type": "RuntimeDefault"},
+            },
+        });
+        let pod = json!({
+            "metadata": {"labels": labels, "annotations": self.pod_annotations()},
+            "spec": {"containers": [container]},
+        });
+        let spec = json!({"selector": {"matchLabels": labels}, "template": pod});
+        self.put("Deployment", RELEASE, json!({"spec": spec}));
+    }
+
+    fn finish_restart(&self) {
+        self.begin_restart();
+        let generation = self.object("Deployment", RELEASE)["metadata"]["generation"].take();
+        let mut status = json!({"observedGeneration": generation});
+        for count in ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"] {
+            status[count] = 1.into();
+        }
+        self.set_status("Deployment", RELEASE, status);
     }
 
     fn delete_talos_pki(&self) {

@@ -61,6 +61,12 @@ pub trait Inspect {
         serde_json::from_value(entries).unwrap_or_default()
     }
 
+    /// The annotations that the control plane asks its Pods to have, or null. Each change restarts them.
+    #[track_caller]
+    fn pod_annotations(&self) -> Value {
+        self.object(CONTROL_PLANE, RELEASE)["spec"]["deployment"]["podAdditionalMetadata"]["annotations"].take()
+    }
+
     /// One key of a Secret, decoded.
     #[track_caller]
     fn secret(&self, name: &str, key: &str) -> String {

@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use stand::Server;
+use stand::controllers::start_controller_manager;
+use stand::process::Guard;
 
 use super::*;
 
@@ -21,4 +23,19 @@ pub static NEXT_STAND: LazyLock<Stand> = LazyLock::new(|| {
 pub static HEALTHY_TENANT: LazyLock<&Server> = LazyLock::new(|| {
     admit_workers(&NEXT_STAND.server);
     &NEXT_STAND.server
+});
+
+/// A stand on which the real garbage collector runs.
+pub struct Collected {
+    _collector: Guard,
+    pub stand: Stand,
+}
+
+/// Apart from the others, where a test may give an object an owner that does not exist.
+pub static COLLECTED_STAND: LazyLock<Collected> = LazyLock::new(|| {
+    let stand = Stand::start(Crds::default());
+    Collected {
+        _collector: start_controller_manager(&stand.server, &["garbage-collector-controller"]),
+        stand,
+    }
 });

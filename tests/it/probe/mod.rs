@@ -4,7 +4,7 @@ mod servers;
 
 use std::net::{Ipv4Addr, TcpListener};
 
-use servers::{TlsServer, forward, loopback_address};
+use servers::{TlsServer, flood, forward, loopback_address};
 use stand::Server;
 
 use crate::check::healthy_site;
@@ -193,7 +193,7 @@ fn servers_that_never_answer_are_faults_and_only_the_probe_dials_them() {
 
 #[test]
 #[ignore = "slow: starts an apiserver of its own"]
-fn a_rollout_after_a_new_ca_is_held_until_trustd_is_restarted() {
+fn a_rollout_is_held_while_trustd_shows_another_certificate_than_its_secret() {
     let pool = Probed::with("");
     let site = &pool.site;
     let values = format!("{}rollout: onChange\nprobe: true", pool.values);
@@ -202,29 +202,26 @@ fn a_rollout_after_a_new_ca_is_held_until_trustd_is_restarted() {
     let trustd = pool.start_trustd();
     pool.await_of_apiserver("ok", "");
     site.apply(&values).did("configured");
-    let rotate = || {
-        let ca = Identity::authority("new");
-        site.put_secret(TALOS_CA, &[("tls.crt", &ca.certificate), ("tls.key", &ca.key)]);
-        ca
-    };
+    let show_certificate_from = |ca: &Identity| trustd.restart_with(ca.issue(&[&site.host()]));
+    let values = format!("{values}\n{CHANGED}");
 
-    let ca = rotate();
+    show_certificate_from(&Identity::authority("another"));
     let held = site.short_apply(&values).json().run().failed(4, "Waiting");
     held.says("the rollout is held: trustd at");
-    assert_eq!(decode(&site.config()["machine"]["ca"]["crt"]), ca.certificate);
+    assert_eq!(site.install_disk(), "/dev/sdb");
     assert_eq!(site.rollout_trigger(), Value::Null);
 
     let mut waiting = site.start_apply(&values);
     waiting.await_log("the rollout is held");
-    trustd.restart_with(ca.issue(&[&site.host()]));
+    show_certificate_from(&site.talos_ca);
     assert_eq!(waiting.finish().exits(0).json()["rollout"], true);
     let first_trigger = site.rollout_trigger();
 
-    let mut watcher = site.agent("watch", &values).start();
-    let ca = rotate();
+    show_certificate_from(&Identity::authority("another"));
+    let mut watcher = site.agent("watch", &values.replace("sdb", "sdc")).start();
     watcher.await_log("the rollout is held");
     assert_eq!(site.rollout_trigger(), first_trigger);
-    trustd.restart_with(ca.issue(&[&site.host()]));
+    show_certificate_from(&site.talos_ca);
     eventually("the rollout", || site.rollout_trigger() != first_trigger);
 }
 
@@ -235,4 +232,16 @@ fn the_key_alone_says_that_it_holds_nothing() {
     site.apply("{probe: true, rollout: never}")
         .did("created")
         .says("probe: has no effect");
+}
+
+#[test]
+fn an_answer_without_an_end_is_cut_off() {
+    let pool = Probed::with("");
+    flood(
+        pool.address,
+        APISERVER_PORT,
+        pool.site.kubernetes_ca.issue(&[&pool.site.host()]),
+    );
+
+    pool.await_of_apiserver("fault", "does not answer: the answer is larger than 65536 bytes");
 }

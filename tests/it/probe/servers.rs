@@ -1,6 +1,6 @@
 //! What a probe dials, on a loopback address that no other test has.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Mutex};
@@ -50,6 +50,19 @@ impl TlsServer {
     pub fn was_sent_anything(&self) -> bool {
         !self.received.lock().unwrap().is_empty()
     }
+}
+
+/// Answers each request with a body that never ends.
+pub fn flood(address: Ipv4Addr, port: u16, identity: Identity) {
+    serve(address, port, move |stream| {
+        let mut config = identity.server_config();
+        config.alpn_protocols.clear();
+        let connection = rustls::ServerConnection::new(Arc::new(config)).unwrap();
+        let mut client = rustls::StreamOwned::new(connection, stream);
+        if client.read(&mut [0; 4096]).is_ok() && client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").is_ok() {
+            std::io::copy(&mut std::io::repeat(b' '), &mut client).ok();
+        }
+    });
 }
 
 /// Plays the Service that leads to `tenant`.

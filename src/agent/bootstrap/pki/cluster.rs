@@ -41,8 +41,8 @@ pub async fn require_cluster(
 }
 
 fn lacks_a_secret(names: &Names, objects: &Objects) -> bool {
-    let secrets = [&names.talos_secrets, &names.talos_ca, &names.trustd];
-    secrets
+    names
+        .pki()
         .iter()
         .any(|secret| matches!(objects.optional(secret), Ok(None)))
 }

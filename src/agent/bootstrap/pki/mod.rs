@@ -5,23 +5,25 @@ mod trustd;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
+use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use super::MANAGED_BY_LABEL;
 use super::issue::{self, SecretData};
 use crate::agent::execute::{Change, Writer};
+use crate::agent::gather::ownership::{self, MANAGED_BY_LABEL};
 use crate::agent::gather::{self, IfMissing, Objects};
 use crate::client::{Api, Expect, MANAGER, Stop};
 use crate::config::pool::{Names, Pool};
 use crate::config::render::CLUSTER_LABEL;
 use crate::support::failure::{Failure, Reason};
-use crate::support::kinds::Target;
+use crate::support::kinds::{self, Target};
+use crate::support::object::{Fields, Object};
 
 const TLS: &str = "kubernetes.io/tls";
 
 /// Creates what is missing, renews trustd's certificate, and puts each Secret that it writes in `objects`.
 ///
-/// The template does not need trustd's certificate, so a failure of that is returned, to be reported later.
+/// The template needs neither that certificate nor an owner on the Secrets, so a failure of those is returned.
 pub async fn ensure(
     writer: &mut Writer<'_>,
     pool: &Pool,
@@ -34,11 +36,31 @@ pub async fn ensure(
         return Ok(None);
     }
     create_missing(writer, pool, objects).await?;
-    match trustd::ensure(writer, pool, objects).await {
+    let finished = async {
+        trustd::ensure(writer, pool, objects).await?;
+        give_owner(writer, &pool.names, objects).await
+    };
+    match finished.await {
         Ok(()) => Ok(None),
         Err(Stop::Failed(failure)) => Ok(Some(failure)),
         Err(read_again) => Err(read_again),
     }
+}
+
+/// Makes the Cluster an owner of those Secrets of ours that an earlier release made, or that a restore brought back.
+async fn give_owner(writer: &mut Writer<'_>, names: &Names, objects: &Objects) -> Result<(), Stop> {
+    let cluster = gather::cluster::required(&names.cluster, objects)?;
+    for target in names.pki() {
+        if let Some(secret) = objects.present(target)
+            && let Some(patch) = ownership::patch(secret, cluster)
+        {
+            writer
+                .store(target, async |api: &Api| api.merge(target, &patch, secret).await)
+                .await??;
+            writer.record(Change::OwnSecret(target.clone()));
+        }
+    }
+    Ok(())
 }
 
 /// Creates the tokens and the Talos CA. Fails if one is missing but was in use, since a new one would split the cluster.
@@ -51,13 +73,13 @@ async fn create_missing(writer: &mut Writer<'_>, pool: &Pool, objects: &mut Obje
     refuse_other_layout(pool, objects)?;
 
     if objects.optional(&names.talos_secrets)?.is_none() {
-        let body = secret_body(names, objects, "Opaque", issue::tokens());
+        let body = secret_body(names, objects, "Opaque", issue::tokens())?;
         store(writer, objects, &names.talos_secrets, body).await?;
     }
     if objects.optional(&names.talos_ca)?.is_none() {
         let data = issue::authority(&names.release, Timestamp::now());
         let data = data.map_err(|error| cannot_issue(&names.talos_ca, &error))?;
-        let body = secret_body(names, objects, TLS, data);
+        let body = secret_body(names, objects, TLS, data)?;
         store(writer, objects, &names.talos_ca, body).await?;
     }
     Ok(())
@@ -96,23 +118,39 @@ async fn refuse_if_lost(api: &Api, names: &Names, objects: &mut Objects, secret:
     if objects.optional(secret)?.is_some() {
         return Ok(());
     }
-    let evidence = if objects.optional(&names.template)?.is_some() {
-        &names.template
-    } else if objects.optional(&names.trustd)?.is_some() {
-        &names.trustd
-    } else {
+    let Some(evidence) = evidence_of_use(api, names, objects).await? else {
         return Ok(());
     };
     // Another pool may have made both between our two reads.
     let Some(made_meanwhile) = api.get(secret).await? else {
         return Err(Reason::UnusableInput.because(
             format!("{secret} is gone, but {evidence} shows that it was in use, and a new one would split the cluster"),
-            "restore it from a backup, or to start afresh delete the trustd Secret and every pool's template \
-             and replace all workers",
+            "restore it from a backup, or to start afresh delete the trustd Secret, every pool's template and every Talos Machine",
         ));
     };
     objects.set(secret, Some(made_meanwhile));
     Ok(())
+}
+
+/// An object that would not exist if the cluster had never had its credentials.
+async fn evidence_of_use(api: &Api, names: &Names, objects: &Objects) -> Result<Option<Target>, Failure> {
+    for target in [&names.template, &names.trustd] {
+        if objects.optional(target)?.is_some() {
+            return Ok(Some(target.clone()));
+        }
+    }
+    // The Machines of every pool count, since all pools share the credentials.
+    let cluster = gather::cluster::target(&names.cluster, objects);
+    let if_worker = |machine: &Object| {
+        let is_talos = machine.text("/spec/bootstrap/configRef/kind") == Some(kinds::TALOS_CONFIG.name);
+        let is_clusters = machine.text("/spec/clusterName") == Some(&cluster.name);
+        let counts = is_talos && is_clusters && !machine.is_terminating();
+        counts.then(|| kinds::MACHINE.named(&names.namespace, &machine.name_any()))
+    };
+    let mut workers = api
+        .list(&kinds::MACHINE.all_in(&names.namespace), "", if_worker)
+        .await?;
+    Ok(workers.pop())
 }
 
 fn cannot_issue(target: &Target, error: &rcgen::Error) -> Failure {
@@ -120,23 +158,24 @@ fn cannot_issue(target: &Target, error: &rcgen::Error) -> Failure {
     Reason::UnusableInput.because(problem, "check this machine's clock, or create that Secret yourself")
 }
 
-/// It has no owner, since a recreated control plane needs the same CA.
-fn secret_body(names: &Names, objects: &Objects, secret_type: &str, data: SecretData) -> Value {
+fn secret_body(names: &Names, objects: &Objects, secret_type: &str, data: SecretData) -> Result<Value, Failure> {
+    let cluster = gather::cluster::required(&names.cluster, objects)?;
     let mut body = json!({
         "metadata": {
             "labels": {
                 MANAGED_BY_LABEL: MANAGER,
-                CLUSTER_LABEL: gather::cluster::target(&names.cluster, objects).name,
-                // Without an owner, only this makes `clusterctl move` take it along.
+                CLUSTER_LABEL: cluster.name_any(),
+                // `clusterctl move` then takes it along even while a restore has left it without its owner.
                 "clusterctl.cluster.x-k8s.io/move": "",
             },
+            "ownerReferences": [ownership::reference_to(cluster)],
         },
         "type": secret_type,
     });
     for (key, value) in data {
         body["data"][key] = BASE64_STANDARD.encode(value).into();
     }
-    body
+    Ok(body)
 }
 
 /// Writes only over what was read. The loser of a race gets a conflict, and its next read finds the winner's Secret.
