@@ -1,9 +1,13 @@
 #!/usr/bin/env bash
-# Checks that Chart.yaml has the version of Cargo.toml. Given a tag, checks that too: scripts/check-version.sh v1.2.3
+# Checks that the chart and the library have the version of Cargo.toml. Given a tag, checks that too: scripts/check-version.sh v1.2.3
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-version=$(sed -n '/^\[package\]/,/^$/ s/^version = "\(.*\)"$/\1/p' Cargo.toml)
+version_in() {
+    sed -n '/^\[package\]/,/^$/ s/^version = "\(.*\)"$/\1/p' "$1"
+}
+
+version=$(version_in Cargo.toml)
 status=0
 
 # compare WHAT FOUND EXPECTED
@@ -18,6 +22,7 @@ for key in version appVersion; do
     in_chart=$(sed -n "s/^$key: *//p" deploy/chart/Chart.yaml | tr -d "\"'")
     compare "Chart.yaml's $key" "$in_chart" "$version"
 done
+compare "The version of talos-config" "$(version_in crates/talos-config/Cargo.toml)" "$version"
 if (($# > 0)); then
     compare 'The tag' "$1" "v$version"
 fi

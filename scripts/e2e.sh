@@ -73,7 +73,7 @@ build_programs() {
     if $is_all; then
         build_controllers v1.14
         scripts/talos-types.sh
-        git diff --exit-code templates/talos-types.yaml || fail 'templates/talos-types.yaml was out of date'
+        git diff --exit-code crates/talos-config/tables/talos-types.yaml || fail 'crates/talos-config/tables/talos-types.yaml was out of date'
     else
         go -C tests/talos build -modfile versions/1.13.mod -o "$PWD/target/talos/1.13"
     fi

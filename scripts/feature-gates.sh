@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes templates/feature-gates.yaml from the source of each Kubernetes release below. Needs Go and jq.
+# Writes crates/talos-config/tables/feature-gates.yaml from the source of each Kubernetes release below. Needs Go and jq.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -36,7 +36,7 @@ table=$(
         $3 && !lock { lock = ", locked: [" $1 ", " $3 "]" }
         END { finish() }'
 )
-cat >templates/feature-gates.yaml <<EOF
+cat >crates/talos-config/tables/feature-gates.yaml <<EOF
 # Kubernetes's feature gates. scripts/feature-gates.sh writes this from its source.
 # Each has its first and last minor among these, and maybe the minor from which it is locked, with that value.
 minors: [${RELEASES[0]%.*}, ${RELEASES[-1]%.*}]

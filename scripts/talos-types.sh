@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes templates/talos-types.yaml from Talos's own Go types. Needs Go.
+# Writes crates/talos-config/tables/talos-types.yaml from Talos's own Go types. Needs Go.
 # Usage: scripts/talos-types.sh [RELEASE]
 # A release such as v1.14.0 is first added, or takes the place of its minor's.
 set -euo pipefail
@@ -31,9 +31,9 @@ print_section() {
 
 [[ $# == 0 ]] || pin_release "$1"
 table=$(
-    echo '# The fields and types of each Talos minor. scripts/talos-types.sh writes this, and src/config/talos/types.rs reads it.'
+    echo '# The fields and types of each Talos minor. scripts/talos-types.sh writes this, and crates/talos-config/src/talos/types.rs reads it.'
     for modfile in versions/*.mod; do
         print_section "$modfile" || exit
     done
 )
-echo "$table" >../../templates/talos-types.yaml
+echo "$table" >../../crates/talos-config/tables/talos-types.yaml

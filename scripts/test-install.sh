@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the committed tree from a git URL or from its crate, and reconciles a pool with that binary.
+# Installs the committed tree from a git URL or from its crates, and reconciles a pool with that binary.
 # Usage: scripts/test-install.sh git|crate [ARGUMENT...]
 # Further arguments go to `cargo install`. With --debug it reuses the dependencies that `cargo test` has built.
 set -euo pipefail
@@ -12,11 +12,16 @@ install_agent() {
 }
 
 install_from_crate() {
-    cargo package --locked --no-verify --manifest-path "$project/Cargo.toml" --package talos-reconcile \
+    cargo package --locked --no-verify --manifest-path "$project/Cargo.toml" --workspace --exclude stand \
         --target-dir "$work/package"
-    # A crate's files all have one old date, at which Cargo would take an earlier build for up to date.
-    tar --extract --touch --file "$work"/package/package/talos-reconcile-*.crate --directory "$work"
-    install_agent --path "$work"/talos-reconcile-* "$@"
+    local crate
+    for crate in "$work"/package/package/*.crate; do
+        # A crate's files all have one old date, at which Cargo would take an earlier build for up to date.
+        tar --extract --touch --file "$crate" --directory "$work"
+    done
+    # The library is not in a registry yet, so its package stands in for that.
+    local library=("$work"/talos-config-*)
+    install_agent --path "$work"/talos-reconcile-* --config "patch.crates-io.talos-config.path='${library[0]}'" "$@"
 }
 
 case ${1:-} in

@@ -1,19 +1,18 @@
 //! A pool and its cluster for the tests that need no server, and the helpers that those tests share.
 
-use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use serde_json::Value;
-pub use stand::table::each_row;
+pub use stand::table::{assert_rows, each_row};
 pub use stand::talosctl::{talos_reads, validate};
 pub use stand::text::{data_of, parse, read, scratch};
 
-use crate::agent::gather::{ObjectFiles, Objects, Survey};
-use crate::config::inputs::Inputs;
-use crate::config::pool::{Overrides, Pool, Source};
-use crate::config::render;
+use crate::agent::gather::{Facts, ObjectFiles};
+use crate::kube::Objects;
+use crate::pool::inputs::Inputs;
+use crate::pool::{Overrides, Pool, Source, render};
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds;
 
@@ -42,7 +41,7 @@ pub fn now() -> Timestamp {
 pub fn pool(values: &str) -> Pool {
     let text = format!("{MINIMAL}---\n{values}");
     let sources = [Source::new("pool.yaml", Ok(text))];
-    crate::config::load(&sources, &Overrides::default(), &|_| "tenant-demo".to_owned()).unwrap()
+    crate::pool::load(&sources, &Overrides::default(), &|_| "tenant-demo".to_owned()).unwrap()
 }
 
 /// A whole parent cluster, without a template or a deployment.
@@ -52,8 +51,7 @@ pub fn objects(pool: &Pool) -> Objects {
 
 /// The inputs in `objects`, which must all be there.
 pub fn inputs(pool: &Pool, objects: &Objects) -> Inputs {
-    let (inputs, _) = Survey::of(pool, objects, now()).into_inputs().unwrap();
-    inputs
+    Facts::of(pool, objects, now()).inputs().unwrap()
 }
 
 /// What `render` makes of a pool. Each assertion hands it back.
@@ -74,7 +72,7 @@ impl Outcome {
         let mut outcome = Self::default();
         if let Err(failure) = outcome.render(files, flags, cluster) {
             outcome.reason = Some(failure.reason);
-            outcome.errors = failure.to_string().lines().map(str::to_owned).collect();
+            outcome.errors = failure.problems().map(ToString::to_string).collect();
         }
         outcome
     }
@@ -82,14 +80,15 @@ impl Outcome {
     fn render(&mut self, files: &[&str], flags: &Overrides, cluster: &ObjectFiles) -> Result<(), Failure> {
         let source = |text: &&str| Source::new("pool.yaml", Ok((*text).to_owned()));
         let sources: Vec<Source> = files.iter().map(source).collect();
-        let pool = crate::config::load(&sources, flags, &|_| "tenant-demo".to_owned());
-        let pool = pool.map_err(|invalid| invalid.failure())?;
+        let pool = crate::pool::load(&sources, flags, &|_| "tenant-demo".to_owned());
+        let pool = pool?;
         self.warnings.extend(pool.warnings.iter().map(ToString::to_string));
 
         let objects = cluster.objects_of(&pool);
         // The real time, since tests make CAs that are in date today.
-        let (inputs, warnings) = Survey::of(&pool, &objects, Timestamp::now()).into_inputs()?;
-        self.warnings.extend(warnings.iter().map(ToString::to_string));
+        let facts = Facts::of(&pool, &objects, Timestamp::now());
+        let inputs = facts.inputs()?;
+        self.warnings.extend(facts.warnings().iter().map(ToString::to_string));
 
         let desired = render::render(&pool, &inputs)?;
         self.warnings.extend(desired.warnings.iter().map(ToString::to_string));
@@ -182,18 +181,6 @@ pub fn rendered(values: &str) -> Value {
 #[track_caller]
 pub fn machine(values: &str) -> Value {
     outcome(values).accepted().config()["machine"].take()
-}
-
-/// Fails the test with every row whose outcome is not the expected one.
-#[track_caller]
-pub fn assert_rows<T: PartialEq + Debug>(rows: impl IntoIterator<Item = (&'static str, T, T)>) {
-    let mut failures = Vec::new();
-    for (name, actual, expected) in rows {
-        if actual != expected {
-            failures.push(format!("{name}:\n  got      {actual:?}\n  expected {expected:?}"));
-        }
-    }
-    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
 /// A path inside the repository.

@@ -2,7 +2,7 @@
 //!
 //! The product is the `talos-reconcile` command, and [`run`] is the library's only export.
 //!
-//! The source has five floors, and each imports only those below it: `commands`, `agent`, `client`, `config` and
+//! Each module imports only those after it in this list: `cli`, `diagnose` and `volumes`, `agent`, `pool`, `kube`,
 //! `support`. To learn what the agent does to a cluster, read `agent`.
 
 #![warn(clippy::pedantic, clippy::unwrap_used)]
@@ -10,11 +10,13 @@
 #![cfg_attr(test, allow(clippy::unwrap_used))] // a panic is how a test fails
 
 mod agent;
-mod client;
-mod commands;
-mod config;
+mod cli;
+mod diagnose;
 #[cfg(test)]
 mod fixtures;
+mod kube;
+mod pool;
 mod support;
+mod volumes;
 
-pub use commands::cli::run;
+pub use cli::run;

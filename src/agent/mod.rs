@@ -1,10 +1,11 @@
-//! All that the agent does to a cluster. Start at `reconcile.rs`, which runs the other parts in order.
+//! All that the agent does to a cluster. Start at `pass.rs`, which runs the other parts in order.
 
 pub mod bootstrap;
+pub mod driver;
 pub mod execute;
 pub mod gather;
+mod pass;
 pub mod permissions;
 pub mod plan;
 pub mod probe;
-pub mod reconcile;
 pub mod report;

@@ -2,16 +2,13 @@
 
 use std::fmt;
 
-use k8s_openapi::api::authorization::v1::{
-    ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec, SubjectAccessReview,
-    SubjectAccessReviewSpec,
-};
 use serde_json::{Value, json};
 
-use crate::client::{Api, ApiError, describe_rule};
-use crate::config::pool::file::Rollout;
-use crate::config::pool::{HELM_RELEASE_PREFIX, Names, Pool};
+use crate::kube::{Api, ApiError, describe_rule};
+use crate::pool::file::Rollout;
+use crate::pool::{HELM_RELEASE_PREFIX, Names, Pool};
 use crate::support::kinds::{self, Kind, Target};
+use crate::support::object::Fields;
 
 const FOLLOW: &[&str] = &["get", "list", "watch"];
 
@@ -251,43 +248,23 @@ impl User {
 /// Asks the apiserver whether `user`, or without one the caller, may use `verb` on the rule's object.
 pub async fn allows(api: &Api, rule: &Rule, verb: &str, user: Option<&User>) -> Result<bool, ApiError> {
     let Target { kind, namespace, name } = &rule.target;
-    let attributes = ResourceAttributes {
-        verb: Some(verb.to_owned()),
-        group: Some(kind.group.to_owned()),
-        resource: Some(kind.plural.to_owned()),
-        subresource: Some(rule.subresource.to_owned()),
-        namespace: Some(namespace.clone()),
-        name: Some(name.clone()),
-        ..ResourceAttributes::default()
-    };
-    let answer: Value = if let Some(user) = user {
-        let review = review_of(user, attributes);
-        api.create(&kinds::SUBJECT_REVIEW.all_in(""), &review).await?
-    } else {
-        let review = own_review(attributes);
-        api.create(&kinds::SELF_REVIEW.all_in(""), &review).await?
-    };
-    Ok(answer["status"]["allowed"] == true)
-}
-
-fn own_review(attributes: ResourceAttributes) -> SelfSubjectAccessReview {
-    SelfSubjectAccessReview {
-        spec: SelfSubjectAccessReviewSpec {
-            resource_attributes: Some(attributes),
-            non_resource_attributes: None,
-        },
-        ..SelfSubjectAccessReview::default()
+    let attributes = json!({
+        "verb": verb,
+        "group": kind.group,
+        "resource": kind.plural,
+        "subresource": rule.subresource,
+        "namespace": namespace,
+        "name": name,
+    });
+    let mut spec = json!({"resourceAttributes": attributes});
+    let mut review = &kinds::SELF_REVIEW;
+    if let Some(user) = user {
+        spec["user"] = json!(user.name);
+        spec["groups"] = json!(user.groups);
+        review = &kinds::SUBJECT_REVIEW;
     }
-}
-
-fn review_of(user: &User, attributes: ResourceAttributes) -> SubjectAccessReview {
-    SubjectAccessReview {
-        spec: SubjectAccessReviewSpec {
-            user: Some(user.name.clone()),
-            groups: Some(user.groups.clone()),
-            resource_attributes: Some(attributes),
-            ..SubjectAccessReviewSpec::default()
-        },
-        ..SubjectAccessReview::default()
-    }
+    let answer = api
+        .create(&review.all_in(""), &json!({"metadata": {}, "spec": spec}))
+        .await?;
+    Ok(*answer.at("/status/allowed") == true)
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use kube::Config;
 use secrecy::ExposeSecret;
+use talos_config::judge::{Join, TrustdBy};
 use url::Url;
 
 use crate::agent::permissions::{self, JOINING_NEEDS};
-use crate::client::{Api, ApiError, Deadline, connect, is_about_certificate};
-use crate::config::judge::{Join, TrustdBy};
+use crate::kube::{Api, ApiError, Deadline, connect, is_about_certificate};
 use crate::support::certificate::Certificate;
-use crate::support::failure::Advice;
+use crate::support::failure::{Failure, Problem, Reason, Retry};
 
 /// Talos dials this port, and no setting changes it.
 pub const TRUSTD_PORT: u16 = 50001;
@@ -22,12 +22,27 @@ const LONGEST_PROBE: Duration = Duration::from_secs(5);
 const LARGEST_ANSWER: usize = 64 * 1024;
 
 /// What came of dialling one server: what was shown, or what is wrong.
-pub type Outcome = Result<String, Advice>;
+pub type Outcome = Result<String, Problem>;
 
 /// Dials the apiserver and trustd, once each. Stores nothing, and ends by the `deadline`.
 pub async fn run(join: &Join, deadline: &Deadline) -> [Outcome; 2] {
     let deadline = deadline.within(LONGEST_PROBE);
     tokio::join!(log_in(join, &deadline), greet_trustd(join, &deadline)).into()
+}
+
+/// Fails, as worth trying again, unless both servers answer as a new worker needs.
+pub async fn require_passing(join: &Join, deadline: &Deadline) -> Result<(), Failure> {
+    let outcomes = Box::pin(run(join, deadline)).await;
+    // A probe that the deadline cut short says nothing of the servers.
+    if deadline.has_passed().await? {
+        return Err(Failure::read_again(Duration::ZERO, "the probe was under way"));
+    }
+    match outcomes.into_iter().find_map(Result::err) {
+        Some(Problem { cause, fix }) => Err(Reason::Waiting
+            .because(format!("the rollout is held: {cause}"), fix)
+            .retried(Retry::Polling)),
+        None => Ok(()),
+    }
 }
 
 async fn log_in(join: &Join, deadline: &Deadline) -> Outcome {
@@ -79,10 +94,10 @@ async fn greet_trustd(join: &Join, deadline: &Deadline) -> Outcome {
     }
 }
 
-fn endpoint(join: &Join) -> Result<Url, Advice> {
+fn endpoint(join: &Join) -> Result<Url, Problem> {
     let endpoint = join.endpoint.clone().filter(|url| url.scheme() == "https");
     let problem = "the template gives no config with an https endpoint, so nothing was dialled";
-    endpoint.ok_or_else(|| Advice::new(problem, "correct the template"))
+    endpoint.ok_or_else(|| Problem::new(problem, "correct the template"))
 }
 
 /// One server, as a worker dials it.
@@ -109,7 +124,7 @@ impl Server {
     }
 
     /// Settings that trust these `roots` alone, and use no proxy.
-    fn config(&self, roots: &[Certificate]) -> Result<Config, Advice> {
+    fn config(&self, roots: &[Certificate]) -> Result<Config, Problem> {
         if roots.is_empty() {
             return Err(self.fault("has no CA in the config", "correct the template"));
         }
@@ -120,20 +135,18 @@ impl Server {
         Ok(config)
     }
 
-    fn client(&self, config: Config, deadline: &Deadline) -> Result<Api, Advice> {
+    fn client(&self, config: Config, deadline: &Deadline) -> Result<Api, Problem> {
         let unusable = |_| {
             self.fault(
                 "cannot be dialled with the config's CA and token",
                 "correct the template",
             )
         };
-        let transport = connect::transport(config).map_err(unusable)?;
-        Ok(Api::new(transport, deadline.clone(), true)
-            .with_largest_answer(LARGEST_ANSWER)
-            .once(LONGEST_PROBE))
+        let transport = connect::transport(config, LARGEST_ANSWER).map_err(unusable)?;
+        Ok(Api::new(transport, deadline.clone(), true).once(LONGEST_PROBE))
     }
 
-    fn unreached(&self, cause: &str, fix_of_certificate: &str) -> Advice {
+    fn unreached(&self, cause: &str, fix_of_certificate: &str) -> Problem {
         if is_about_certificate(cause) {
             let problem = format!("shows a certificate that a worker refuses: {cause}");
             return self.fault(&problem, fix_of_certificate);
@@ -142,7 +155,7 @@ impl Server {
         self.fault(&format!("does not answer: {cause}"), fix)
     }
 
-    fn fault(&self, problem: &str, fix: &str) -> Advice {
-        Advice::new(format!("{} {problem}", self.description), fix)
+    fn fault(&self, problem: &str, fix: &str) -> Problem {
+        Problem::new(format!("{} {problem}", self.description), fix)
     }
 }

@@ -11,13 +11,20 @@ fn with_disk(disk: &str) -> String {
     format!("{ON_CHANGE}\ninstallDisk: {disk}")
 }
 
+/// Asserts that the run told the pool to roll, and that this makes the `revision`.
 #[track_caller]
-fn assert_begun(finished: Finished) {
+fn assert_rolls(site: &Site, finished: Finished, revision: usize) {
     let finished = finished.did("replaced");
     let report = finished.json();
     assert_eq!(report["rollout"], true, "{report}\n{}", finished.stderr);
-    assert_eq!(report["rolloutBegun"], true, "{report}\n{}", finished.stderr);
-    assert_eq!(report["warnings"], json!([]));
+    // On a busy machine the controller may take longer than the agent waits for it.
+    if report["rolloutBegun"] == true {
+        assert_eq!(site.revision(), revision, "it was reported, so it has begun");
+        assert_eq!(report["warnings"], json!([]));
+    } else {
+        finished.says("no new MachineSet appeared");
+    }
+    eventually("the rollout to begin", || site.revision() == revision);
 }
 
 /// Waits for the pool to settle on `disk`, and asserts how often it has rolled since it was made.
@@ -48,10 +55,8 @@ fn two_changes_in_a_row_roll_once_each_whatever_the_agents_clock_says(cluster_ap
     each_row_at_once(["+0", "+10", "-10"], |offset| {
         let site = running_pool(cluster_api, ON_CHANGE, 2);
 
-        assert_begun(apply_with_clock(&site, offset, &with_disk("/dev/first")));
-        assert_eq!(site.revision(), 2, "it was reported, so it has begun");
-        assert_begun(apply_with_clock(&site, offset, &with_disk("/dev/second")));
-        assert_eq!(site.revision(), 3);
+        assert_rolls(&site, apply_with_clock(&site, offset, &with_disk("/dev/first")), 2);
+        assert_rolls(&site, apply_with_clock(&site, offset, &with_disk("/dev/second")), 3);
 
         assert_ends_on(&site, "/dev/second", 2);
     });

@@ -96,7 +96,7 @@ fn the_tenant_gets_a_new_connection_after_a_hang_too() {
 
 #[test]
 #[ignore = "slow: waits for the agent to notice a dead connection"]
-fn an_idle_watch_notices_a_dead_connection_within_45_seconds() {
+fn an_idle_watch_notices_a_dead_connection_within_35_seconds() {
     each_row_at_once(BOTH_VERSIONS, |front| {
         let site = STAND.site();
         site.apply("").did("created");
@@ -109,7 +109,7 @@ fn an_idle_watch_notices_a_dead_connection_within_45_seconds() {
         let new_address = site.move_address();
 
         eventually("a new request", || route.proxy.calls().len() > requests_before);
-        assert!(silenced.elapsed() < Duration::from_secs(45), "{:?}", silenced.elapsed());
+        assert!(silenced.elapsed() < Duration::from_secs(35), "{:?}", silenced.elapsed());
         site.await_config(&new_address);
     });
 }
@@ -120,7 +120,7 @@ fn watches_follow_a_hung_request_to_its_new_connection_which_keeps_http2() {
     // The agent asks for a long watch only over HTTP/2.
     let rows = [
         (Front::Http2, "timeoutSeconds=120"),
-        (Front::Http1, "timeoutSeconds=30"),
+        (Front::Http1, "timeoutSeconds=20"),
     ];
     each_row_at_once(rows, |(front, length)| {
         let site = STAND.site();
@@ -139,7 +139,7 @@ fn watches_follow_a_hung_request_to_its_new_connection_which_keeps_http2() {
 
         let last_watch = route.watches().pop().unwrap();
         assert!(last_watch.path.contains(length), "{last_watch:?}");
-        assert!(!watcher.log().contains("watching again"), "{}", watcher.log());
+        assert!(!watcher.log().contains("may be seen late"), "{}", watcher.log());
     });
 }
 
@@ -154,7 +154,7 @@ fn a_watch_that_the_server_ends_goes_on_where_it_was() {
     route.await_watches(2);
     site.await_config(&site.move_address());
 
-    assert!(!watcher.log().contains("watching again"), "{}", watcher.log());
+    assert!(!watcher.log().contains("may be seen late"), "{}", watcher.log());
 }
 
 #[test]

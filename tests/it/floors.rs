@@ -1,4 +1,4 @@
-//! The source has five floors, and no import runs upward or in a circle.
+//! The source has floors, and no import runs upward or in a circle.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::harness::*;
 
 /// The lowest first.
-const FLOORS: [&str; 5] = ["support", "config", "client", "agent", "commands"];
+const FLOORS: [&str; 7] = ["support", "kube", "pool", "agent", "volumes", "diagnose", "cli"];
 
 fn rust_files_under(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();

@@ -1,4 +1,4 @@
-//! When the node rules are applied. The rules themselves are tested in `src/config/node_rules`.
+//! When the node rules are applied. The rules themselves are tested in `src/pool/tests/node_rules`.
 
 use crate::harness::*;
 

@@ -1,4 +1,4 @@
-//! What `render -o merged` prints, and what a bad patch does to a cluster. `src/config/talos` tests the verdicts.
+//! What `render -o merged` prints, and what a bad patch does to a cluster. `src/pool/tests` tests the verdicts.
 
 use crate::harness::*;
 

@@ -1,4 +1,4 @@
-//! How the command reports a bad pool file. `src/config/pool` tests each mistake.
+//! How the command reports a bad pool file. `src/pool` tests each mistake.
 
 use crate::harness::*;
 

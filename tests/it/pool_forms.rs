@@ -1,4 +1,4 @@
-//! How the command is given a pool. `src/config/pool` tests the ways of writing one.
+//! How the command is given a pool. `src/pool` tests the ways of writing one.
 
 use crate::harness::*;
 

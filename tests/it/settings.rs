@@ -1,4 +1,4 @@
-//! The pool keys of our own that read a cluster. `src/config/render` tests the others.
+//! The pool keys of our own that read a cluster. `src/pool/render` tests the others.
 
 use crate::harness::*;
 

@@ -24,11 +24,6 @@ fn at_width(site: &Site, columns: usize, words: &str) -> String {
     lines.map(|line| line.rsplit(ERASE_LINE).next().unwrap()).collect()
 }
 
-fn help_of(command: &str) -> String {
-    let help = run(binary().args([command, "--help"])).exits(0).stdout;
-    help.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 #[test]
 #[ignore = "slow: runs the agent many times"]
 fn everything_fits_but_a_command_to_be_copied() {
@@ -110,13 +105,7 @@ fn check_starts_with_its_verdict_and_shows_what_is_ok_only_on_request() {
 }
 
 #[test]
-fn each_help_has_its_own_default_and_an_example_that_parses() {
-    let timeouts = [("apply", "10m, or 30s"), ("status", "30s]"), ("watch", "30s]")];
-    for (command, default) in timeouts {
-        assert!(help_of(command).contains(&format!("[default: {default}")), "{command}");
-    }
-    assert!(!help_of("status").contains("pool file"));
-
+fn each_help_has_an_example_that_parses() {
     each_row(COMMANDS, |command| {
         let help = run(binary().args([command, "--help"])).stdout;
         let (_, rest) = help.split_once("Examples:\n").unwrap();

@@ -126,3 +126,14 @@ fn neither_a_lost_reply_nor_a_signal_nor_a_busy_deployment_loses_the_wake() {
         assert!(woken_at(&site).is_string());
     });
 }
+
+#[test]
+fn a_kill_between_the_create_and_the_wake_loses_nothing() {
+    let site = waiting_site();
+    assert_eq!(apply_intercepted(&site, "", kill_at(wakes)).code, None);
+    assert_eq!(woken_at(&site), Value::Null);
+
+    site.apply("").did("configured").says("wake MachineDeployment");
+
+    site.assert_no_writes_or_events(|| site.apply("").did("unchanged"));
+}

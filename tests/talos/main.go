@@ -2,7 +2,7 @@
 //
 // Usage:
 //
-//	talos types MODULE_FOLDER   prints this release's section of templates/talos-types.yaml
+//	talos types MODULE_FOLDER   prints this release's section of crates/talos-config/tables/talos-types.yaml
 //	talos merge                 merges patches as CABPT does
 //	talos validate              decodes and validates a config as a node does
 //

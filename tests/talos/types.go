@@ -16,7 +16,7 @@ import (
 // The highest number that any of Talos's enums gives a name.
 const highestChoice = 0xffff
 
-// table collects the types that the documents reach. src/config/talos/types.rs describes the format.
+// table collects the types that the documents reach. crates/talos-config/src/talos/types.rs describes the format.
 type table struct {
 	structs map[string]string
 	enums   map[string]string

@@ -51,7 +51,7 @@ talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
 {{- end -}}
 {{- end }}
 
-{{- /* The pool's objects, as JSON, named as src/config/pool/names.rs names them. "" is one that is not read. */}}
+{{- /* The pool's objects, as JSON, named as src/pool/names.rs names them. "" is one that is not read. */}}
 {{- define "talos-reconcile.objects" -}}
 {{- $config := include "talos-reconcile.givenConfig" . | fromJson -}}
 {{- $pool := include "talos-reconcile.pool" . -}}

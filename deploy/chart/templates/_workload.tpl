@@ -38,8 +38,6 @@ spec:
 {{- end }}
 
 {{- define "talos-reconcile.deployment" -}}
-{{- $live := lookup "apps/v1" "Deployment" .Release.Namespace (include "talos-reconcile.name" .) -}}
-{{- $liveContainers := dig "spec" "template" "spec" "containers" list $live | toJson -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -50,14 +48,9 @@ metadata:
 spec:
   replicas: 1
   strategy:
-    {{- if contains "--file=" $liveContainers }}
-    # The Pod of chart 0.1.0 reads a volume, a minute late, and would undo its successor's work.
-    type: Recreate
-    {{- else }}
     # Both Pods follow the one Secret. If its file is invalid, the old Pod stays, with the last good one.
     type: RollingUpdate
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
-    {{- end }}
   selector:
     matchLabels:
       {{- include "talos-reconcile.selector" . | nindent 6 }}

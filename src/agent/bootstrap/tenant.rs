@@ -6,21 +6,20 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use super::tenant_access::{connect, kubeconfig_text};
+use super::tenant_access::connect;
 use crate::agent::execute::{Change, Writer};
 use crate::agent::gather::ownership::MANAGED_BY_LABEL;
-use crate::agent::gather::{self, IfMissing, Objects};
-use crate::client::{Api, ApiError, Expect, MANAGER, Stop};
-use crate::config::inputs::Tokens;
-use crate::config::pool::AdminKubeconfig;
-use crate::support::failure::{Failure, Reason};
+use crate::kube::{Api, ApiError, Edit, Expect, MANAGER, Objects};
+use crate::pool::AdminKubeconfig;
+use crate::pool::inputs::Tokens;
+use crate::support::failure::{Failure, Reason, Retry};
 use crate::support::kinds::{self, Target};
 
 const ROLE: &str = "talos:node-apiserver-endpoint-discovery";
 /// The apiserver looks for bootstrap tokens only in Secrets of this type.
 pub const TOKEN_TYPE: &str = "bootstrap.kubernetes.io/token";
-/// How long a caller that does not wait gives the tenant, so that `watch` stays free for the template.
-pub const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long a pass gives the tenant to answer, so that the next one can come for the template.
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Applies each object that the tenant lacks. Fails if the tenant does not answer in time.
 pub async fn ensure(
@@ -28,47 +27,33 @@ pub async fn ensure(
     place: &AdminKubeconfig,
     objects: &Objects,
     tokens: &Tokens,
-    if_missing: IfMissing,
-) -> Result<(), Stop> {
-    let mut api = writer.api.clone();
-    if if_missing == IfMissing::Fail {
-        api = api.with_timeout(SHORT_TIMEOUT);
-    } else if let Err(failure) = kubeconfig_text(place, objects) {
-        let until_passed = await_kubeconfig(&api, place, objects);
-        return Err(gather::wait_out(failure, if_missing, until_passed).await);
-    }
-    let applied = match connect(&api, place, objects).await {
+) -> Result<(), Failure> {
+    let applied = match connect(writer.api, place, objects).await {
         Ok(tenant) => apply_all(&tenant, writer, tokens).await,
-        Err(failure) => Err(failure.into()),
+        Err(failure) => Err(failure),
     };
     match applied {
         // An operator's machine seldom reaches the tenant's in-cluster address.
-        Err(Stop::Failed(failure)) if api.dry_run && failure.reason == Reason::Waiting => {
-            writer.warn_unchecked(failure.context("the tenant cluster was not checked").advice);
+        Err(failure) if writer.api.dry_run && failure.reason == Reason::Waiting => {
+            writer.warn_unchecked(failure.context("the tenant cluster was not checked").problem);
             Ok(())
         }
         other => other,
     }
 }
 
-async fn await_kubeconfig(api: &Api, place: &AdminKubeconfig, read: &Objects) -> Result<(), Failure> {
-    let mut objects = Objects::default();
-    objects.set(&place.secret, read.present(&place.secret).cloned());
-    let find_errors = |objects: &Objects| Vec::from_iter(kubeconfig_text(place, objects).err());
-    gather::until_usable(api, &[&place.secret], &mut objects, find_errors).await
-}
-
-async fn apply_all(tenant: &Api, writer: &mut Writer<'_>, tokens: &Tokens) -> Result<(), Stop> {
+async fn apply_all(tenant: &Api, writer: &mut Writer<'_>, tokens: &Tokens) -> Result<(), Failure> {
     for (target, mut body) in [bootstrap_token(tokens), endpoint_role(), endpoint_role_binding()] {
-        let live = tenant.get(&target).await.map_err(in_tenant)?;
+        let live = tenant.within(TIMEOUT).get(&target).await.map_err(in_tenant)?;
         let expect = match &live {
             Some(live) if has_all_fields(&live.data, &body) => continue,
             Some(live) => Expect::Unchanged(live),
             None => Expect::Absent,
         };
         body["metadata"] = json!({"labels": {MANAGED_BY_LABEL: MANAGER}});
-        let apply = async |api: &Api| api.apply(&target, &body, expect).await;
-        writer.send(tenant, apply).await?.map_err(in_tenant)?;
+        let edit = Edit::Apply(body);
+        let apply = async |api: &Api| api.patch(&target, &edit, expect).await;
+        writer.send(tenant, apply).await?.accepted().map_err(in_tenant)?;
         writer.record(Change::ApplyInTenant(target));
     }
     Ok(())
@@ -91,7 +76,9 @@ pub fn in_tenant(error: ApiError) -> Failure {
         return Failure::from(error).context("in the tenant cluster");
     }
     let problem = format!("the tenant apiserver is not answering: {error}");
-    Reason::Waiting.because(problem, "check the control plane's Pods and the network path to them")
+    Reason::Waiting
+        .because(problem, "check the control plane's Pods and the network path to them")
+        .retried(Retry::Polling)
 }
 
 fn bootstrap_token(tokens: &Tokens) -> (Target, Value) {

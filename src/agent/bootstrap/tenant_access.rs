@@ -2,9 +2,9 @@
 
 use kube::config::Kubeconfig;
 
-use crate::agent::gather::{FROM_KAMAJI, Objects};
-use crate::client::{Api, connect};
-use crate::config::pool::AdminKubeconfig;
+use crate::agent::gather::FROM_KAMAJI;
+use crate::kube::{Api, Objects, connect};
+use crate::pool::AdminKubeconfig;
 use crate::support::failure::{Failure, Reason};
 use crate::support::object::Fields;
 
@@ -12,7 +12,7 @@ use crate::support::object::Fields;
 const LARGEST_ANSWER: usize = 8 * 1024 * 1024;
 
 /// The tenant's admin kubeconfig. Fails, as worth waiting for, until Kamaji has written it.
-pub fn kubeconfig_text(place: &AdminKubeconfig, objects: &Objects) -> Result<String, Failure> {
+fn kubeconfig_text(place: &AdminKubeconfig, objects: &Objects) -> Result<String, Failure> {
     let AdminKubeconfig { secret: target, key } = place;
     let text = objects
         .required(target, FROM_KAMAJI)?
@@ -47,9 +47,8 @@ pub async fn connect_with(management: &Api, place: &AdminKubeconfig, text: &str)
     }
     let config = connect::select(kubeconfig, None).await;
     let config = config.map_err(|error| refused(&connect::explain(&error)))?;
-    let transport = connect::transport(config).map_err(|failure| refused(&failure.advice.problem))?;
-    let tenant = Api::new(transport, management.deadline.clone(), management.dry_run);
-    Ok(tenant.with_largest_answer(LARGEST_ANSWER))
+    let transport = connect::transport(config, LARGEST_ANSWER).map_err(|failure| refused(&failure.problem.cause))?;
+    Ok(Api::new(transport, management.deadline.clone(), management.dry_run))
 }
 
 /// Whoever can write that Secret must not gain our Pod's files or processes by it.

@@ -58,6 +58,8 @@ pub enum TemplateChange {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
+    /// Only in a dry run of many pools, for one that has no pool file.
+    Skipped,
     Unchanged,
     Configured,
     Created,

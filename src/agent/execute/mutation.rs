@@ -1,14 +1,16 @@
 //! Notes what a mutating webhook makes of our render, so that no run replaces the template in vain.
 
+use std::time::Duration;
+
 use kube::ResourceExt;
 use serde_json::json;
 
 use super::{Writer, template};
-use crate::agent::gather::{Objects, read_stored_spec};
+use crate::agent::gather::read_stored_spec;
 use crate::agent::plan::mutation;
-use crate::client::Stop;
-use crate::config::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
-use crate::config::render::Desired;
+use crate::kube::Objects;
+use crate::pool::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
+use crate::pool::render::Desired;
 use crate::support::failure::Failure;
 use crate::support::object::{Fields, Object};
 
@@ -28,23 +30,26 @@ pub(super) async fn note(writer: &mut Writer<'_>, desired: &Desired, template: &
     writer.memory.mutation_note = Some(note);
     if let Err(error) = template::finish_metadata(writer, template, |_| Some(patch.clone())).await {
         let failure = Failure::from(error).context("what admission changed was not noted on the template");
-        writer.warn(failure.advice);
+        writer.warn(failure.problem);
     }
 }
 
-/// Stops if admission turns our render into the `live` spec, since there is then nothing to change.
+/// Has the run read again if admission turns our render into the `live` spec, since there is then nothing to change.
 pub(super) async fn require_real_change(
     writer: &mut Writer<'_>,
     desired: &Desired,
     admitted: &Object,
     live: &Object,
-) -> Result<(), Stop> {
+) -> Result<(), Failure> {
     let admitted_spec = admitted.at(TEMPLATE_SPEC);
     if *admitted_spec == desired.spec || ParsedSpec::new(admitted_spec) != ParsedSpec::new(live.at(TEMPLATE_SPEC)) {
         return Ok(());
     }
     note(writer, desired, live).await;
-    Err(Stop::read_again("admission had made the live template of our render"))
+    Err(Failure::read_again(
+        Duration::ZERO,
+        "admission had made the live template of our render",
+    ))
 }
 
 /// Lets the plan see this run's note on the template, even where it could not be stored.

@@ -5,23 +5,24 @@ use kube::ResourceExt;
 use super::{Change, Writer};
 use crate::agent::gather::Live;
 use crate::agent::plan::prune;
-use crate::client::{Api, ApiError, Stop};
-use crate::config::render::Desired;
+use crate::kube::{Api, ApiError, Expect};
+use crate::pool::render::Desired;
+use crate::support::failure::Failure;
 use crate::support::kinds;
 use crate::support::object::{Fields, Object};
 
-/// Stops only to have the run decide again. Anything else is a warning, since the pool has its template.
-pub async fn prune(writer: &mut Writer<'_>, desired: &Desired, live: &Live<'_>) -> Result<(), Stop> {
+/// Fails only to have the run read again. Anything else is a warning, since the pool has its template.
+pub async fn prune(writer: &mut Writer<'_>, desired: &Desired, live: &Live<'_>) -> Result<(), Failure> {
     match delete_superseded(writer, desired, live).await {
-        Err(Stop::Failed(failure)) => {
-            writer.warn(failure.context("superseded templates were not pruned").advice);
+        Err(failure) if !failure.is_to_read_again() => {
+            writer.warn(failure.context("superseded templates were not pruned").problem);
             Ok(())
         }
         other => other,
     }
 }
 
-async fn delete_superseded(writer: &mut Writer<'_>, desired: &Desired, live: &Live<'_>) -> Result<(), Stop> {
+async fn delete_superseded(writer: &mut Writer<'_>, desired: &Desired, live: &Live<'_>) -> Result<(), Failure> {
     let api = writer.api;
     let in_use = live.deployment.clone()?.and_then(Fields::talos_template);
     if in_use != Some(&desired.target.name) {
@@ -40,8 +41,8 @@ async fn delete_superseded(writer: &mut Writer<'_>, desired: &Desired, live: &Li
     let referenced = referenced_templates(api, namespace).await?;
     for template in prune::superseded(desired, &labelled, &referenced) {
         let target = kinds::TEMPLATE.named(namespace, &template.name_any());
-        let delete = async |api: &Api| api.delete(&target, template).await;
-        writer.send(api, delete).await??;
+        let delete = async |api: &Api| api.delete(&target, Expect::Unchanged(template)).await;
+        writer.send(api, delete).await?.accepted()?;
         writer.record(Change::Prune(target));
     }
     Ok(())

@@ -4,20 +4,18 @@
 
 use std::time::Duration;
 
-use futures::StreamExt;
 use kube::ResourceExt;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::sleep;
 
-use super::template::{edit_in_place, finish_metadata};
-use super::{TemplateChange, Writer, mutation};
+use super::template::finish_metadata;
+use super::{Sent, TemplateChange, Writer, mutation};
 use crate::agent::permissions::{self, Rule};
-use crate::agent::plan::metadata;
-use crate::agent::plan::template::{self, Edit};
-use crate::client::{Api, ApiError, Deadline, Expect, Stop, backoff};
-use crate::config::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
-use crate::config::render::Desired;
-use crate::support::failure::{Failure, Reason};
+use crate::agent::plan::{metadata, template};
+use crate::kube::{Api, ApiError, Deadline, Edit, Expect, backoff};
+use crate::pool::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
+use crate::pool::render::Desired;
+use crate::support::failure::{Failure, Reason, Retry};
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
 
@@ -25,6 +23,8 @@ use crate::support::object::{Fields, Object};
 const STEP_TIMEOUT: Duration = Duration::from_secs(10);
 /// A quota counts the deleted template until its controller has noticed.
 const QUOTA_PAUSE: Duration = Duration::from_millis(100);
+
+const PAUSE_WITHOUT_WATCH: Duration = Duration::from_millis(250);
 
 /// How an attempt to create under the template's name ended.
 enum Creation {
@@ -41,24 +41,24 @@ pub async fn edit_or_replace(
     desired: &Desired,
     edit: &Edit,
     old: &Object,
-) -> Result<TemplateChange, Stop> {
+) -> Result<TemplateChange, Failure> {
     // Step 1: apply the new spec, and be refused by CABPT.
-    match edit_in_place(writer, edit, old).await? {
-        Err(ApiError::Immutable) => {}
-        Err(error) => return Err(error.into()),
-        Ok(Some(edited)) => {
+    match writer.store(&desired.target, edit, Expect::Unchanged(old)).await? {
+        Sent::Refused(ApiError::Immutable) => {}
+        Sent::Refused(error) => return Err(error.into()),
+        Sent::Done(edited) => {
             mutation::require_real_change(writer, desired, &edited, old).await?;
             mutation::note(writer, desired, &edited).await;
             return Ok(TemplateChange::Edit);
         }
         // The server did not check this dry run, so predict what CABPT does with every change of spec.
-        Ok(None) => return Ok(TemplateChange::Replace),
+        Sent::Unchecked => return Ok(TemplateChange::Replace),
     }
     rehearse(writer, desired, old).await?;
     if writer.api.dry_run {
         // The name stays taken, so the rehearsal is all that a dry run can do of the create.
-        let delete = async |api: &Api| api.delete(&desired.target, old).await;
-        writer.send(writer.api, delete).await??;
+        let delete = async |api: &Api| api.delete(&desired.target, Expect::Unchanged(old)).await;
+        writer.send(writer.api, delete).await?.accepted()?;
     } else {
         let delete_error = delete(writer, old).await?;
         recreate(writer, desired, old, delete_error).await?;
@@ -67,7 +67,7 @@ pub async fn edit_or_replace(
 }
 
 /// Step 2: proves, before anything is deleted, that the apiserver would create the successor.
-async fn rehearse(writer: &mut Writer<'_>, desired: &Desired, old: &Object) -> Result<(), Stop> {
+async fn rehearse(writer: &mut Writer<'_>, desired: &Desired, old: &Object) -> Result<(), Failure> {
     let preflight = writer.names.preflight();
     let successor = template::successor(desired, old);
     // The rehearsal runs under another name, so it says nothing of our rights on the real one.
@@ -75,7 +75,7 @@ async fn rehearse(writer: &mut Writer<'_>, desired: &Desired, old: &Object) -> R
     let rehearsal = async |api: &Api| {
         let dry_run = api.as_dry_run();
         let answers = tokio::join!(
-            dry_run.apply(&preflight, &successor, Expect::Absent),
+            dry_run.patch(&preflight, &successor, Expect::Absent),
             permissions::allows(api, &create, "create", None),
         );
         match answers {
@@ -90,9 +90,9 @@ async fn rehearse(writer: &mut Writer<'_>, desired: &Desired, old: &Object) -> R
         }
     };
     match writer.send(writer.api, rehearsal).await? {
-        Ok(Some(admitted)) => mutation::require_real_change(writer, desired, &admitted, old).await,
-        Ok(None) => Ok(()),
-        Err(error) => Err(failed_rehearsal(error).into()),
+        Sent::Done(admitted) => mutation::require_real_change(writer, desired, &admitted, old).await,
+        Sent::Unchecked => Ok(()),
+        Sent::Refused(error) => Err(failed_rehearsal(error)),
     }
 }
 
@@ -101,31 +101,31 @@ fn failed_rehearsal(error: ApiError) -> Failure {
     let mut failure = Failure::from(error).context("kept the old template, because its successor failed the rehearsal");
     if is_over_quota {
         let why = "a replace needs one spare, since it rehearses while the old template still counts";
-        failure.advice.fix = format!("raise that ResourceQuota by one: {why}");
+        failure.problem.fix = format!("raise that ResourceQuota by one: {why}");
     }
     failure
 }
 
 /// Step 3: deletes the old template. That can take effect although it seems to fail, so an error stops nothing.
-async fn delete(writer: &mut Writer<'_>, old: &Object) -> Result<Option<ApiError>, Stop> {
+async fn delete(writer: &mut Writer<'_>, old: &Object) -> Result<Option<ApiError>, Failure> {
     let api = writer.api;
     let target = &writer.names.template;
     tracing::info!("CABPT reports {target} immutable, so it is being replaced");
 
     // The last moment at which a signal, the deadline or old reads may end the attempt.
-    if api.deadline.run(async {}).await?.is_none() {
+    if api.deadline.has_passed().await? {
         let problem = "the deadline passed before the replace began";
-        return Err(Reason::Unavailable.because(problem, "raise --timeout").into());
+        return Err(Reason::Unavailable.because(problem, "raise --timeout"));
     }
     writer.decision.require_recent_reads()?;
 
     let shielded = api.with_deadline(api.deadline.exactly(STEP_TIMEOUT));
-    let delete = async |api: &Api| api.delete(target, old).await;
+    let delete = async |api: &Api| api.delete(target, Expect::Unchanged(old)).await;
     match writer.decision.send_once(&shielded, delete).await {
         // It may land at any time, so it is repeated until there is an answer.
         Err(error @ ApiError::Unanswered(_)) => {
             tracing::warn!("{error}; retrying");
-            Ok(shielded.delete(target, old).await.err())
+            Ok(shielded.delete(target, Expect::Unchanged(old)).await.err())
         }
         answer => Ok(answer.err()),
     }
@@ -137,14 +137,15 @@ pub async fn recreate(
     desired: &Desired,
     old: &Object,
     delete_error: Option<ApiError>,
-) -> Result<(), Stop> {
+) -> Result<(), Failure> {
     let api = writer.api;
     let target = &desired.target;
     // People can still add to its metadata while finalizers hold it.
     let mut last_seen = old.clone();
 
     let mut refusal = None;
-    let creation = match create(api, desired, &mut last_seen, template::successor, Deadline::exactly).await {
+    let step = api.deadline.exactly(STEP_TIMEOUT);
+    let creation = match create(api, desired, &mut last_seen, template::successor, step).await {
         Ok(creation) => creation,
         Err(error) => {
             let cause = refusal.insert(Failure::from(error));
@@ -159,9 +160,9 @@ pub async fn recreate(
         (Creation::Created(restored), Some(refusal)) => {
             hand_back_metadata(writer, desired, &last_seen, &restored).await;
             let context = "put the old template back, because its successor could not be created";
-            return Err(refusal.context(context).into());
+            return Err(refusal.context(context));
         }
-        (Creation::HeldByFinalizers(failure), _) => return Err(failure.into()),
+        (Creation::HeldByFinalizers(failure), _) => return Err(failure),
         (Creation::Occupied(present), refusal) if present.uid() == last_seen.uid() => {
             let cause = match (delete_error, refusal) {
                 (None, Some(refusal)) => refusal,
@@ -170,11 +171,11 @@ pub async fn recreate(
                     writer.decision.require_final(api, error)?.into()
                 }
             };
-            return Err(cause.context("kept the old template").into());
+            return Err(cause.context("kept the old template"));
         }
         // The reply to our create was lost, or another agent was faster.
         (Creation::Occupied(present), _) if is_successor(&present) => present,
-        (Creation::Occupied(_), Some(refusal)) => return Err(refusal.into()),
+        (Creation::Occupied(_), Some(refusal)) => return Err(refusal),
         (Creation::Occupied(_), None) => {
             let conflict = ApiError::Conflict(target.clone());
             return Err(writer.decision.require_final(api, conflict)?.into());
@@ -190,43 +191,46 @@ async fn await_finalizers(api: &Api, target: &Target, old: &mut Object) -> Resul
     let finalizers = old.finalizers().join(", ");
     tracing::info!("waiting: {target} is held by the finalizers {finalizers}");
     let api = api.with_deadline(api.deadline.at_least(STEP_TIMEOUT));
+    let mut is_gone = |present: Option<&Object>| match present {
+        Some(present) if present.uid() == old.uid() => {
+            old.clone_from(present);
+            false
+        }
+        _ => true,
+    };
     let until_gone = async {
-        let mut updates = api.follow(target);
-        while let Some(mut update) = updates.next().await {
+        while api.watch_until(target, &mut is_gone).await.is_err() {
             // An account that may not watch can still read.
-            if update.is_err() {
-                update = api.get(target).await;
+            if api.get(target).await.is_ok_and(|present| is_gone(present.as_ref())) {
+                return;
             }
-            match update {
-                Ok(Some(present)) if present.uid() == old.uid() => *old = present,
-                Ok(_) => return,
-                Err(_) => {}
-            }
+            sleep(PAUSE_WITHOUT_WATCH).await;
         }
     };
     match api.deadline.run(until_gone).await {
         Ok(Some(())) => Ok(()),
-        Ok(None) | Err(_) => Err(Reason::Waiting.because(
-            format!("gave up waiting: {target} is being deleted, but is held by the finalizers {finalizers}"),
-            "have their controller release it and run apply again, for it will be missing from then on",
-        )),
+        Ok(None) | Err(_) => Err(Reason::Waiting
+            .because(
+                format!("gave up waiting: {target} is being deleted, but is held by the finalizers {finalizers}"),
+                "have their controller release it and run apply again, for it will be missing from then on",
+            )
+            .retried(Retry::Never)),
     }
 }
 
-/// Step 5: creates a `body` as soon as the name is free. `shield` turns the run's deadline into that of one step.
+/// Step 5: creates a `body` as soon as the name is free. A wait for finalizers does not count against the `deadline`.
 async fn create(
     api: &Api,
     desired: &Desired,
     old: &mut Object,
-    body: fn(&Desired, &Object) -> Value,
-    shield: fn(&Deadline, Duration) -> Deadline,
+    body: fn(&Desired, &Object) -> Edit,
+    mut deadline: Deadline,
 ) -> Result<Creation, ApiError> {
     let target = &desired.target;
-    let new_step = || api.with_deadline(shield(&api.deadline, STEP_TIMEOUT));
-    let mut step = new_step();
     loop {
+        let step = api.with_deadline(deadline.clone());
         // Tried before any wait, since there is usually no finalizer and the template is absent meanwhile.
-        match step.apply(target, &body(desired, old), Expect::Absent).await {
+        match step.patch(target, &body(desired, old), Expect::Absent).await {
             Ok(created) => return Ok(Creation::Created(created)),
             Err(ApiError::Conflict(_)) => {}
             Err(ApiError::OverQuota(_)) if step.deadline.time_left() > 2 * QUOTA_PAUSE => {
@@ -245,7 +249,7 @@ async fn create(
         if let Err(failure) = await_finalizers(api, target, old).await {
             return Ok(Creation::HeldByFinalizers(failure));
         }
-        step = new_step();
+        deadline = deadline.at_least(STEP_TIMEOUT);
     }
 }
 
@@ -254,7 +258,14 @@ async fn restore(api: &Api, desired: &Desired, old: &mut Object) -> Result<Creat
     let deadline = api.deadline.at_least(STEP_TIMEOUT);
     let mut pauses = backoff();
     loop {
-        let creation = create(api, desired, old, template::fallback, Deadline::at_least).await;
+        let creation = create(
+            api,
+            desired,
+            old,
+            template::fallback,
+            api.deadline.at_least(STEP_TIMEOUT),
+        )
+        .await;
         if creation.is_ok() || deadline.pause(&mut pauses).await != Ok(true) {
             return creation;
         }
@@ -276,6 +287,6 @@ async fn hand_back_metadata(writer: &mut Writer<'_>, desired: &Desired, old: &Ob
     };
     if let Err(error) = finish_metadata(writer, new, patch_for).await {
         let consequence = "other people's metadata was kept, but their next server-side apply may conflict";
-        writer.warn(Failure::from(error).context(consequence).advice);
+        writer.warn(Failure::from(error).context(consequence).problem);
     }
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 use kube::ResourceExt;
 use serde_json::Value;
 
-use super::{Change, TemplateChange, Writer, mutation, replace};
-use crate::agent::plan::template::{Edit, TemplateStep};
-use crate::client::{Api, ApiError, Expect, Stop};
-use crate::config::render::Desired;
-use crate::support::failure::Reason;
+use super::{Change, Sent, TemplateChange, Writer, mutation, replace};
+use crate::agent::plan::template::TemplateStep;
+use crate::kube::{ApiError, Edit, Expect};
+use crate::pool::render::Desired;
+use crate::support::failure::{Failure, Reason};
 use crate::support::object::Object;
 
 /// For a write that finishes the one before it, and that a signal therefore does not cut short.
@@ -21,7 +21,7 @@ pub async fn write(
     desired: &Desired,
     step: &TemplateStep<'_>,
     changes_config: bool,
-) -> Result<(), Stop> {
+) -> Result<(), Failure> {
     let is_dry_run = writer.api.dry_run;
     let how = match step {
         TemplateStep::Keep => return Ok(()),
@@ -45,40 +45,23 @@ pub async fn write(
     Ok(())
 }
 
-async fn create(writer: &mut Writer<'_>, desired: &Desired, body: &Value) -> Result<TemplateChange, Stop> {
-    let target = &desired.target;
-    let apply = async |api: &Api| api.apply(target, body, Expect::Absent).await;
-    if let Some(created) = writer.store(target, apply).await?? {
+async fn create(writer: &mut Writer<'_>, desired: &Desired, body: &Edit) -> Result<TemplateChange, Failure> {
+    if let Some(created) = writer.store(&desired.target, body, Expect::Absent).await?.accepted()? {
         mutation::note(writer, desired, &created).await;
     }
     Ok(TemplateChange::Create)
 }
 
-async fn adopt(writer: &mut Writer<'_>, edit: &Edit, live: &Object) -> Result<TemplateChange, Stop> {
-    match edit_in_place(writer, edit, live).await? {
-        Ok(_) => Ok(TemplateChange::Adopt),
-        Err(ApiError::Immutable) => {
-            let target = &writer.names.template;
-            let problem = format!("CABPT refuses to relabel {target}, although its config is already right");
-            let fix = "check CABPT's version and any webhook that mutates templates";
-            Err(Reason::Denied.because(problem, fix).into())
-        }
-        Err(error) => Err(error.into()),
-    }
-}
-
-/// A write that keeps the template's UID.
-pub(super) async fn edit_in_place(
-    writer: &mut Writer<'_>,
-    edit: &Edit,
-    live: &Object,
-) -> Result<Result<Option<Object>, ApiError>, Stop> {
+async fn adopt(writer: &mut Writer<'_>, edit: &Edit, live: &Object) -> Result<TemplateChange, Failure> {
     let target = &writer.names.template;
-    let write = async |api: &Api| match edit {
-        Edit::Apply(body) => api.apply(target, body, Expect::Unchanged(live)).await,
-        Edit::Merge(patch) => api.merge(target, patch, live).await,
-    };
-    writer.store(target, write).await
+    match writer.store(target, edit, Expect::Unchanged(live)).await? {
+        Sent::Done(_) | Sent::Unchecked => Ok(TemplateChange::Adopt),
+        Sent::Refused(ApiError::Immutable) => {
+            let problem = format!("CABPT refuses to relabel {target}, although its config is already right");
+            Err(Reason::Denied.because(problem, "check CABPT's version and any webhook that mutates templates"))
+        }
+        Sent::Refused(error) => Err(error.into()),
+    }
 }
 
 /// Merges what `patch_for` makes of a template that was just stored, for as long as that is the same object.
@@ -93,7 +76,10 @@ pub(super) async fn finish_metadata(
     while !api.dry_run
         && let Some(patch) = patch_for(&current)
     {
-        match api.merge(target, &patch, &current).await {
+        match api
+            .patch(target, &Edit::Merge(patch), Expect::Unchanged(&current))
+            .await
+        {
             Ok(patched) => {
                 writer.stored.push((target.clone(), patched));
                 break;

@@ -1,14 +1,21 @@
 //! Sends one pool's writes, and collects what came of them.
 
 use serde_json::Value;
-use tokio::time::Instant;
 
 use super::Change;
-use crate::client::{Api, ApiError, Decision, Stop};
-use crate::config::pool::Names;
-use crate::support::failure::Advice;
+use crate::kube::{Api, ApiError, Decision, Edit, Expect};
+use crate::pool::Names;
+use crate::support::failure::{Failure, Problem};
 use crate::support::kinds::Target;
 use crate::support::object::Object;
+
+/// All that lasts from one pass of a run to the next. It is one pool's own.
+#[derive(Default)]
+pub struct Progress {
+    decision: Decision,
+    pub memory: Memory,
+    pub outcome: Outcome,
+}
 
 /// What the writes of one run came to. It counts even if a later write failed.
 #[derive(Default)]
@@ -16,95 +23,123 @@ pub struct Outcome {
     /// Every write, in order.
     pub changes: Vec<Change>,
     /// Each once.
-    pub warnings: Vec<Advice>,
+    pub warnings: Vec<Problem>,
     /// A dry run could not have the server check some write, so that part is the agent's own prediction.
     pub unchecked: bool,
     /// Whether Cluster API acted on a rollout's trigger. `None` if no trigger was stored.
     pub rollout_begun: Option<bool>,
+    /// In a dry run, how the template's config would change.
+    pub template_diff: String,
 }
 
-/// All that one attempt leaves for the next, because reading again could not tell it.
+/// What reading again could not tell. None of it is needed to finish what a killed run began.
 #[derive(Default)]
 pub struct Memory {
-    /// After a create whose reply was lost, the next attempt finds the template in place, and must still wake.
-    pub wake: Wake,
     /// The digest of the render that this run has stored, or has begun to roll the pool for.
     pub digest_in_place: Option<String>,
-    /// The deployment while a rollout was due, to tell a later attempt that the trigger has been stored.
-    pub before_rollout: Option<Object>,
+    /// The deployment as it was when a pass last found a rollout due.
+    pub due_to_roll: Option<Object>,
+    /// The deployment just before this run told it to roll, so that the driver can see whether it does.
+    pub before_trigger: Option<Object>,
     /// What admission made of this run's render, in case that could not be noted on the template.
     pub mutation_note: Option<String>,
+    pub failed_wakes: u32,
 }
 
-/// Whether the deployment has yet to be told that its template exists.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Wake {
-    #[default]
-    NotNeeded,
-    Needed,
-    FailingSince(Instant),
+/// The server's last word on a write.
+pub enum Sent<T> {
+    Done(T),
+    /// A dry run that these credentials may not even rehearse.
+    Unchecked,
+    Refused(ApiError),
 }
 
-/// Lasts for one run.
+impl<T> Sent<T> {
+    /// Fails if it was refused. `None` if it is unchecked.
+    pub fn accepted(self) -> Result<Option<T>, ApiError> {
+        match self {
+            Self::Done(answer) => Ok(Some(answer)),
+            Self::Unchecked => Ok(None),
+            Self::Refused(error) => Err(error),
+        }
+    }
+}
+
+/// Lasts for one pass.
 pub struct Writer<'a> {
     pub api: &'a Api,
     pub names: &'a Names,
     /// No write is sent once this is out of date, except between a delete and its create.
-    pub decision: Decision,
-    pub memory: Memory,
-    pub outcome: Outcome,
-    /// The objects as this attempt's writes left them, oldest first.
+    pub decision: &'a mut Decision,
+    pub memory: &'a mut Memory,
+    pub outcome: &'a mut Outcome,
+    /// The objects as this pass's writes left them, oldest first.
     pub stored: Vec<(Target, Object)>,
 }
 
 impl<'a> Writer<'a> {
-    /// Has written nothing yet.
-    pub fn new(api: &'a Api, names: &'a Names) -> Self {
+    /// Has written nothing yet in this pass.
+    pub fn new(api: &'a Api, names: &'a Names, progress: &'a mut Progress) -> Self {
+        let Progress {
+            decision,
+            memory,
+            outcome,
+        } = progress;
+        if api.dry_run {
+            // Nothing was stored, so this pass will rehearse it all again.
+            *outcome = Outcome::default();
+        }
         Self {
             api,
             names,
-            decision: Decision::default(),
-            memory: Memory::default(),
-            outcome: Outcome::default(),
+            decision,
+            memory,
+            outcome,
             stored: Vec::new(),
         }
     }
 
-    /// [`Decision::write`], which gives `None` in a dry run that these credentials may not even rehearse.
+    /// Sends a write once. Fails only to have the run read again.
     pub async fn send<T>(
         &mut self,
         api: &Api,
         write: impl AsyncFnOnce(&Api) -> Result<T, ApiError>,
-    ) -> Result<Result<Option<T>, ApiError>, Stop> {
-        match self.decision.write(api, write).await? {
+    ) -> Result<Sent<T>, Failure> {
+        Ok(match self.decision.write(api, write).await? {
+            Ok(answer) => Sent::Done(answer),
             Err(error @ ApiError::Forbidden(_)) if api.dry_run => {
-                self.warn_unchecked(Advice::new(
+                self.warn_unchecked(Problem::new(
                     format!("the server did not check this change: {error}"),
                     "a real run needs that rule, and with it a dry run is checked too",
                 ));
-                Ok(Ok(None))
+                Sent::Unchecked
             }
-            answer => Ok(answer.map(Some)),
-        }
+            Err(error) => Sent::Refused(error),
+        })
     }
 
-    /// [`Writer::send`] for one of the pool's own objects, whose new state is kept.
-    pub async fn store(
-        &mut self,
-        target: &Target,
-        write: impl AsyncFnOnce(&Api) -> Result<Object, ApiError>,
-    ) -> Result<Result<Option<Object>, ApiError>, Stop> {
-        let answer = self.send(self.api, write).await?;
-        if let Ok(Some(object)) = &answer {
+    /// [`Writer::send`] for a patch of one of the pool's own objects, whose new state is kept.
+    pub async fn store(&mut self, target: &Target, edit: &Edit, expect: Expect<'_>) -> Result<Sent<Object>, Failure> {
+        let sent = self
+            .send(self.api, async |api: &Api| api.patch(target, edit, expect).await)
+            .await?;
+        if let Sent::Done(object) = &sent {
             self.stored.push((target.clone(), object.clone()));
         }
-        Ok(answer)
+        Ok(sent)
     }
 
-    /// Merges `patch` into the control plane or the deployment, whose status may have changed since it was read.
-    pub async fn patch(&mut self, target: &Target, patch: &Value, live: &Object) -> Result<(), Stop> {
-        let merge = async |api: &Api| api.merge_any_status(target, patch, live).await;
-        self.store(target, merge).await??;
+    /// Merges `patch` into the control plane or the deployment, which must be as this pass read it or last wrote it.
+    pub async fn patch(&mut self, target: &Target, patch: &Value, read: &Object) -> Result<(), Failure> {
+        let written = self
+            .stored
+            .iter()
+            .rfind(|(stored, _)| stored == target && !self.api.dry_run);
+        let expected = written.map_or(read, |(_, object)| object).clone();
+        let edit = Edit::Merge(patch.clone());
+        self.store(target, &edit, Expect::AnyStatus(&expected))
+            .await?
+            .accepted()?;
         Ok(())
     }
 
@@ -116,22 +151,22 @@ impl<'a> Writer<'a> {
         self.outcome.changes.push(change);
     }
 
-    /// Notes a warning, unless an earlier attempt already has.
-    pub fn warn(&mut self, warning: Advice) {
+    /// Notes a warning, unless an earlier pass already has.
+    pub fn warn(&mut self, warning: Problem) {
         if !self.outcome.warnings.contains(&warning) {
             self.outcome.warnings.push(warning);
         }
     }
 
     /// Notes each of several warnings.
-    pub fn warn_all<'w>(&mut self, warnings: impl IntoIterator<Item = &'w Advice>) {
+    pub fn warn_all<'w>(&mut self, warnings: impl IntoIterator<Item = &'w Problem>) {
         for warning in warnings {
             self.warn(warning.clone());
         }
     }
 
     /// Notes why part of a dry run is only a prediction.
-    pub fn warn_unchecked(&mut self, warning: Advice) {
+    pub fn warn_unchecked(&mut self, warning: Problem) {
         self.outcome.unchecked = true;
         self.warn(warning);
     }

@@ -3,21 +3,17 @@
 use kube::ResourceExt;
 
 use super::Objects;
-use crate::client::{Api, ApiError};
-use crate::config::pool::ClusterLookup;
+use crate::kube::{Api, ApiError};
+use crate::pool::ClusterLookup;
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::{self, Target};
 use crate::support::object::Object;
 
-/// Reads `targets`, and then the control plane's owner if that is not among them.
-pub async fn read_with_owner(api: &Api, lookup: &ClusterLookup, targets: &[&Target]) -> Objects {
-    let mut objects = Objects::read(api, targets).await;
-    if let Some(owner) = other_owner(lookup, &objects) {
-        // A Role that was made from the pool's names lacks it for good, so a refusal is not retried.
-        let api = api.with_deadline(api.deadline.without_rbac_grace());
-        objects.extend(Objects::read(&api, &[&owner]).await);
-    }
-    objects
+/// Reads the control plane's owner, if that is another Cluster than the one with the pool's name for it.
+pub async fn read_owner(api: &Api, lookup: &ClusterLookup, objects: &mut Objects) {
+    // A Role that was made from the pool's names lacks it for good, so a refusal is not retried.
+    let api = api.with_deadline(api.deadline.without_rbac_grace());
+    objects.read(&api, other_owner(lookup, objects)).await;
 }
 
 /// The Cluster that owns the control plane, if it has another name than the pool's.

@@ -2,8 +2,9 @@
 
 use std::net::IpAddr;
 
+use talos_config::text::syntax;
+
 use super::unusable;
-use crate::config::scalars;
 use crate::support::failure::Failure;
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
@@ -22,7 +23,7 @@ pub fn declared(target: &Target, control_plane: &Object) -> Result<Vec<IpAddr>, 
 
     let mut addresses = Vec::new();
     for text in control_plane.texts(pointer) {
-        let address = scalars::address(text).map_err(|why| unusable(target, text, &format!("at {pointer} {why}")))?;
+        let address = syntax::address(text).map_err(|why| unusable(target, text, &format!("at {pointer} {why}")))?;
         addresses.push(address);
     }
     Ok(addresses)

@@ -6,13 +6,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use secrecy::SecretString;
 use serde_json::{Map, Value};
+use talos_config::text::syntax::is_token;
 
 use super::Objects;
-use crate::config::inputs::{Authority, Login, Tokens};
-use crate::config::pool::{Pool, SecretKey};
-use crate::config::scalars::is_token;
+use crate::pool::inputs::{Authority, Login, Tokens};
+use crate::pool::{Pool, SecretKey};
 use crate::support::certificate::{self, Certificate, PrivateKey};
-use crate::support::failure::{Advice, Failure, Reason};
+use crate::support::failure::{Failure, Problem, Reason};
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
 use crate::support::secrets;
@@ -20,16 +20,36 @@ use crate::support::secrets;
 const TOKEN_FORMS: &str =
     "restore it: tokens match [a-z0-9]{6}.[a-z0-9]{16}, and the others are printable text without spaces";
 
+const FROM_PARENT: &str = "install the parent cluster's chart, set bootstrap.pki, or name another under `sources`";
+
+/// The CA that workers trust for Talos's own API. Fails as [`authority`] does, or if trustd could not sign with it.
+pub fn talos_ca(pool: &Pool, objects: &Objects, now: Timestamp) -> Result<Authority, Failure> {
+    let target = &pool.names.talos_ca;
+    let keys = &pool.file.sources.keys;
+    let secret = objects.required(target, FROM_PARENT)?;
+    let ca = authority(target, secret, &keys.talos_ca(), now)?;
+    refuse_other_key(target, secret, &keys.talos_ca_private_key(), &ca.certificates)?;
+    Ok(ca)
+}
+
+/// The CA that workers trust for the apiserver. Fails as [`authority`] does.
+pub fn kubernetes_ca(pool: &Pool, objects: &Objects, now: Timestamp) -> Result<Authority, Failure> {
+    let target = &pool.names.kubernetes_ca;
+    let secret = objects.required(target, super::FROM_KAMAJI)?;
+    let mut ca = authority(target, secret, &pool.file.sources.keys.kubernetes_ca(), now)?;
+    if ca.certificates.len() > 1 {
+        ca.warnings.push(Problem::new(
+            format!("the CA in {target} is a bundle, on which Kamaji replaces its CA or restarts its Pods without end"),
+            "keep only the certificate of ca.key there, and rotate with the annotation certs.kamaji.clastix.io/rotate",
+        ));
+    }
+    Ok(ca)
+}
+
 /// Reads a CA from its key of the Secret.
 ///
-/// Fails if that holds nothing yet, if it holds anything but CA certificates, if none of them is in date,
-/// or if trustd could not sign with the first.
-pub fn authority(
-    target: &Target,
-    secret: &Object,
-    place: &SecretKey<'_>,
-    now: Timestamp,
-) -> Result<Authority, Failure> {
+/// Fails if that holds nothing yet, if it holds anything but CA certificates, or if none of them is in date.
+fn authority(target: &Target, secret: &Object, place: &SecretKey<'_>, now: Timestamp) -> Result<Authority, Failure> {
     let Some((key, pem)) = place.find_in(secret) else {
         let problem = format!("{target} has no {place} yet");
         let setting = place.setting();
@@ -49,17 +69,7 @@ pub fn authority(
         return Err(Reason::UnusableInput.because(problem, "renew the CA, or correct this machine's clock"));
     };
 
-    if let Some(private_key) = place.private_key() {
-        refuse_other_key(target, secret, private_key, &certificates)?;
-    }
-
-    let mut warnings = Vec::from_iter(expiry_warning(target, &certificates, now));
-    if place.is_kamajis_ca() && certificates.len() > 1 {
-        warnings.push(Advice::new(
-            format!("{target}: {key} is a bundle, on which Kamaji replaces its CA or restarts its Pods without end"),
-            "keep only the certificate of ca.key there, and rotate with the annotation certs.kamaji.clastix.io/rotate",
-        ));
-    }
+    let warnings = Vec::from_iter(expiry_warning(target, &certificates, now));
     Ok(Authority {
         pem: String::from_utf8_lossy(&pem).into_owned(),
         base64: BASE64_STANDARD.encode(pem),
@@ -79,14 +89,14 @@ fn refuse_other_key(
     let Some((name, pem)) = private_key.find_in(secret) else {
         return Ok(());
     };
-    if certificates[0].has_key(&pem).is_none() {
+    if certificate::has_key(&certificates[0], &pem).is_none() {
         return Ok(());
     }
     secrets::register(&String::from_utf8_lossy(&pem));
 
     let fix = match certificates
         .iter()
-        .position(|certificate| certificate.has_key(&pem) == Some(true))
+        .position(|other| certificate::has_key(other, &pem) == Some(true))
     {
         Some(0) => return Ok(()),
         Some(index) => format!("the key belongs to certificate {}: put that one first", index + 1),
@@ -99,14 +109,21 @@ fn refuse_other_key(
 }
 
 /// The key of the Talos CA's `signer`. Reading the CA has already shown that a key which can be parsed is that one's.
-pub fn signing_key(pool: &Pool, secret: &Object, signer: &Certificate, now: Timestamp) -> Result<PrivateKey, Failure> {
+pub fn signing_key(
+    pool: &Pool,
+    objects: &Objects,
+    signer: &Certificate,
+    now: Timestamp,
+) -> Result<PrivateKey, Failure> {
     let target = &pool.names.talos_ca;
     if !signer.is_in_date(now) {
         let problem = format!("the first certificate of {target} is not in date");
         return Err(Reason::UnusableInput.because(problem, "put one that is in date first, and store its key"));
     }
     let place = pool.file.sources.keys.talos_ca_private_key();
-    let (_, pem) = place.find_in(secret).unwrap_or_default();
+    let (_, pem) = place
+        .find_in(objects.required(target, FROM_PARENT)?)
+        .unwrap_or_default();
     PrivateKey::parse(&pem).ok_or_else(|| {
         let problem = format!("{target} has no key in {place} that the agent can sign with");
         let fix = format!(
@@ -126,23 +143,23 @@ fn parse_authorities(pem: &[u8]) -> Result<Vec<Certificate>, String> {
     Ok(certificates)
 }
 
-fn expiry_warning(target: &Target, certificates: &[Certificate], now: Timestamp) -> Option<Advice> {
+fn expiry_warning(target: &Target, certificates: &[Certificate], now: Timestamp) -> Option<Problem> {
     let ending = certificates.iter().find(|certificate| certificate.ends_soon(now))?;
     let expires = if ending.not_after < now { "expired" } else { "expires" };
     let last_day = ending.not_after.strftime("%F");
     let problem = format!("{target}: the CA {} {expires} on {last_day}", ending.subject);
-    Some(Advice::new(problem, "renew it, then run apply and roll the pool"))
+    Some(Problem::new(problem, "renew it, then run apply and roll the pool"))
 }
 
 /// Reads the tokens and registers them for scrubbing, even if they are malformed.
 ///
-/// Fails if a Secret is missing, with `fix_if_missing`, or if any token is missing or malformed, naming each.
-pub fn tokens(pool: &Pool, objects: &Objects, fix_if_missing: &str) -> Result<Tokens, Failure> {
+/// Fails if a Secret is missing, or if any token is missing or malformed, naming each.
+pub fn tokens(pool: &Pool, objects: &Objects) -> Result<Tokens, Failure> {
     let names = &pool.names;
     let keys = &pool.file.sources.keys;
     let shared = (
         &names.talos_secrets,
-        objects.required(&names.talos_secrets, fix_if_missing)?,
+        objects.required(&names.talos_secrets, FROM_PARENT)?,
     );
     let fix = "create it, or correct sources.talosTokenSecret";
     let of_token = (&names.talos_token, objects.required(&names.talos_token, fix)?);
@@ -301,7 +318,7 @@ mod tests {
         let pool = fixtures::pool("");
         let mut objects = Objects::default();
         objects.set(&pool.names.talos_secrets, Some(secret));
-        assert!(tokens(&pool, &objects, "").is_err());
+        assert!(tokens(&pool, &objects).is_err());
         assert_eq!(secrets::scrub("read0and0refused"), "***");
     }
 }

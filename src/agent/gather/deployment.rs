@@ -1,9 +1,10 @@
 //! What the pool's deployment tells where its file is silent: what the workers run on, and their kubelet.
 
+use talos_config::version::Version;
+
 use super::{FROM_KAMAJI, Objects, unusable};
-use crate::config::pool::file::Substrate;
-use crate::config::pool::{Kubelet, Pool};
-use crate::config::version::Version;
+use crate::pool::file::Substrate;
+use crate::pool::{Kubelet, Pool};
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};

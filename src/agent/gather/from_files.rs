@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use talos_config::yaml;
 
 use super::{Objects, cluster};
-use crate::config::pool::Pool;
+use crate::pool::Pool;
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::{self, Kind, Target};
 use crate::support::object::{Fields, Object};
 use crate::support::text_file;
-use crate::support::yaml;
 
 /// Every object in the files given with `--objects`.
 pub struct ObjectFiles {
@@ -61,22 +61,23 @@ impl ObjectFiles {
 
     /// What reading the pool's objects from a cluster would give.
     pub fn objects_of(&self, pool: &Pool) -> Objects {
-        let mut objects = self.select(&pool.targets());
+        let mut objects = Objects::default();
+        for target in pool.targets() {
+            objects.set(target, self.find(target));
+        }
         if let Some(owner) = cluster::other_owner(&pool.names.cluster, &objects) {
-            objects.extend(self.select(&[&owner]));
+            objects.set(&owner, self.find(&owner));
         }
         objects
     }
 
     /// A later file wins over an earlier one, as with `-f`.
-    fn select(&self, targets: &[&Target]) -> Objects {
-        let mut objects = Objects::default();
-        for target in targets {
-            let namesakes = self.named(target.kind, &target.name);
-            let latest = namesakes.filter(|object| may_be_in(object, &target.namespace)).last();
-            objects.set(target, latest.cloned());
-        }
-        objects
+    fn find(&self, target: &Target) -> Option<Object> {
+        let namesakes = self.named(target.kind, &target.name);
+        namesakes
+            .filter(|object| may_be_in(object, &target.namespace))
+            .last()
+            .cloned()
     }
 
     fn of_kind(&self, kind: &Kind) -> impl Iterator<Item = &Object> {

@@ -4,18 +4,15 @@ use std::collections::BTreeSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
+use talos_config::{registries, yaml};
 
-use crate::config::inputs::{Authority, Inherited};
-use crate::config::parsed_spec::TEMPLATE_SPEC;
-use crate::config::pool::SubstrateDefaults;
-use crate::config::pool::file::{Kubelet, PoolFile, RegistryForm, Substrate};
-use crate::config::pool::reservations::Reservations;
-use crate::config::registries;
-use crate::config::render::NO_MODULES_ANNOTATION;
-use crate::config::render::POOL_LABEL;
+use crate::pool::SubstrateDefaults;
+use crate::pool::file::{Kubelet, PoolFile, RegistryForm, Substrate};
+use crate::pool::inputs::{Authority, Inherited};
+use crate::pool::parsed_spec::TEMPLATE_SPEC;
+use crate::pool::render::{NO_MODULES_ANNOTATION, POOL_LABEL};
 use crate::support::certificate::{self, Certificate};
 use crate::support::object::{Fields, Object};
-use crate::support::yaml;
 
 /// For a pool whose `template` may be missing.
 pub fn from_template(
@@ -40,7 +37,7 @@ fn reordered_talos_ca(talos_ca: &Authority, template: Option<&Object>) -> Option
     let documents = documents_of(template);
     let encoded = machine_in(&documents)["ca"]["crt"].as_str()?;
     let stored = certificate::parse_bundle(&BASE64_STANDARD.decode(encoded).ok()?).ok()?;
-    let as_set = |bundle: &[Certificate]| BTreeSet::from_iter(bundle.iter().map(|each| each.der.clone()));
+    let as_set = |bundle: &[Certificate]| -> BTreeSet<Vec<u8>> { bundle.iter().map(|each| each.der.clone()).collect() };
     let is_reordered = stored != talos_ca.certificates && as_set(&stored) == as_set(&talos_ca.certificates);
     is_reordered.then(|| encoded.to_owned())
 }
@@ -56,7 +53,7 @@ fn substrate_defaults(file: &PoolFile, substrate: Substrate, template: Option<&O
     let documents = documents_of(template);
     let machine = machine_in(&documents);
     let kubelet = &machine["kubelet"];
-    let smallest = Reservations::new(&Kubelet::default(), None);
+    let smallest = Kubelet::default().reservations(None);
     defaults.search_domains |= machine["network"]["searchDomains"] == json!(file.default_search_domains());
     defaults.reservations |= kubelet["extraConfig"]["kubeReserved"]["cpu"] == smallest.kube_cpu.text;
     defaults.cloud_provider &= !kubelet["extraArgs"]["cloud-provider"].is_null();

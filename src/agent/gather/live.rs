@@ -1,12 +1,13 @@
 //! The objects that the agent writes, as they now are.
 
 use serde_json::Value;
+use talos_config::credentials;
 
 use super::Objects;
-use crate::client::ApiError;
-use crate::config::inputs::Inputs;
-use crate::config::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
-use crate::config::pool::Names;
+use crate::kube::ApiError;
+use crate::pool::Names;
+use crate::pool::inputs::Inputs;
+use crate::pool::parsed_spec::{ParsedSpec, TEMPLATE_SPEC};
 use crate::support::object::{Fields, Object};
 use crate::support::secrets;
 
@@ -55,7 +56,8 @@ impl<'a> Live<'a> {
 /// Parses a stored spec, and registers its credentials: it may hold older ones, which a server could quote back.
 pub fn read_stored_spec(spec: &Value) -> ParsedSpec {
     let parsed = ParsedSpec::new(spec);
-    secrets::register_config(&parsed.as_json()["data"]);
-    secrets::register_config(&parsed.as_json()["strategicPatches"]);
+    for field in ["data", "strategicPatches"] {
+        secrets::register_all(credentials::in_config(&parsed.as_json()[field]));
+    }
     parsed
 }

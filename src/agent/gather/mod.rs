@@ -6,12 +6,13 @@ pub mod cluster;
 mod cluster_dns;
 mod credentials;
 mod deployment;
+mod facts;
 mod from_files;
 mod inherited;
-mod inputs;
+
 mod live;
 mod network;
-mod objects;
+
 pub mod ownership;
 mod pause;
 mod port;
@@ -20,21 +21,19 @@ mod skew;
 #[cfg(test)]
 mod tests;
 pub mod trustd;
-mod wait;
 
-pub use credentials::{authority, signing_key, tokens};
+pub use credentials::{signing_key, talos_ca};
 pub use deployment::MACHINE_VERSION;
+pub use facts::Facts;
 pub use from_files::ObjectFiles;
-pub use inputs::Survey;
 pub use live::{Live, LiveTemplate, read_stored_spec};
 pub use network::{KAMAJI_SUBNETS, apiserver_address, declared_subnets, network};
-pub use objects::Objects;
 pub use pause::{is_paused, pauses};
-pub use port::apiserver_port;
+pub use port::DEFAULT_PORT;
 pub use read::{read, targets};
 pub use skew::KUBELET_LAG;
-pub use wait::{IfMissing, until_pool_is_usable, until_usable, wait_out};
 
+use crate::kube::Objects;
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
 

@@ -3,12 +3,13 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+use talos_config::text::syntax;
 
 use super::{FROM_KAMAJI, Objects, cluster, deployment, unusable};
-use crate::config::inputs::Network;
-use crate::config::pool::Pool;
-use crate::config::pool::file::Substrate;
-use crate::config::scalars::{self, Subnet};
+use crate::pool::Pool;
+use crate::pool::file::Substrate;
+use crate::pool::inputs::Network;
+use crate::pool::scalars::Subnet;
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
@@ -46,7 +47,7 @@ pub fn network(pool: &Pool, objects: &Objects) -> Result<Network, Failure> {
     Ok(Network {
         pod_subnets: choose_subnets(&own.pod_subnets, pod_blocks, KAMAJI_SUBNETS.pods, target)?,
         service_subnets: choose_subnets(&own.service_subnets, service_blocks, KAMAJI_SUBNETS.services, target)?,
-        dns_domain: scalars::domain(domain).map_err(|why| unusable(target, domain, &why))?,
+        dns_domain: syntax::domain(domain).map_err(|why| unusable(target, domain, &why))?,
     })
 }
 
@@ -69,7 +70,7 @@ fn choose_subnets<'a>(
     }
     let mut subnets = Vec::new();
     for block in declared {
-        let subnet = scalars::subnet(block).map_err(|why| unusable(cluster, block, &why))?;
+        let subnet = syntax::subnet(block).map_err(|why| unusable(cluster, block, &why))?;
         subnets.push(subnet);
     }
     Ok(subnets)
@@ -141,5 +142,5 @@ fn load_balancer_ip(service: &Object) -> Option<&str> {
 }
 
 fn parse_address(service: &Target, address: &str) -> Result<IpAddr, Failure> {
-    scalars::address(address).map_err(|why| unusable(service, address, &why))
+    syntax::address(address).map_err(|why| unusable(service, address, &why))
 }

@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use crate::client::MANAGER;
+use crate::kube::MANAGER;
 use crate::support::kinds;
 use crate::support::object::{Fields, Object};
 

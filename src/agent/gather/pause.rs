@@ -1,9 +1,8 @@
 //! The states in which nothing may be written.
 
-use super::ownership;
-use super::{Objects, cluster};
-use crate::config::pool::file::Rollout;
-use crate::config::pool::{Names, Pool};
+use super::{Objects, cluster, ownership};
+use crate::pool::file::Rollout;
+use crate::pool::{Names, Pool};
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
@@ -18,7 +17,7 @@ pub fn pauses(pool: &Pool, objects: &Objects) -> Vec<Failure> {
         targets.push(&names.machine_deployment);
     }
     let mut pauses = Vec::new();
-    // First, since it makes whatever else the old file asks for beside the point.
+
     pauses.extend(confirm_pool_file(pool, objects).err());
     for target in targets {
         if let Some(object) = objects.present(target) {
@@ -57,7 +56,7 @@ fn confirm_pool_file(pool: &Pool, objects: &Objects) -> Result<(), Failure> {
         return Err(Reason::Paused.because(format!("{target}, which held the pool file, is gone"), fix));
     }
     if pool.newer_file(holder).is_some() {
-        return Err(Reason::Superseded.because(format!("the pool file in {target} has changed"), "run again"));
+        return Err(Reason::Paused.because(format!("the pool file in {target} has changed"), "run again"));
     }
     Ok(())
 }

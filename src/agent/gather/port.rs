@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Objects, cluster, unusable};
-use crate::config::pool::Pool;
+use crate::pool::Pool;
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};

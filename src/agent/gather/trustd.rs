@@ -6,14 +6,16 @@
 //! Adding that annotation restarts the Pods too, so it is left out until something changes for the first time. The
 //! write that stores such a change also marks its object, so that no kill can lose the restart.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::Objects;
-use crate::config::inputs::{Authority, Tokens};
-use crate::config::parsed_spec::ParsedSpec;
-use crate::config::pool::Names;
+use crate::pool::Names;
+use crate::pool::inputs::{Authority, Tokens};
+use crate::pool::parsed_spec::ParsedSpec;
 use crate::support::certificate::{self, sha256_hex};
 use crate::support::failure::{Failure, Reason};
 use crate::support::object::{Fields, Object};
@@ -79,6 +81,25 @@ pub fn has_new_credentials(stored: &ParsedSpec, rendered: &ParsedSpec) -> bool {
         _ => false,
     };
     ["/machine/token", "/machine/ca/crt"].iter().any(differs)
+}
+
+/// Fails, as worth waiting for, while trustd would not serve a new worker.
+pub fn require_serving(
+    restart: &Restart,
+    names: &Names,
+    objects: &Objects,
+    ca: &Authority,
+    now: Timestamp,
+) -> Result<(), Failure> {
+    require_trusted(names, objects, ca, now)?;
+    match restart {
+        Restart::NotNeeded => Ok(()),
+        Restart::Due(_) => Err(Failure::read_again(
+            Duration::ZERO,
+            "trustd had only just been told to restart",
+        )),
+        Restart::AskedFor(annotation) => require_restarted(names, objects, annotation),
+    }
 }
 
 /// Fails, as worth waiting for, until every Pod of the control plane has this `annotation`, and one of them serves.

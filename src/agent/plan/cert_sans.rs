@@ -6,9 +6,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{FieldsV1, ManagedFieldsEntr
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use crate::client::MANAGER;
-use crate::config::pool::file::CertSans;
-use crate::config::render::NeededSans;
+use crate::kube::MANAGER;
+use crate::pool::file::CertSans;
+use crate::pool::render::NeededSans;
 use crate::support::failure::{Failure, Reason};
 use crate::support::object::{Fields, Object};
 
@@ -16,9 +16,7 @@ use crate::support::object::{Fields, Object};
 pub const LIST: &str = "/spec/network/certSANs";
 
 /// One write to the control plane.
-pub struct CertSansChange<'a> {
-    /// The state that the write expects.
-    pub control_plane: &'a Object,
+pub struct CertSansChange {
     pub edit: ListEdit,
     /// A merge patch of the list.
     pub patch: Value,
@@ -39,7 +37,7 @@ impl ListEdit {
 }
 
 /// Appends what the pool needs. Fails if workers need an entry in a list that the agent must leave alone.
-pub fn plan<'a>(needed: &NeededSans, control_plane: &'a Object) -> Result<Option<CertSansChange<'a>>, Failure> {
+pub fn plan(needed: &NeededSans, control_plane: &Object) -> Result<Option<CertSansChange>, Failure> {
     if let Some(host) = &needed.essential
         && let Some(why) = why_left_alone(needed.policy, control_plane)
     {
@@ -68,7 +66,6 @@ pub fn plan<'a>(needed: &NeededSans, control_plane: &'a Object) -> Result<Option
         return Ok(None);
     }
     Ok(Some(CertSansChange {
-        control_plane,
         patch: json!({"spec": {"network": {"certSANs": edit.after()}}}),
         edit,
     }))

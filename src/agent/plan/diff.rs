@@ -2,14 +2,14 @@
 
 use diffy::DiffOptions;
 use serde_json::json;
+use talos_config::yaml;
 
 use super::cert_sans::ListEdit;
 use crate::agent::gather::Live;
-use crate::config::parsed_spec::ParsedSpec;
-use crate::config::render::Desired;
+use crate::pool::parsed_spec::ParsedSpec;
+use crate::pool::render::Desired;
 use crate::support::kinds::Target;
 use crate::support::secrets::Masker;
-use crate::support::yaml;
 
 /// How the template's parsed spec would change. Empty if it would not.
 pub fn template(desired: &Desired, live: &Live<'_>) -> String {

@@ -8,8 +8,8 @@ use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use super::mutation;
-use crate::client::MANAGER;
-use crate::config::render::Desired;
+use crate::kube::MANAGER;
+use crate::pool::render::Desired;
 use crate::support::object::{Fields, Object};
 
 /// kubectl's copy of the old spec, secrets included.

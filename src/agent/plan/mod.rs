@@ -16,12 +16,13 @@ use cert_sans::CertSansChange;
 use jiff::Timestamp;
 use rollout::RolloutStep;
 use template::TemplateStep;
+use wake::Wake;
 
-use crate::agent::gather::{Live, LiveTemplate};
-use crate::config::pool::file::Rollout;
-use crate::config::render::Desired;
-use crate::support::failure::{Advice, Failure};
-use crate::support::object::Fields;
+use crate::agent::gather::{Live, LiveTemplate, trustd};
+use crate::pool::Pool;
+use crate::pool::file::Rollout;
+use crate::pool::render::Desired;
+use crate::support::failure::{Failure, Problem};
 
 /// All that a pool needs just now. `apply` carries it out, a dry run rehearses it, and `check` reports it.
 ///
@@ -32,18 +33,31 @@ pub struct Plan<'a> {
     /// Whether the template exists with another config, which its running workers then keep.
     pub changes_config: bool,
     /// What admission has changed in a template that is otherwise our render.
-    pub mutation: Option<Advice>,
-    /// Whether the template is missing or about to be, so that the deployment is to be woken once it exists.
-    pub wakes_deployment: bool,
+    pub mutation: Option<Problem>,
+    /// Set if the deployment may be waiting for a template that it has not been told of.
+    pub wake: Option<Wake<'a>>,
 
     /// `None` if the control plane is as it should be. Refused if it lacks an entry that the agent may not add.
-    pub cert_sans: Result<Option<CertSansChange<'a>>, Failure>,
+    pub cert_sans: Result<Option<CertSansChange>, Failure>,
     /// Refused if a rollout could be lost, because the deployment could not be read.
     pub rollout: Result<RolloutStep<'a>, Failure>,
 }
 
+/// Adds the annotations by which a template that is about to be written tells a later pass what must follow it.
+pub fn mark(desired: &mut Desired, pool: &Pool, live: &Live<'_>, now: Timestamp) {
+    if live
+        .template
+        .is_some_and(|stored| trustd::has_new_credentials(&stored.spec, &desired.parsed_spec))
+    {
+        desired
+            .annotations
+            .insert(trustd::CHANGED_ANNOTATION.to_owned(), "true".to_owned());
+    }
+    desired.annotations.extend(wake::mark(pool, live, now));
+}
+
 /// Decides every write to the template, the certSANs and the deployment. `now` is by the apiserver's clock.
-pub fn plan<'a>(desired: &Desired, live: &Live<'a>, now: Timestamp) -> Plan<'a> {
+pub fn plan<'a>(pool: &Pool, desired: &Desired, live: &Live<'a>, now: Timestamp) -> Plan<'a> {
     let live_template = live.template.as_ref().map(|template| template.object);
     let differs = live.has_other_config_than(&desired.parsed_spec);
     let is_our_render = |template: &&LiveTemplate<'_>| {
@@ -52,14 +66,14 @@ pub fn plan<'a>(desired: &Desired, live: &Live<'a>, now: Timestamp) -> Plan<'a> 
     let mutated = live.template.filter(is_our_render);
     let changes_config = differs && mutated.is_none();
     Plan {
-        template: template::plan(desired, live_template, changes_config),
+        template: template::plan(pool, desired, live_template, changes_config),
         changes_config,
         mutation: mutated.map(|template| mutation::warning(&desired.target, &desired.parsed_spec, &template.spec)),
-        wakes_deployment: desired.wakes_deployment && live_template.is_none_or(Fields::is_terminating),
+        wake: wake::plan(pool, desired, live, now),
         cert_sans: cert_sans::plan(&desired.cert_sans, live.control_plane),
-        rollout: match desired.rollout {
-            Rollout::OnChange => rollout::plan(desired, live, changes_config, now),
-            Rollout::OnUpgrade | Rollout::Never => upgrade::plan(desired, live, changes_config, now),
+        rollout: match pool.file.rollout {
+            Rollout::OnChange => rollout::plan(pool, desired, live, changes_config, now),
+            Rollout::OnUpgrade | Rollout::Never => upgrade::plan(pool, desired, live, changes_config, now),
         },
     }
 }

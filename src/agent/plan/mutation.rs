@@ -4,12 +4,12 @@
 //! notes which render it came from, which even a reader who may rehearse nothing can see.
 
 use serde_json::Value;
+use talos_config::text::words::some_of;
 
-use crate::config::parsed_spec::ParsedSpec;
-use crate::support::failure::Advice;
+use crate::pool::parsed_spec::ParsedSpec;
+use crate::support::failure::Problem;
 use crate::support::kinds::Target;
 use crate::support::object::{Fields, Object};
-use crate::support::words::some_of;
 
 /// `<digest of the spec that was sent>:<digest of the spec that was stored>`, and perhaps `:<the first's spelling>`.
 pub const ANNOTATION: &str = "talos-reconcile/mutated";
@@ -38,10 +38,10 @@ pub fn rendered_digest<'a>(template: &'a Object, stored: &ParsedSpec) -> Option<
 }
 
 /// Says what was changed. It names only paths, since a value may be a secret.
-pub fn warning(template: &Target, sent: &ParsedSpec, stored: &ParsedSpec) -> Advice {
+pub fn warning(template: &Target, sent: &ParsedSpec, stored: &ParsedSpec) -> Problem {
     let mut paths = Vec::new();
     find_differences("spec", sent.as_json(), stored.as_json(), &mut paths);
-    Advice::new(
+    Problem::new(
         format!("admission changes {template} at {}", some_of(&paths, MOST_PATHS_NAMED)),
         format!(
             "make sure that workers can join with that, and if the mutating webhook has changed, remove the \

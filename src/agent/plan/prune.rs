@@ -6,7 +6,7 @@ use kube::ResourceExt;
 
 use super::metadata::first_created;
 use super::template::refuse_if_foreign;
-use crate::config::render::{Desired, POOL_LABEL};
+use crate::pool::render::{Desired, POOL_LABEL};
 use crate::support::object::{Fields, Object};
 
 /// Selects by the pool's label, and never by a prefix of the name. Another cluster's pool may have the same.

@@ -18,9 +18,9 @@ use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use crate::agent::gather::{Live, LiveTemplate};
-
-use crate::config::render::Desired;
-use crate::support::failure::{Advice, Failure};
+use crate::pool::Pool;
+use crate::pool::render::Desired;
+use crate::support::failure::{Failure, Problem};
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
 
@@ -41,7 +41,7 @@ pub enum RolloutStep<'a> {
     /// Nothing.
     Keep,
     /// A rollout may be due, but is not the agent's to start. Holds the warning.
-    Skip(Advice),
+    Skip(Problem),
     /// Record the config that the Machines already have.
     Record { deployment: &'a Object, patch: Value },
     /// Replace every Machine.
@@ -56,6 +56,14 @@ pub enum RolloutStep<'a> {
 }
 
 impl RolloutStep<'_> {
+    /// How long the trigger must still wait for the template to be old enough, if at all.
+    pub fn wait(&self) -> Option<Duration> {
+        match self {
+            Self::Roll { wait, .. } if !wait.is_zero() => Some(*wait),
+            _ => None,
+        }
+    }
+
     /// Whether the trigger is to be written now.
     pub fn is_due(&self) -> bool {
         matches!(self, Self::Roll { wait, .. } if wait.is_zero())
@@ -64,6 +72,7 @@ impl RolloutStep<'_> {
 
 /// For `rollout: onChange`.
 pub(super) fn plan<'a>(
+    pool: &Pool,
     desired: &Desired,
     live: &Live<'a>,
     changes_config: bool,
@@ -72,15 +81,18 @@ pub(super) fn plan<'a>(
     match live.deployment.clone() {
         Ok(Some(deployment)) => Ok(plan_for(deployment, desired, live, changes_config, now)),
         Ok(None) if changes_config => {
-            let problem = format!("nothing was rolled, because {} does not exist", desired.deployment);
+            let problem = format!(
+                "nothing was rolled, because {} does not exist",
+                pool.names.machine_deployment
+            );
             let fix = "name the pool's deployment in sources.machineDeployment";
-            Ok(RolloutStep::Skip(Advice::new(problem, fix)))
+            Ok(RolloutStep::Skip(Problem::new(problem, fix)))
         }
         Ok(None) => Ok(RolloutStep::Keep),
         // Creating a missing template matters more, and loses no rollout.
         Err(error) if live.template.is_none() => {
             let warning = Failure::from(error).context("the rollout is unchecked");
-            Ok(RolloutStep::Skip(warning.advice))
+            Ok(RolloutStep::Skip(warning.problem))
         }
         Err(error) => Err(error.into()),
     }
@@ -178,12 +190,6 @@ pub fn revision(deployment: &Object) -> Option<&str> {
     deployment.annotation(REVISION_ANNOTATION)
 }
 
-/// Whether the deployment has been told to roll since it was as `before`.
-pub fn has_new_trigger(before: &Object, now: &Object) -> bool {
-    let fields = ["/spec/rolloutAfter", "/spec/rollout/after"];
-    fields.iter().any(|field| now.at(field) != before.at(field))
-}
-
 /// The command with which an operator rolls the pool, for the `version` at which Cluster API is served.
 pub fn command(deployment: &Target, version: &str) -> String {
     let Target { namespace, name, .. } = deployment;
@@ -191,6 +197,13 @@ pub fn command(deployment: &Target, version: &str) -> String {
     // The sleep makes it a second that has passed, in a way that every `date` understands.
     let patch = json!({"spec": trigger(version, "'$(date -u +%FT%TZ; sleep 1)'")});
     format!("kubectl -n {namespace} patch {resource} {name} --type merge -p '{patch}'")
+}
+
+/// When the deployment was last told to roll, at either API version.
+pub fn trigger_of(deployment: &Object) -> Option<&str> {
+    deployment
+        .text("/spec/rollout/after")
+        .or(deployment.text("/spec/rolloutAfter"))
 }
 
 fn trigger(version: &str, time: &str) -> Value {

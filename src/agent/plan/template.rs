@@ -3,14 +3,16 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::ResourceExt;
 use serde_json::Value;
+use talos_config::yaml::is_blank;
 
 use super::metadata::{Metadata, is_controller};
-use crate::config::parsed_spec::TEMPLATE_SPEC;
-use crate::config::pool::file::Rollout;
-use crate::config::render::{CLUSTER_LABEL, Desired, FOLLOWS_VERSION_ANNOTATION, POOL_LABEL};
+use crate::kube::Edit;
+use crate::pool::Pool;
+use crate::pool::file::Rollout;
+use crate::pool::parsed_spec::TEMPLATE_SPEC;
+use crate::pool::render::{CLUSTER_LABEL, Desired, FOLLOWS_VERSION_ANNOTATION, POOL_LABEL};
 use crate::support::failure::{Failure, Reason};
 use crate::support::object::{Fields, Object};
-use crate::support::yaml::is_blank;
 
 /// Marks what Cluster API has made from a `ClusterClass`. The class's own templates have it as an owner instead.
 const TOPOLOGY_LABEL: &str = "topology.cluster.x-k8s.io/owned";
@@ -19,8 +21,8 @@ const TOPOLOGY_LABEL: &str = "topology.cluster.x-k8s.io/owned";
 pub enum TemplateStep<'a> {
     /// Nothing.
     Keep,
-    /// It is missing. Holds the body to apply.
-    Create(Value),
+    /// It is missing.
+    Create(Edit),
     /// Only its metadata differs.
     Adopt { live: &'a Object, edit: Edit },
     /// Its spec differs. `edit` is tried first, and CABPT's refusal of it leads to a replace.
@@ -29,31 +31,26 @@ pub enum TemplateStep<'a> {
     CreateAfterDelete(&'a Object),
 }
 
-/// A write in place, which keeps the template's UID.
-pub enum Edit {
-    /// A server-side apply.
-    Apply(Value),
-    /// A merge patch, because an apply cannot remove what another field manager set.
-    Merge(Value),
-}
-
 /// The body of the template that follows `old`.
-pub fn successor(desired: &Desired, old: &Object) -> Value {
-    Metadata::of_successor(desired, old).body(&desired.spec)
+pub fn successor(desired: &Desired, old: &Object) -> Edit {
+    Edit::Apply(Metadata::of_successor(desired, old).body(&desired.spec))
 }
 
 /// `old` as a body, to put back if its successor cannot be created.
-pub fn fallback(desired: &Desired, old: &Object) -> Value {
-    Metadata::to_restore(desired, old).body(old.at(TEMPLATE_SPEC))
+pub fn fallback(desired: &Desired, old: &Object) -> Edit {
+    Edit::Apply(Metadata::to_restore(desired, old).body(old.at(TEMPLATE_SPEC)))
 }
 
 pub(super) fn plan<'a>(
+    pool: &Pool,
     desired: &Desired,
     live: Option<&'a Object>,
     changes_config: bool,
 ) -> Result<TemplateStep<'a>, Failure> {
     let Some(live) = live else {
-        return Ok(TemplateStep::Create(Metadata::ours(desired).body(&desired.spec)));
+        return Ok(TemplateStep::Create(Edit::Apply(
+            Metadata::ours(desired).body(&desired.spec),
+        )));
     };
     if let Some(refusal) = refuse_if_foreign(desired, live) {
         return Err(refusal);
@@ -67,7 +64,7 @@ pub(super) fn plan<'a>(
     }
     let is_labelled = desired.labels.iter().all(|(key, value)| live.label(key) == Some(value));
     // Without the mark, this pool's next upgrade could not be told from one of the agent.
-    let needs_mark = desired.rollout == Rollout::OnUpgrade && desired.kubelet.was_ignored;
+    let needs_mark = pool.file.rollout == Rollout::OnUpgrade && desired.kubelet.was_ignored;
     let lacks_mark = needs_mark && live.annotation(FOLLOWS_VERSION_ANNOTATION).is_none();
     if is_labelled && !lacks_mark && live.owner_references().contains(&desired.owner) {
         return Ok(TemplateStep::Keep);
@@ -109,6 +106,7 @@ pub(super) fn refuse_if_foreign(desired: &Desired, template: &Object) -> Option<
     None
 }
 
+/// An apply where that will do. It cannot remove what another field manager set.
 fn edit(desired: &Desired, live: &Object, spec: &Value) -> Edit {
     let surplus_fields = surplus_fields(live, spec);
     let is_stale = |owner: &OwnerReference| is_controller(owner) && owner.uid != desired.owner.uid;

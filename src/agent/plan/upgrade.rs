@@ -8,13 +8,14 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use talos_config::version::Version;
 
 use super::rollout::{self, RolloutStep};
 use crate::agent::gather::{Live, MACHINE_VERSION};
-use crate::config::pool::file::Rollout;
-use crate::config::render::{Desired, FOLLOWS_VERSION_ANNOTATION};
-use crate::config::version::Version;
-use crate::support::failure::{Advice, Failure, Reason};
+use crate::pool::Pool;
+use crate::pool::file::Rollout;
+use crate::pool::render::{Desired, FOLLOWS_VERSION_ANNOTATION};
+use crate::support::failure::{Failure, Problem, Reason};
 use crate::support::object::{Fields, Object};
 
 /// The kubelet of the Machines that are still to be replaced.
@@ -22,12 +23,13 @@ const OLD_KUBELET_ANNOTATION: &str = "talos-reconcile/old-kubelet";
 
 /// For `rollout: onUpgrade`. Under `never` it only says which Machines are left on the old kubelet.
 pub(super) fn plan<'a>(
+    pool: &Pool,
     desired: &Desired,
     live: &Live<'a>,
     changes_config: bool,
     now: Timestamp,
 ) -> Result<RolloutStep<'a>, Failure> {
-    let may_roll = desired.rollout == Rollout::OnUpgrade;
+    let may_roll = pool.file.rollout == Rollout::OnUpgrade;
     let new = desired.parsed_spec.kubelet_version();
     let stored = live.template.and_then(|template| template.spec.kubelet_version());
     let replaced = stored.filter(|stored| changes_config && Some(stored) != new.as_ref());
@@ -45,7 +47,7 @@ pub(super) fn plan<'a>(
     let record_first = match replaced.filter(was_left_behind) {
         _ if is_noted => None,
         Some(old) if may_roll && is_upgrade(desired, live) => Some(note(Some(&old))),
-        Some(old) => return Ok(RolloutStep::Skip(warning(desired, deployment, &old))),
+        Some(old) => return Ok(RolloutStep::Skip(warning(pool, desired, deployment, &old))),
         // The upgrade was taken back before its rollout.
         None if noted.is_some() && !deployment.has_paused_annotation() => {
             let patch = note(None);
@@ -55,7 +57,10 @@ pub(super) fn plan<'a>(
     };
 
     if deployment.has_paused_annotation() {
-        let problem = format!("{} is paused, so its upgrade cannot be finished", desired.deployment);
+        let problem = format!(
+            "{} is paused, so its upgrade cannot be finished",
+            pool.names.machine_deployment
+        );
         return Err(Reason::Paused.because(problem, "remove its cluster.x-k8s.io/paused annotation"));
     }
     let in_place = live.template.filter(|_| !changes_config);
@@ -85,11 +90,11 @@ fn note(old_kubelet: Option<&Version>) -> Value {
     json!({"metadata": {"annotations": {OLD_KUBELET_ANNOTATION: old_kubelet.map(ToString::to_string)}}})
 }
 
-fn warning(desired: &Desired, deployment: &Object, old: &Version) -> Advice {
-    let target = &desired.deployment;
+fn warning(pool: &Pool, desired: &Desired, deployment: &Object, old: &Version) -> Problem {
+    let target = &pool.names.machine_deployment;
     let new = &desired.kubelet.version;
     let version = deployment.api_version().rsplit('/').next().unwrap_or_default();
-    Advice::new(
+    Problem::new(
         format!(
             "{target} got its new version before the template did, so its Machines since then run kubelet {old}, \
              not {new}"

@@ -3,13 +3,11 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
-use serde::de::IgnoredAny;
+use serde_json::json;
 
 use super::Report;
 use crate::agent::execute::Action;
-use crate::client::{Api, MANAGER};
+use crate::kube::{Api, MANAGER};
 use crate::support::kinds::{self, Target};
 
 /// An Event is a courtesy, so it delays the exit by this much at most.
@@ -43,42 +41,27 @@ pub async fn record(api: &Api, report: &Report, template_uid: Option<String>) {
 
 /// Records `note` on any object, or warns that it could not.
 pub async fn record_on(api: &Api, target: &Target, uid: Option<String>, note: Note) {
-    let reference = ObjectReference {
-        api_version: Some(target.kind.api_version(&api.version(target.kind))),
-        kind: Some(target.kind.name.to_owned()),
-        namespace: Some(target.namespace.clone()),
-        name: Some(target.name.clone()),
-        uid,
-        ..ObjectReference::default()
-    };
-    let event = event_for(note, reference, Timestamp::now());
-    let api = api.with_deadline(api.deadline.exactly(TIMEOUT).without_rbac_grace());
-    let events = kinds::EVENT.all_in(&target.namespace);
-    if let Err(error) = api.create::<IgnoredAny>(&events, &event).await {
-        tracing::warn!("no Event was recorded: {error}");
-    }
-}
-
-fn event_for(note: Note, involved_object: ObjectReference, now: Timestamp) -> Event {
-    let event_type = if note.is_warning { "Warning" } else { "Normal" };
-    // A name of our own keeps a retried request from making a second Event.
-    let name = format!("{MANAGER}.{:x}.{:x}", now.as_nanosecond(), std::process::id());
-    Event {
-        metadata: ObjectMeta {
-            name: Some(name),
-            ..ObjectMeta::default()
+    let now = Timestamp::now();
+    let event = json!({
+        // A name of our own keeps a retried request from making a second Event.
+        "metadata": {"name": format!("{MANAGER}.{:x}.{:x}", now.as_nanosecond(), std::process::id())},
+        "involvedObject": {
+            "apiVersion": target.kind.api_version(&api.version(target.kind)),
+            "kind": target.kind.name,
+            "namespace": target.namespace,
+            "name": target.name,
+            "uid": uid,
         },
-        involved_object,
-        type_: Some(event_type.to_owned()),
-        reason: Some(note.reason),
-        message: Some(note.message),
-        source: Some(EventSource {
-            component: Some(MANAGER.to_owned()),
-            host: None,
-        }),
-        count: Some(1),
-        first_timestamp: Some(Time(now)),
-        last_timestamp: Some(Time(now)),
-        ..Event::default()
+        "type": if note.is_warning { "Warning" } else { "Normal" },
+        "reason": note.reason,
+        "message": note.message,
+        "source": {"component": MANAGER},
+        "count": 1,
+        "firstTimestamp": format!("{now:.0}"),
+        "lastTimestamp": format!("{now:.0}"),
+    });
+    let api = api.with_deadline(api.deadline.exactly(TIMEOUT).without_rbac_grace());
+    if let Err(error) = api.create(&kinds::EVENT.all_in(&target.namespace), &event).await {
+        tracing::warn!("no Event was recorded: {error}");
     }
 }

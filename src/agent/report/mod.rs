@@ -4,7 +4,7 @@ pub mod event;
 
 use std::fmt::Display;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::agent::execute::{Action, Change, Outcome, TemplateChange};
 use crate::agent::plan::diff;
@@ -22,12 +22,37 @@ pub struct Report {
     pub outcome: Outcome,
     /// What ended the run early.
     pub failure: Option<Failure>,
-    /// In a dry run, how the template's config would change.
-    pub template_diff: String,
+
     /// Where the pool file was found, if the user gave none.
     pub origin: Option<String>,
     /// The command with which an operator rolls this pool.
     pub roll_command: String,
+}
+
+/// A report as `apply -o json` prints it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Printed {
+    pub template: Option<String>,
+    pub namespace: Option<String>,
+    pub action: Action,
+    pub adopted: bool,
+    pub dry_run: bool,
+    pub changes: Vec<String>,
+    pub rollout: bool,
+    pub rollout_begun: Option<bool>,
+    pub workers: Option<String>,
+    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pool_file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server_checked: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
 }
 
 impl Report {
@@ -39,22 +64,6 @@ impl Report {
             failure: Some(failure),
             ..Self::default()
         }
-    }
-
-    /// Puts first what was written under a pool file that has since been superseded.
-    pub fn continue_from(&mut self, earlier: Outcome) {
-        // Warnings alone were about a file that no longer counts, and a dry run stored nothing.
-        if earlier.changes.is_empty() || self.dry_run {
-            return;
-        }
-        let later = std::mem::replace(&mut self.outcome, earlier);
-        self.outcome.changes.extend(later.changes);
-        for warning in later.warnings {
-            if !self.outcome.warnings.contains(&warning) {
-                self.outcome.warnings.push(warning);
-            }
-        }
-        self.outcome.rollout_begun = later.rollout_begun.or(self.outcome.rollout_begun);
     }
 
     /// The run in one word.
@@ -143,7 +152,7 @@ impl Report {
 
     /// The diffs of a dry run, scrubbed. Empty for a real run.
     pub fn diff(&self) -> String {
-        let mut text = self.template_diff.clone();
+        let mut text = self.outcome.template_diff.clone();
         for change in &self.outcome.changes {
             if self.dry_run
                 && let Change::CertSans { control_plane, edit } = change
@@ -154,33 +163,27 @@ impl Report {
         scrub(&text)
     }
 
-    /// As `apply -o json` prints it.
-    pub fn to_json(&self) -> Value {
+    /// All of it as text that is safe to print.
+    pub fn printed(&self) -> Printed {
         let template = self.template.as_ref();
-        let mut report = json!({
-            "template": template.map(|target| &target.name),
-            "namespace": template.map(|target| &target.namespace),
-            "action": self.action(),
-            "adopted": self.is_adoption(),
-            "dryRun": self.dry_run,
-            "changes": scrubbed_texts(&self.outcome.changes),
-            "rollout": self.rolled().is_some(),
-            "rolloutBegun": self.outcome.rollout_begun,
-            "workers": self.effect_on_workers(),
-            "warnings": scrubbed_texts(&self.outcome.warnings),
-        });
-        if let Some(origin) = &self.origin {
-            report["poolFile"] = json!(scrub(origin));
+        let is_checked = !self.outcome.unchecked && self.failure.is_none();
+        Printed {
+            template: template.map(|target| target.name.clone()),
+            namespace: template.map(|target| target.namespace.clone()),
+            action: self.action(),
+            adopted: self.is_adoption(),
+            dry_run: self.dry_run,
+            changes: scrubbed_texts(&self.outcome.changes),
+            rollout: self.rolled().is_some(),
+            rollout_begun: self.outcome.rollout_begun,
+            workers: self.effect_on_workers(),
+            warnings: scrubbed_texts(&self.outcome.warnings),
+            pool_file: self.origin.as_deref().map(scrub),
+            server_checked: self.dry_run.then_some(is_checked),
+            diff: self.dry_run.then(|| self.diff()),
+            reason: self.failure.as_ref().map(|failure| failure.reason),
+            message: self.failure.as_ref().map(|failure| scrub(&failure.to_string())),
         }
-        if self.dry_run {
-            report["serverChecked"] = json!(!self.outcome.unchecked && self.failure.is_none());
-            report["diff"] = json!(self.diff());
-        }
-        if let Some(failure) = &self.failure {
-            report["reason"] = json!(failure.reason);
-            report["message"] = json!(scrub(&failure.to_string()));
-        }
-        report
     }
 
     /// One line, for Events and the termination log.
@@ -189,7 +192,7 @@ impl Report {
         let failure = self
             .failure
             .as_ref()
-            .map(|failure| failure.to_string().replace('\n', "; "));
+            .map(|failure| scrubbed_texts(failure.problems()).join("; "));
         let line = match failure {
             Some(failure) if changes.is_empty() => failure,
             Some(failure) => format!("{failure} (already done: {changes})"),
@@ -200,6 +203,6 @@ impl Report {
     }
 }
 
-fn scrubbed_texts(items: &[impl Display]) -> Vec<String> {
-    items.iter().map(|item| scrub(&item.to_string())).collect()
+fn scrubbed_texts(items: impl IntoIterator<Item = impl Display>) -> Vec<String> {
+    items.into_iter().map(|item| scrub(&item.to_string())).collect()
 }

@@ -4,44 +4,47 @@
 //! What only looks like a secret is never registered: it is hidden where it stands, by [`Masker`] in a
 //! config and by [`scrub`] in a message.
 
-mod credentials;
 mod in_text;
 mod mask;
 mod names;
 mod quotes;
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-pub use credentials::{register_config, register_url};
 pub use mask::Masker;
 pub use names::is_secret_name;
 pub use quotes::{decoder_message, server_message};
 use secrecy::SecretString;
 
 const MASK: &str = "***";
-/// What to say in place of an unknown key that has no value. A typo makes such a key of a password, or of its end.
-pub const KEY_WITHOUT_VALUE: &str = "has an unknown key without a value";
-/// The fix for that.
-pub const KEY_WITHOUT_VALUE_FIX: &str = "put a space after each colon, and quotes around a value that has a comma";
 /// Masking shorter values would shred ordinary words. The diff masks those by path.
 const SHORTEST: usize = 4;
 
+/// A `watch` would otherwise grow by every token that it was ever given.
+const MOST_LOGINS: usize = 32;
+
 /// Global, because the log is, and a panic's message must be scrubbed too.
 static REGISTERED: Mutex<Registered> = Mutex::new(Registered {
-    of_clusters: BTreeSet::new(),
-    logins: BTreeSet::new(),
+    lasting: BTreeSet::new(),
+    logins: VecDeque::new(),
 });
+
+tokio::task_local! {
+    /// The credentials that were read within the present [`scoped`] work.
+    static OF_SCOPE: RefCell<BTreeSet<String>>;
+}
 
 /// Each real credential, in each spelling that a server might echo.
 struct Registered {
-    /// What was read from objects and pool files.
-    of_clusters: BTreeSet<String>,
-    /// The agent's own, which outlast its work on any pool.
-    logins: BTreeSet<String>,
+    /// What was read outside any scope.
+    lasting: BTreeSet<String>,
+    /// The agent's own, the one that was used last at the back.
+    logins: VecDeque<String>,
 }
 
 fn registered() -> MutexGuard<'static, Registered> {
@@ -50,21 +53,28 @@ fn registered() -> MutexGuard<'static, Registered> {
 
 /// Registers a real credential of a cluster.
 pub fn register(value: &str) -> SecretString {
-    registered().of_clusters.extend(spellings(value));
+    let in_scope = OF_SCOPE.try_with(|known| known.borrow_mut().extend(spellings(value)));
+    if in_scope.is_err() {
+        registered().lasting.extend(spellings(value));
+    }
     value.into()
+}
+
+/// Registers each of several.
+pub fn register_all(values: Vec<String>) {
+    for value in values {
+        register(&value);
+    }
 }
 
 /// Registers a token with which the agent logs in.
-pub fn register_login(value: &str) -> SecretString {
-    registered().logins.extend(spellings(value));
-    value.into()
-}
-
-/// Stops scrubbing a token that has long been replaced.
-pub fn forget_login(value: &str) {
+pub fn register_login(value: &str) {
+    let logins = &mut registered().logins;
     for spelling in spellings(value) {
-        registered().logins.remove(&spelling);
+        logins.retain(|known| *known != spelling);
+        logins.push_back(spelling);
     }
+    logins.drain(..logins.len().saturating_sub(MOST_LOGINS));
 }
 
 fn spellings(value: &str) -> Vec<String> {
@@ -76,26 +86,32 @@ fn spellings(value: &str) -> Vec<String> {
     vec![value.to_owned(), escaped.to_owned(), BASE64_STANDARD.encode(value)]
 }
 
-/// Runs `work`, and then forgets the clusters' credentials that it read. So it must return only text that is scrubbed.
+/// Runs `work` with credentials of its own, which end with it. So it must return only text that is scrubbed.
 ///
 /// Otherwise each line about a fleet would be searched for the credentials of all its pools.
-pub async fn forgetting_after<T>(work: impl Future<Output = T>) -> T {
-    let before = registered().of_clusters.clone();
-    let result = work.await;
-    registered().of_clusters = before;
-    result
+pub async fn scoped<T>(work: impl Future<Output = T>) -> T {
+    OF_SCOPE.scope(RefCell::default(), work).await
 }
 
 /// Masks every registered credential, and what looks like one in a URL, a header or `name=value`.
 pub fn scrub(text: &str) -> String {
+    let is_in_text = |secret: &&String| text.contains(*secret);
+    let of_scope = OF_SCOPE.try_with(|known| known.borrow().iter().filter(is_in_text).cloned().collect());
+    let mut found: Vec<String> = of_scope.unwrap_or_default();
     let registered = registered();
-    let all = registered.of_clusters.iter().chain(&registered.logins);
-    let mut found: Vec<&String> = all.filter(|secret| text.contains(*secret)).collect();
+    found.extend(
+        registered
+            .lasting
+            .iter()
+            .chain(&registered.logins)
+            .filter(is_in_text)
+            .cloned(),
+    );
     // Longest first, so that a secret inside another leaves no remainder.
     found.sort_by_key(|secret| Reverse(secret.len()));
     let mut scrubbed = Cow::Borrowed(text);
     for secret in found {
-        scrubbed = scrubbed.replace(secret, MASK).into();
+        scrubbed = scrubbed.replace(&secret, MASK).into();
     }
     in_text::mask_in_message(&scrubbed)
 }

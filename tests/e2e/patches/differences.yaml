@@ -22,6 +22,8 @@ ourOwn:
   - which fails the boot
   - is not valid TOML
   - so no worker could join
+  - is not a host name
+  - so the entry resolves nothing
   - Talos refuses to pull the kubelet
   - would exit
   - nothing of the node's

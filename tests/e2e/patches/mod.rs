@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use stand::in_parallel;
-
 use talos::{NEWEST, OLDER, Release};
 
 use crate::harness::*;
@@ -39,7 +38,7 @@ enum Comparison {
 
 #[test]
 fn the_corpus_has_every_kind_and_the_newest_talos_accepts_it() {
-    let tables = parse(&read(project("templates/talos-types.yaml")));
+    let tables = parse(&read(project("crates/talos-config/tables/talos-types.yaml")));
     let newest_kinds = tables.items().last().unwrap()["kinds"].as_object().unwrap();
     let kinds: BTreeSet<&str> = CORPUS.iter().flatten().map(kind_of).collect();
     assert_eq!(kinds, newest_kinds.keys().map(String::as_str).collect());

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex};
 
 use crate::harness::*;
 
-/// The last release that `templates/talos-types.yaml` was made from.
+/// The last release that `crates/talos-config/tables/talos-types.yaml` was made from.
 pub static NEWEST: LazyLock<Release> = LazyLock::new(|| Release::start(&versions().pop().unwrap()));
 /// The others, oldest first. Only `scripts/e2e.sh --all` builds their programs.
 pub static OLDER: LazyLock<Vec<Release>> = LazyLock::new(|| {
@@ -18,7 +18,7 @@ pub static OLDER: LazyLock<Vec<Release>> = LazyLock::new(|| {
 static CABPT: LazyLock<Program> = LazyLock::new(|| Program::start("1.13", "merge"));
 
 fn versions() -> Vec<String> {
-    let tables = parse(&read(project("templates/talos-types.yaml")));
+    let tables = parse(&read(project("crates/talos-config/tables/talos-types.yaml")));
     tables
         .items()
         .iter()

@@ -88,10 +88,7 @@ fn check_case(case: &Case) -> bool {
     assert_eq!(lost_template, killed_with_delete, "{case:?}: {finished:?}");
 
     assert_recovers(&site, flow.values());
-    // Only the killed process knew that the pool was waiting.
-    if flow != Flow::Wake || !was_killed {
-        flow.assert_done(&site);
-    }
+    flow.assert_done(&site);
     if flow.replaces() {
         // Only the killed process knew what the deleted template carried.
         let expected: &[&str] = if killed_with_delete { &[] } else { &ALL_FOREIGN_METADATA };

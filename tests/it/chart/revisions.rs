@@ -7,8 +7,6 @@ use super::{
 use crate::harness::*;
 
 const CHART: &str = "deploy/chart";
-const RELEASED_CHART: &str = "tests/fixtures/released-chart.tgz";
-
 fn with_disk(disk: &str) -> Value {
     let mut values = minimal_values();
     values["config"]["installDisk"] = disk.into();
@@ -21,11 +19,6 @@ fn fail_upgrade(site: &Site, chart: &str, values: &Value) -> Value {
     let words = "upgrade pool --wait --wait-for-jobs --timeout 3s";
     helm(site, words, &project(chart), values).exits(1);
     the_only(site, "Job")
-}
-
-#[track_caller]
-fn install_released(site: &Site, values: &Value) {
-    helm(site, "install pool", &project(RELEASED_CHART), values).exits(0);
 }
 
 #[track_caller]
@@ -140,52 +133,6 @@ fn a_failed_upgrades_pod_that_still_waits_goes_on_with_the_next_upgrades_values(
 
     pod.finish().exits(0).says(" created\n");
     assert_eq!(site.install_disk(), "/dev/new");
-}
-
-/// Runs the command with which CHANGELOG.md deletes these leftovers, on the site's own release.
-#[track_caller]
-fn delete_as_documented(site: &Site, resource: &str) {
-    let guide = read(project("CHANGELOG.md"));
-    let start = format!("kubectl -n tenant-demo delete {resource} -l ");
-    let selector = guide.lines().find_map(|line| line.strip_prefix(&start)).unwrap();
-    let selector = selector.trim_matches('\'').replace("md0", "pool");
-    run(as_administrator(site, "kubectl").args(["delete", resource, "-l", &selector])).exits(0);
-}
-
-#[test]
-#[ignore = "slow: has helm install several revisions"]
-fn the_released_chart_upgrades_and_the_guide_clears_its_leftovers() {
-    let site = restricted_site();
-    install_released(&site, &minimal_values());
-    site.apply("").did("created");
-    let uid = site.uid();
-    fail_upgrade(&site, RELEASED_CHART, &with_disk("/dev/old"));
-
-    delete_as_documented(&site, "jobs");
-    install(&site, &minimal_values());
-    assert_eq!(site.list("ConfigMap").len(), 1, "the leftover one");
-    delete_as_documented(&site, "configmaps");
-
-    assert_eq!(site.list("ConfigMap").len(), 0);
-    run_job(&site).says(" unchanged\n");
-    assert_eq!(site.uid(), uid);
-}
-
-#[test]
-#[ignore = "slow: has helm install several revisions"]
-fn the_released_charts_watch_is_stopped_before_its_successor_starts() {
-    let site = restricted_site();
-    let strategy = || the_only(&site, "Deployment")["spec"]["strategy"]["type"].clone();
-    let mut values = minimal_values();
-    values["mode"] = "watch".into();
-    install_released(&site, &values);
-
-    install(&site, &values);
-    assert_eq!(strategy(), "Recreate");
-    install(&site, &values);
-    assert_eq!(strategy(), "RollingUpdate");
-    roll_back_to(&site, "1");
-    assert_eq!(strategy(), "Recreate");
 }
 
 #[test]

@@ -105,12 +105,12 @@ fn a_certificate_logs_in_from_a_kubeconfig_or_a_plugin_unless_it_has_expired() {
     let plugin = Plugin::new(&site, &answer_with(&good));
     let file = as_user(plugin.user());
     assert_logs_in(&file);
-    assert_eq!(plugin.runs().len(), 1);
+    assert_eq!(plugin.runs().len(), 2, "once for a token, and once for a certificate");
     run(&mut kubectl_with(&site, &file)).exits(0);
 
     // The second certificate needs a second connection.
     let (first, second) = (answer_with(&expired), answer_with(&good));
-    let plugin = Plugin::new(&site, &format!("if [ $RUN = 1 ]; then {first} else {second} fi"));
+    let plugin = Plugin::new(&site, &format!("if [ $RUN -le 2 ]; then {first} else {second} fi"));
     assert_logs_in(&as_user(plugin.user()));
-    assert_eq!(plugin.runs().len(), 2);
+    assert_eq!(plugin.runs().len(), 4);
 }

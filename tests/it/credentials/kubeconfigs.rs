@@ -139,7 +139,7 @@ fn an_expired_oidc_token_is_left_to_kubectl_to_refresh() {
         "idp-certificate-authority-data": encode(&STAND.server.ca.certificate),
     }}});
 
-    let refused = preview_with(&site, &store(&site, &kubeconfig_for(&site, user)));
+    let refused = preview_with(&site, store(&site, &kubeconfig_for(&site, user)));
 
     refused.failed(5, "Unauthorized").says("run kubectl once");
     assert!(issuer.calls().is_empty());

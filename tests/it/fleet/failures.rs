@@ -145,3 +145,31 @@ fn secrets_that_never_come_are_awaited_once_and_not_for_each_cluster() {
     assert_eq!(report["pools"].items().len(), 2);
     assert!(!proxy.calls().iter().any(|call| call.path.ends_with("/of-md1")));
 }
+
+/// 23 kB, which would be hundreds of megabytes with a CA in the place of each placeholder.
+fn file_that_multiplies_a_placeholder() -> String {
+    let text = "${K8S_CA_B64}".repeat(100);
+    let aliases = "*a, ".repeat(1500);
+    format!("machineConfig: |\n  machine:\n    type: worker\n    certSANs: [&a '{text}', {aliases}]\n")
+}
+
+#[test]
+#[ignore = "slow: parses megabytes"]
+fn a_file_that_would_fill_the_memory_is_refused_and_costs_only_its_own_row() {
+    let site = healthy_site();
+    put_pool(&site, "md0", "");
+    put_pool(&site, "md1", &file_that_multiplies_a_placeholder());
+    // The chart's limit, in KiB.
+    let limited = format!(
+        "ulimit -d 262144; exec {} status -o json",
+        env!("CARGO_BIN_EXE_talos-reconcile")
+    );
+    let mut shell = std::process::Command::new("sh");
+    shell
+        .args(["-c", &limited])
+        .env("KUBECONFIG", site.folder.join("kubeconfig"));
+
+    let report = run(&mut shell).exits(1).says("once it is filled in").json();
+
+    assert_eq!(report["pools"][1]["canScale"], true, "{report}");
+}

@@ -84,6 +84,8 @@ fn a_preview_of_a_namespace_tells_adoption_from_a_change() {
         ("configured", &json!(true))
     );
     assert_eq!(report["pools"][4]["adopted"], false);
+    let bare = &report["pools"][0];
+    assert_eq!((bare["action"].text(), &bare["reason"]), ("skipped", &Value::Null));
 }
 
 #[test]

@@ -21,19 +21,10 @@ fn a_missing_rule_is_named_rather_than_awaited() {
             ("update", "kamajicontrolplanes/finalizers", RELEASE),
             "update kamajicontrolplanes/finalizers",
         ),
-        (
-            ("watch", "secrets", TALOS_SECRETS),
-            "watch secrets named kubernetes-demo-talos-secrets",
-        ),
     ];
     each_row_at_once(rows, |((verb, resource, name), words)| {
         let site = STAND.site();
         site.account("short", "", "", without(verb, resource, name));
-        // Only what is missing gets watched.
-        if verb == "watch" {
-            site.delete("Secret", name);
-        }
-
         let refused = site.apply_as("short", "").failed(5, "Forbidden");
 
         refused.says(&format!("not permitted to {words}"));

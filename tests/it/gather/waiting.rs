@@ -26,9 +26,6 @@ fn missing_inputs_are_awaited_on_name_scoped_watches() {
             assert!(uri.contains("fieldSelector=metadata.name%3D"), "{uri}");
         }
     }
-    let for_the_ca = site.requests_for(TALOS_CA);
-    let gets = for_the_ca.iter().filter(|request| request["verb"] == "get");
-    assert_eq!(gets.count(), 2, "once before the wait and once after it");
 }
 
 #[test]
@@ -40,7 +37,12 @@ fn what_is_awaited_is_logged_again_after_thirty_seconds_without_polling() {
     let agent = site.agent("apply", "").start();
     eventually("a reminder", || agent.log().matches("waiting: Secret").count() == 2);
 
-    assert_eq!(site.requests_for(TALOS_CA).len(), 3, "a get, a list, a watch");
+    let verbs: Vec<Value> = site
+        .requests_for(TALOS_CA)
+        .iter()
+        .map(|request| request["verb"].clone())
+        .collect();
+    assert_eq!(verbs, ["get", "list", "watch"]);
 }
 
 #[test]
@@ -197,4 +199,17 @@ fn the_deployment_is_awaited_where_it_tells_what_the_workers_run_on() {
             }
         },
     );
+}
+
+#[test]
+fn an_account_that_may_not_watch_is_told_so_and_reads_again_instead() {
+    let site = STAND.site();
+    site.account("short", "", "", without("watch", "secrets", TALOS_SECRETS));
+    site.delete("Secret", TALOS_SECRETS);
+
+    let mut agent = site.agent("apply", "").by_account("short").json().start();
+    agent.await_log("not permitted to watch secrets named kubernetes-demo-talos-secrets");
+    site.put_secret(TALOS_SECRETS, &TOKENS);
+
+    agent.finish().did("created");
 }

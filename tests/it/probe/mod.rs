@@ -243,5 +243,8 @@ fn an_answer_without_an_end_is_cut_off() {
         pool.site.kubernetes_ca.issue(&[&pool.site.host()]),
     );
 
-    pool.await_of_apiserver("fault", "does not answer: the answer is larger than 65536 bytes");
+    pool.await_of_apiserver(
+        "fault",
+        "does not answer: the answer is larger than any that is expected",
+    );
 }

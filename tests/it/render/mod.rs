@@ -1,4 +1,4 @@
-//! What `render` prints, from files and from a cluster. `src/config/render` tests each key.
+//! What `render` prints, from files and from a cluster. `src/pool/render` tests each key.
 
 mod sizes;
 

@@ -1,4 +1,4 @@
-//! Large pools on a real apiserver. `src/config/pool` tests the limits, and the benchmark measures the memory.
+//! Large pools on a real apiserver. `src/pool` tests the limits, and the benchmark measures the memory.
 
 #[allow(dead_code)] // the benchmark uses the rest
 #[path = "../../../benches/compare/shapes.rs"]

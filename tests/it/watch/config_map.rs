@@ -79,3 +79,20 @@ fn a_pass_finds_the_new_file_when_its_watch_does_not() {
     );
     assert_eq!(watcher.metric(r#"runs_total{outcome="failed",reason="Superseded"}"#), 0);
 }
+
+#[test]
+fn after_an_edit_that_loads_but_cannot_be_served_it_still_follows_the_address() {
+    let site = STAND.site();
+    site.store_pool_file(CHANGED);
+    let mut watcher = Watcher::ready(&site, site.follower("watch"));
+
+    site.store_pool_file("talos: {registryConfig: {a.io: {authSecretName: logn}}}");
+    watcher.process.await_log("kept the last good pool file");
+    assert_eq!(watcher.metric("pool_file_valid"), 0);
+    site.await_config(&site.move_address());
+    assert_eq!(site.install_disk(), "/dev/sdb");
+
+    site.put_secret("logn", &[("username", "puller"), ("password", PASSWORD)]);
+    site.await_config("puller");
+    eventually("the edit to count", || watcher.metric("pool_file_valid") == 1);
+}

@@ -43,3 +43,15 @@ fn name_of(row: &impl Debug) -> String {
 fn assert_none_failed(failed: &[String]) {
     assert!(failed.is_empty(), "these rows failed:\n{}", failed.join("\n"));
 }
+
+/// Fails the test with every row whose outcome is not the expected one.
+#[track_caller]
+pub fn assert_rows<T: PartialEq + Debug>(rows: impl IntoIterator<Item = (&'static str, T, T)>) {
+    let mut failures = Vec::new();
+    for (name, actual, expected) in rows {
+        if actual != expected {
+            failures.push(format!("{name}:\n  got      {actual:?}\n  expected {expected:?}"));
+        }
+    }
+    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+}

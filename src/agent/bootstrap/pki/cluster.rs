@@ -1,26 +1,20 @@
 //! Tells a new cluster from a deleted one. Both lack the Secrets, and only the first should get them.
 
-use crate::agent::gather::{self, IfMissing, Objects, cluster};
-use crate::client::{Api, Stop};
-use crate::config::pool::{Names, Pool};
+use crate::agent::gather::{self, cluster};
+use crate::kube::{Api, Objects};
+use crate::pool::{Names, Pool};
 use crate::support::failure::{Failure, Reason};
 use crate::support::object::Fields;
 
-/// Stops unless the pool is paused, or its Cluster and control plane exist and are not on their way out.
-///
-/// `is_first_read` says that this run has seen nothing before `objects`.
+/// Fails unless the pool is paused, or its Cluster and control plane exist and are not on their way out.
 pub async fn require_cluster(
     api: &Api,
     pool: &Pool,
     objects: &mut Objects,
-    if_missing: IfMissing,
-    is_first_read: bool,
-) -> Result<(), Stop> {
+    may_precede_control_plane: bool,
+) -> Result<(), Failure> {
     let names = &pool.names;
-    // Whoever runs `apply` ahead of the control plane means to create one. `watch` may just have outlived it.
-    let is_apply = if_missing == IfMissing::Wait || api.dry_run;
-    let may_be_ahead = is_apply && is_first_read && objects.present(&names.control_plane).is_none();
-
+    let may_be_ahead = may_precede_control_plane && objects.present(&names.control_plane).is_none();
     if lacks_a_secret(names, objects) {
         // They were read together with the Secrets, and so perhaps a moment before everything was deleted.
         for target in [&cluster::target(&names.cluster, objects), &names.control_plane] {
@@ -29,15 +23,10 @@ pub async fn require_cluster(
             }
         }
     }
-
-    match require_lasting_cluster(names, objects, may_be_ahead) {
-        Err(failure) if !gather::is_paused(pool, objects) => {
-            let find_errors = |objects: &Objects| Vec::from_iter(require_lasting_cluster(names, objects, false).err());
-            let until_passed = gather::until_pool_is_usable(api, pool, objects, find_errors);
-            Err(gather::wait_out(failure, if_missing, until_passed).await)
-        }
-        _ => Ok(()),
+    if gather::is_paused(pool, objects) {
+        return Ok(());
     }
+    require_lasting_cluster(names, objects, may_be_ahead)
 }
 
 fn lacks_a_secret(names: &Names, objects: &Objects) -> bool {

@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 
 use super::issue::{self, SecretData};
 use crate::agent::execute::{Change, Writer};
+use crate::agent::gather;
 use crate::agent::gather::ownership::{self, MANAGED_BY_LABEL};
-use crate::agent::gather::{self, IfMissing, Objects};
-use crate::client::{Api, Expect, MANAGER, Stop};
-use crate::config::pool::{Names, Pool};
-use crate::config::render::CLUSTER_LABEL;
+use crate::kube::{Api, Edit, Expect, MANAGER, Objects};
+use crate::pool::render::CLUSTER_LABEL;
+use crate::pool::{Names, Pool};
 use crate::support::failure::{Failure, Reason};
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
@@ -28,10 +28,9 @@ pub async fn ensure(
     writer: &mut Writer<'_>,
     pool: &Pool,
     objects: &mut Objects,
-    if_missing: IfMissing,
-    is_first_read: bool,
-) -> Result<Option<Failure>, Stop> {
-    cluster::require_cluster(writer.api, pool, objects, if_missing, is_first_read).await?;
+    may_precede_control_plane: bool,
+) -> Result<Option<Failure>, Failure> {
+    cluster::require_cluster(writer.api, pool, objects, may_precede_control_plane).await?;
     if gather::is_paused(pool, objects) {
         return Ok(None);
     }
@@ -41,22 +40,22 @@ pub async fn ensure(
         give_owner(writer, &pool.names, objects).await
     };
     match finished.await {
-        Ok(()) => Ok(None),
-        Err(Stop::Failed(failure)) => Ok(Some(failure)),
-        Err(read_again) => Err(read_again),
+        Err(failure) if failure.is_to_read_again() => Err(failure),
+        finished => Ok(finished.err()),
     }
 }
 
 /// Makes the Cluster an owner of those Secrets of ours that an earlier release made, or that a restore brought back.
-async fn give_owner(writer: &mut Writer<'_>, names: &Names, objects: &Objects) -> Result<(), Stop> {
+async fn give_owner(writer: &mut Writer<'_>, names: &Names, objects: &Objects) -> Result<(), Failure> {
     let cluster = gather::cluster::required(&names.cluster, objects)?;
     for target in names.pki() {
         if let Some(secret) = objects.present(target)
             && let Some(patch) = ownership::patch(secret, cluster)
         {
             writer
-                .store(target, async |api: &Api| api.merge(target, &patch, secret).await)
-                .await??;
+                .store(target, &Edit::Merge(patch), Expect::Unchanged(secret))
+                .await?
+                .accepted()?;
             writer.record(Change::OwnSecret(target.clone()));
         }
     }
@@ -64,7 +63,7 @@ async fn give_owner(writer: &mut Writer<'_>, names: &Names, objects: &Objects) -
 }
 
 /// Creates the tokens and the Talos CA. Fails if one is missing but was in use, since a new one would split the cluster.
-async fn create_missing(writer: &mut Writer<'_>, pool: &Pool, objects: &mut Objects) -> Result<(), Stop> {
+async fn create_missing(writer: &mut Writer<'_>, pool: &Pool, objects: &mut Objects) -> Result<(), Failure> {
     let api = writer.api;
     let names = &pool.names;
 
@@ -179,13 +178,15 @@ fn secret_body(names: &Names, objects: &Objects, secret_type: &str, data: Secret
 }
 
 /// Writes only over what was read. The loser of a race gets a conflict, and its next read finds the winner's Secret.
-async fn store(writer: &mut Writer<'_>, objects: &mut Objects, target: &Target, body: Value) -> Result<(), Stop> {
+async fn store(writer: &mut Writer<'_>, objects: &mut Objects, target: &Target, body: Value) -> Result<(), Failure> {
     let (expect, change) = match objects.present(target) {
         Some(live) => (Expect::Unchanged(live), Change::RenewSecret(target.clone())),
         None => (Expect::Absent, Change::CreateSecret(target.clone())),
     };
-    let apply = async |api: &Api| api.apply(target, &body, expect).await;
-    let stored = writer.store(target, apply).await??;
+    let stored = writer
+        .store(target, &Edit::Apply(body.clone()), expect)
+        .await?
+        .accepted()?;
     writer.record(change);
     // A dry run that the server did not check goes on with what it would have sent.
     objects.set(target, stored.or_else(|| serde_json::from_value(body).ok()));

@@ -9,17 +9,17 @@ use jiff::Timestamp;
 use super::{TLS, cannot_issue, secret_body, store};
 use crate::agent::bootstrap::issue::{self, SecretData};
 use crate::agent::execute::Writer;
+use crate::agent::gather;
 use crate::agent::gather::ownership::is_ours;
 use crate::agent::gather::trustd::CHANGED_ANNOTATION;
-use crate::agent::gather::{self, Objects};
-use crate::client::Stop;
-use crate::config::pool::Pool;
+use crate::kube::Objects;
+use crate::pool::Pool;
 use crate::support::certificate::{self, Certificate};
 use crate::support::failure::Failure;
 use crate::support::object::{Fields, Object};
 
 /// Issues trustd's certificate if it is missing, or is ours and no longer good. Fails without the CA's key.
-pub async fn ensure(writer: &mut Writer<'_>, pool: &Pool, objects: &mut Objects) -> Result<(), Stop> {
+pub async fn ensure(writer: &mut Writer<'_>, pool: &Pool, objects: &mut Objects) -> Result<(), Failure> {
     let names = &pool.names;
     let Some(data) = new_trustd(pool, objects)? else {
         return Ok(());
@@ -40,8 +40,7 @@ fn new_trustd(pool: &Pool, objects: &Objects) -> Result<Option<SecretData>, Fail
     if live.is_some_and(|secret| !is_ours(secret)) {
         return Ok(None);
     }
-    let ca_secret = objects.required(&names.talos_ca, "")?;
-    let ca = gather::authority(&names.talos_ca, ca_secret, &pool.file.sources.keys.talos_ca(), now)?;
+    let ca = gather::talos_ca(pool, objects, now)?;
     let signer = &ca.certificates[0];
     let hosts = names.host_aliases(&gather::network(pool, objects)?.dns_domain);
     // The control plane mounts this Secret, so it cannot wait for that control plane's address.
@@ -59,7 +58,7 @@ fn new_trustd(pool: &Pool, objects: &Objects) -> Result<Option<SecretData>, Fail
     let mut covered = hosts.to_vec();
     covered.extend(addresses.iter().map(IpAddr::to_string));
 
-    let key = gather::signing_key(pool, ca_secret, signer, now);
+    let key = gather::signing_key(pool, objects, signer, now);
     let key = key.map_err(|failure| failure.context(format!("cannot issue {}", names.trustd)))?;
     let issued = issue::server(&covered, signer, &key, now);
     let mut data = issued.map_err(|error| cannot_issue(&names.trustd, &error))?;

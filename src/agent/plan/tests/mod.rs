@@ -8,12 +8,12 @@ mod upgrade;
 use serde_json::{Value, json};
 
 use super::{Plan, plan};
-use crate::agent::gather::{Live, LiveTemplate, Objects};
-use crate::client::ApiError;
-use crate::config::inputs::Inputs;
-use crate::config::pool::Pool;
-use crate::config::render::{Desired, render};
+use crate::agent::gather::{Live, LiveTemplate};
 use crate::fixtures::{self, assert_rows};
+use crate::kube::{ApiError, Objects};
+use crate::pool::Pool;
+use crate::pool::inputs::Inputs;
+use crate::pool::render::{Desired, render};
 use crate::support::failure::Reason;
 use crate::support::object::Object;
 
@@ -64,7 +64,7 @@ impl World {
         if self.hides_deployment {
             live.deployment = Err(ApiError::Forbidden("get".to_owned()));
         }
-        look(&plan(&self.desired, &live, fixtures::now()))
+        look(&plan(&self.pool, &self.desired, &live, fixtures::now()))
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::agent::plan::prune;
-use crate::agent::plan::template::{Edit, TemplateStep, fallback, successor};
+use crate::agent::plan::template::{TemplateStep, fallback, successor};
+use crate::kube::Edit;
 
 fn describe_template_step(plan: &Plan<'_>) -> String {
     let verb = |edit: &Edit| match edit {
@@ -122,8 +123,11 @@ fn a_replacement_carries_other_peoples_metadata_but_not_kubectls_copy_of_the_sec
         .push(cluster.clone());
     let world = World::new("");
 
-    let successor = successor(&world.desired, &object(old.clone()));
-    let fallback = fallback(&world.desired, &object(old.clone()));
+    let [Edit::Apply(successor), Edit::Apply(fallback)] =
+        [successor, fallback].map(|body| body(&world.desired, &object(old.clone())))
+    else {
+        panic!("only an apply can create");
+    };
 
     assert_eq!(successor["spec"], template("")["spec"]);
     assert_eq!(fallback["spec"], old["spec"]);

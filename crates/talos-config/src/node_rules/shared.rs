@@ -1,0 +1,63 @@
+//! What identifies a node must not be shared by a pool. It is only a warning, since a pool may have one Machine.
+
+use super::NodeConfig;
+use super::config::items;
+use crate::problems::Problems;
+use crate::yaml::is_blank;
+
+/// A path in the main document, and what it gives a node.
+const PATHS: [(&[&str], &str); 2] = [
+    (&["machine", "network", "hostname"], "name"),
+    (&["machine", "kubelet", "extraConfig", "providerID"], "provider ID"),
+];
+/// The same for the kubelet's flags.
+const FLAGS: [(&str, &str); 3] = [
+    ("hostname-override", "name"),
+    ("provider-id", "provider ID"),
+    ("node-ip", "address"),
+];
+const INTERFACES: [&str; 3] = ["machine", "network", "interfaces"];
+/// A document's kind, its field, and what that gives a node.
+const FIELDS: [(&str, &str, &str); 5] = [
+    ("HostnameConfig", "hostname", "name"),
+    ("LinkConfig", "addresses", "address"),
+    ("BondConfig", "addresses", "address"),
+    ("BridgeConfig", "addresses", "address"),
+    ("VLANConfig", "addresses", "address"),
+];
+
+pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
+    let mut warn = |key: &str, what: &str| {
+        let problem = format!("gives every worker of the pool the same {what}");
+        problems.warn(key, &problem, "remove it, unless the pool never has two Machines");
+    };
+    for (path, what) in PATHS {
+        if !is_blank(config.at(path)) {
+            warn(&config.nearest_key(path), what);
+        }
+    }
+    for interface in items(config.at(&INTERFACES)) {
+        // An address on these stays inside the node.
+        let is_local = interface["interface"] == "lo" || interface["dummy"] == true;
+        if !is_local && (!is_blank(&interface["addresses"]) || !is_blank(&interface["cidr"])) {
+            warn(&config.nearest_key(&INTERFACES), "address");
+            break;
+        }
+    }
+    for (kind, field, what) in FIELDS {
+        for document in config.documents_of_kind(kind) {
+            if !is_blank(&document[field]) && document["name"] != "lo" {
+                warn(&config.merged.origins.nearest_key(document, &[field]), what);
+            }
+        }
+    }
+    for (name, what) in FLAGS {
+        // An address of zeros only chooses the family.
+        if let Some(flag) = config
+            .flag(name)
+            .filter(|flag| !["0.0.0.0", "::"].contains(&flag.value()))
+        {
+            warn(&flag.key, what);
+        }
+    }
+}

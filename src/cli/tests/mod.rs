@@ -1,0 +1,3 @@
+mod many_pools;
+mod reference;
+mod status_table;

@@ -1,2 +1,0 @@
-mod reference;
-mod status_table;
