@@ -73,9 +73,13 @@ build_programs() {
     if $is_all; then
         build_controllers v1.14
         scripts/talos-types.sh
-        git diff --exit-code crates/talos-config/tables/talos-types.yaml || fail 'crates/talos-config/tables/talos-types.yaml was out of date'
+        git diff --exit-code crates/talos-config/tables || fail "Talos's tables were out of date"
     else
-        go -C tests/talos build -modfile versions/1.13.mod -o "$PWD/target/talos/1.13"
+        # The minor that CABPT embeds, and the newest.
+        local minor
+        for minor in 1.13 1.14; do
+            go -C tests/talos build -modfile "versions/$minor.mod" -o "$PWD/target/talos/$minor"
+        done
     fi
 }
 

@@ -1,5 +1,6 @@
 //! The images of the kubelet and of the installer. A key changes its own part of an image, and keeps the rest.
 
+use talos_config::settings::{self, KUBELET_IMAGE};
 use talos_config::talos::Patch;
 use talos_config::version::{TABLES, Version};
 
@@ -31,7 +32,7 @@ impl Pool {
         };
 
         let mut documents = self.patches.iter().flat_map(Patch::documents).rev();
-        let patched_image = documents.find_map(|document| document["machine"]["kubelet"]["image"].as_str());
+        let patched_image = documents.find_map(|document| settings::given_by(document, &KUBELET_IMAGE).as_str());
         if let Some(version) = patched_image.and_then(Version::of_image) {
             return Some(kubelet(version, "the kubelet's image in talos.patches"));
         }

@@ -6,6 +6,7 @@ use talos_config::credentials;
 use talos_config::documents::{self, Decoded, LARGEST_SPEC};
 use talos_config::known::Releases;
 use talos_config::problems::Problems;
+use talos_config::settings;
 use talos_config::talos::Decoder;
 use talos_config::yaml::Node;
 
@@ -15,12 +16,13 @@ use crate::support::secrets;
 const KEY: &str = "machineConfig";
 
 /// Each placeholder's name, and a value of its kind, with which a config is judged before any cluster is read.
-pub const STAND_INS: [(&str, &str); 10] = [
+pub const STAND_INS: [(&str, &str); 11] = [
     ("SVC_IP", "192.0.2.1"),
     ("COREDNS_IP", "192.0.2.2"),
     ("TALOS_TOKEN", "talos.token"),
     ("TALOS_CA_B64", "Q0E="),
     ("K8S_CA_B64", "Q0E="),
+    ("K8S_CA_PEM", "CA"),
     ("CLUSTER_ID", "id"),
     ("CLUSTER_SECRET", "c2VjcmV0"),
     ("BOOTSTRAP_TOKEN", "bootstrap.token"),
@@ -57,10 +59,13 @@ pub fn read(text: &str, releases: &Releases, problems: &mut Problems) -> Option<
         secrets::register_all(credentials::in_config(&document.to_spelt_json()));
     }
     let filled = config.fill(&STAND_INS, releases, problems);
-    let main = filled.documents.first()?;
-    let image_of = |part: &str| main["machine"][part]["image"].as_str().map(str::to_owned);
-    config.kubelet_image = image_of("kubelet");
-    config.installer_image = image_of("install");
+    let text_of = |path: &str| {
+        settings::get(&filled.documents, &settings::keys(path))
+            .as_str()
+            .map(str::to_owned)
+    };
+    config.kubelet_image = text_of("machine.kubelet.image");
+    config.installer_image = text_of("machine.install.image");
     (problems.errors.len() == errors_before).then_some(config)
 }
 
@@ -127,6 +132,13 @@ impl MachineConfig {
                 format!("comes to {bytes} bytes once it is filled in, and a template holds {LARGEST_SPEC}; shorten it");
             problems.error(KEY, message);
             return Decoded::default();
+        }
+        if filled
+            .iter()
+            .zip(&self.documents)
+            .any(|(after, before)| after.count() < before.count())
+        {
+            problems.error(KEY, "has a duplicate key once its placeholders are filled in; keep one");
         }
         documents::decode(KEY, filled, &Decoder::of_cabpt(releases), problems)
     }

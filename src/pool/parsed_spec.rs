@@ -1,7 +1,9 @@
 //! What a template or a `TalosConfig` means to a node, whatever its spelling.
 
 use serde_json::{Value, json};
+use talos_config::judge;
 use talos_config::problems::Problems;
+use talos_config::settings::{self, KUBELET_IMAGE};
 use talos_config::talos::refuse_merge_keys;
 use talos_config::version::Version;
 use talos_config::yaml::{Node, is_blank};
@@ -67,9 +69,14 @@ impl ParsedSpec {
     }
 
     /// The release in the tag of the kubelet's image. The last patch that names an image wins.
+    ///
+    /// A config that names none runs the default of its Talos release, of which only the minor is known.
     pub fn kubelet_version(&self) -> Option<Version> {
-        let image = kubelet_image(&self.tree["strategicPatches"]).or(kubelet_image(&self.tree["data"]));
-        Version::of_image(image?)
+        if let Some(image) = kubelet_image(&self.tree["strategicPatches"]).or(kubelet_image(&self.tree["data"])) {
+            return Version::of_image(image);
+        }
+        let talos = Version::talos(self.tree["talosVersion"].as_str()?).ok()?;
+        (!judge::is_generated(&self.tree)).then(|| talos.default_kubelet())
     }
 
     /// Stored on the deployment, so it must never change for the same content. It does not see spellings.
@@ -87,7 +94,7 @@ impl ParsedSpec {
 fn kubelet_image(documents: &Value) -> Option<&str> {
     match documents {
         Value::Array(documents) => documents.iter().rev().find_map(kubelet_image),
-        document => document["machine"]["kubelet"]["image"].as_str(),
+        document => settings::given_by(document, &KUBELET_IMAGE).as_str(),
     }
 }
 

@@ -72,6 +72,14 @@ impl Values {
     }
 
     fn add_document(&mut self, mut document: Node, problems: &mut Problems) -> Result<(), String> {
+        let is_talos_document = document.get("apiVersion").and_then(Node::text) == Some("v1alpha1");
+        if is_talos_document
+            || document
+                .get("machine")
+                .is_some_and(|machine| matches!(machine.value, NodeValue::Map(_)))
+        {
+            return Err("is Talos's own config; put its text under `machineConfig` in a pool file, or a patch under `talos.patches`".to_owned());
+        }
         let Some(kind) = short_text(&document, "kind") else {
             return self.add_values(document);
         };

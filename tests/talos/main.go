@@ -3,6 +3,7 @@
 // Usage:
 //
 //	talos types MODULE_FOLDER   prints this release's section of crates/talos-config/tables/talos-types.yaml
+//	talos stock                 prints the worker config that this release generates
 //	talos merge                 merges patches as CABPT does
 //	talos validate              decodes and validates a config as a node does
 //
@@ -19,12 +20,14 @@ func main() {
 	switch {
 	case len(os.Args) == 3 && os.Args[1] == "types":
 		err = printTypes(os.Args[2])
+	case len(os.Args) == 2 && os.Args[1] == "stock":
+		err = printStockWorker()
 	case len(os.Args) == 2 && os.Args[1] == "merge":
 		err = answerEach(mergeAsCABPT)
 	case len(os.Args) == 2 && os.Args[1] == "validate":
 		err = answerEach(validateAsNode)
 	default:
-		err = fmt.Errorf("usage: talos types MODULE_FOLDER | merge | validate")
+		err = fmt.Errorf("usage: talos types MODULE_FOLDER | stock | merge | validate")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -31,20 +31,34 @@ func printTypes(moduleFolder string) error {
 	types := table{structs: map[string]string{}, enums: map[string]string{}, scalars: map[string]string{}}
 	kinds := map[string]string{}
 	rivals := map[string]string{}
+	conflicts := map[string]string{}
+	var ofControlPlane []string
 	for kind, document := range documents {
 		kinds[kind] = types.describe(reflect.TypeOf(document).Elem())
 		if others := rivalKinds(document); others != nil {
-			rivals[kind] = "[" + strings.Join(others, ", ") + "]"
+			rivals[kind] = asList(others)
+		}
+		if fields := conflictingFields(document); fields != nil {
+			conflicts[kind] = asList(fields)
+		}
+		if _, ok := document.(interface{ ControlplaneOnlyDocument() }); ok {
+			ofControlPlane = append(ofControlPlane, kind)
 		}
 	}
 	_, release, _ := strings.Cut(moduleFolder, "machinery@")
 	fmt.Printf("- release: %s\n", release)
 	printSection("kinds", kinds)
 	printSection("rivals", rivals)
+	printSection("conflicts", conflicts)
+	fmt.Printf("  controlPlaneOnly: %s\n", asList(slices.Sorted(slices.Values(ofControlPlane))))
 	printSection("structs", types.structs)
 	printSection("enums", types.enums)
 	printSection("scalars", types.scalars)
 	return nil
+}
+
+func asList(items []string) string {
+	return "[" + strings.Join(items, ", ") + "]"
 }
 
 func printSection(name string, entries map[string]string) {
@@ -93,8 +107,7 @@ func isScalarWithParser(goType reflect.Type) bool {
 }
 
 func (t table) describeStruct(goType reflect.Type) string {
-	// A struct around one inline map is written as that map.
-	if goType.NumField() == 1 && goType.Field(0).Type.Kind() == reflect.Map && isInline(goType.Field(0)) {
+	if isMapInside(goType) {
 		return t.describe(goType.Field(0).Type)
 	}
 	name := goType.String()
@@ -133,6 +146,11 @@ func (t table) describeFields(goType reflect.Type) []string {
 	return fields
 }
 
+// A struct around one inline map is written as that map.
+func isMapInside(goType reflect.Type) bool {
+	return goType.NumField() == 1 && goType.Field(0).Type.Kind() == reflect.Map && isInline(goType.Field(0))
+}
+
 func isInline(field reflect.StructField) bool {
 	return strings.Contains(field.Tag.Get("yaml"), ",inline")
 }
@@ -145,7 +163,7 @@ func (t table) describeScalar(goType reflect.Type) string {
 	}
 	_, mergesItself := reflect.PointerTo(goType).MethodByName("Merge")
 	switch {
-	case mergesItself:
+	case mergesItself && isUnsetByMerge(goType):
 		t.scalars[name] = "overwritten"
 	case merge.Merge(reflect.New(goType).Interface(), reflect.New(goType).Interface()) != nil:
 		t.scalars[name] = "unmergeable"
@@ -153,6 +171,18 @@ func (t table) describeScalar(goType reflect.Type) string {
 		t.scalars[name] = "plain"
 	}
 	return name
+}
+
+// isUnsetByMerge tells whether a value of this type is lost to a patch that leaves it out.
+func isUnsetByMerge(goType reflect.Type) bool {
+	for _, sample := range []string{"true", "1GiB", "192.0.2.1", "192.0.2.0/24", "192.0.2.1:80"} {
+		value := reflect.New(goType)
+		parser, ok := value.Interface().(encoding.TextUnmarshaler)
+		if ok && parser.UnmarshalText([]byte(sample)) == nil {
+			return merge.Merge(value.Interface(), reflect.New(goType).Interface()) == nil && value.Elem().IsZero()
+		}
+	}
+	return true
 }
 
 // choicesOf lists the names of an enum by their numbers, or gives "" for another type.

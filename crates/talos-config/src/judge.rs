@@ -26,7 +26,8 @@ impl<'a> Case<'a> {
         let merged = self.merge(problems);
         let mut comparison = Comparison::default();
         if problems.errors.is_empty() {
-            let config = NodeConfig::new(&merged, releases);
+            let mut config = NodeConfig::new(&merged, releases);
+            config.default_kubelet_minor = releases.is_talos_known.then(|| releases.talos.default_kubelet().minor);
             node_rules::check(&config, known, problems);
             comparison = node_rules::compare(&config, known, problems);
         }

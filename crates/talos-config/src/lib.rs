@@ -18,6 +18,7 @@ pub mod patches;
 pub mod problems;
 pub mod registries;
 pub mod reservations;
+pub mod settings;
 pub mod talos;
 pub mod text;
 pub mod version;

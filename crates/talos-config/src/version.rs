@@ -30,6 +30,10 @@ pub struct Tables {
     pub registry_documents_since_minor: u32,
     /// The first Talos minor that leaves out a flag whose value is empty.
     pub empty_flags_dropped_since_minor: u32,
+    /// The first Talos minor whose kubelet registers with the node's taints.
+    pub taints_registered_since_minor: u32,
+    /// The first Talos minor in which a patch may repeat a document, or delete one that is not there.
+    pub lenient_patches_since_minor: u32,
     /// The first Talos release that dials trustd by name.
     pub trustd_by_name_since: Version,
 }

@@ -23,6 +23,11 @@ values:
     - cluster.aggregatorCA.key
     - cluster.serviceAccount.key
     - cluster.etcd.ca.key
+  DiscoveryIdentityConfig: [clusterID, clusterSecret]
+  KubeAPIServerCAConfig: [issuingCA.key]
+  KubeAggregatorCAConfig: [issuingCA.key]
+  KubeServiceAccountConfig: [issuer.privateKey]
+  KubeEtcdEncryptionConfig: [config.resources.providers.*.keys.secret]
   RegistryAuthConfig: [password, auth, identityToken]
   RegistryTLSConfig: [clientIdentity.key]
   WireguardConfig: [privateKey, peers.presharedKey]

@@ -1,9 +1,9 @@
 # The kubelet's flags and config fields. Pools are checked against them, and nothing here reaches the render.
 
 # The oldest and newest Kubernetes minor whose flags are all listed. Elsewhere an unknown flag is only a warning.
-kubeletMinors: [31, 36]
+kubeletMinors: [31, 37]
 
-# By the type of their value, from `kubelet --help`. tests/it/node_rules/real_kubelet.rs holds this to a real one.
+# By the type of their value, from `kubelet --help`. A test holds this to a real one.
 flags:
   switch: [anonymous-auth, authentication-token-webhook, cgroups-per-qos, contention-profiling, cpu-cfs-quota,
     enable-controller-attach-detach, enable-debugging-handlers, enable-load-reader, enable-server,
@@ -68,6 +68,11 @@ removedIn:
   storage-driver-table: 37
   storage-driver-user: 37
 
+# What the kubelet can reserve, and what it can evict on.
+resources: [cpu, memory, ephemeral-storage, pid]
+signals: [memory.available, allocatableMemory.available, pid.available, nodefs.available, nodefs.inodesFree,
+  imagefs.available, imagefs.inodesFree, containerfs.available, containerfs.inodesFree]
+
 # A flag replaces the whole of its config field: nothing is merged.
 replacedFields:
   eviction-hard: evictionHard
@@ -78,9 +83,13 @@ replacedFields:
   system-reserved: systemReserved
 
 # The newest Talos minor whose fields are all listed. After it an unknown field is only a warning.
-newestTalosMinor: 13
+newestTalosMinor: 14
 
-# By the type of their value, from KubeletConfiguration in k8s.io/kubelet v0.36, with which Talos reads `extraConfig`.
+# Fields from below, each with the first Talos minor that reads it.
+fieldsSince:
+  defaultPodSysctls: 14
+
+# By the type of their value, from KubeletConfiguration in k8s.io/kubelet v0.37, with which Talos reads `extraConfig`.
 fields:
   switch: [cgroupsPerQOS, cpuCFSQuota, enableContentionProfiling, enableControllerAttachDetach,
     enableDebugFlagsHandler, enableDebuggingHandlers, enableProfilingHandler, enableServer, enableSystemLogHandler,
@@ -105,8 +114,8 @@ fields:
   textList: [allowedUnsafeSysctls, clusterDNS, enforceNodeAllocatable, preloadedImagesVerificationAllowlist,
     tlsCipherSuites]
   list: [registerWithTaints, reservedMemory, shutdownGracePeriodByPodPriority, tlsCurvePreferences]
-  textMap: [cpuManagerPolicyOptions, evictionHard, evictionMinimumReclaim, evictionSoft, evictionSoftGracePeriod,
-    kubeReserved, qosReserved, systemReserved, topologyManagerPolicyOptions]
+  textMap: [cpuManagerPolicyOptions, defaultPodSysctls, evictionHard, evictionMinimumReclaim, evictionSoft,
+    evictionSoftGracePeriod, kubeReserved, qosReserved, systemReserved, topologyManagerPolicyOptions]
   switchMap: [featureGates]
   map: [authentication, authorization, crashLoopBackOff, logging, memorySwap, staticPodURLHeader, tracing,
     userNamespaces]

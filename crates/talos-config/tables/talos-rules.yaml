@@ -12,6 +12,7 @@ identities:
 #
 # Where a rule holds:
 #   in             the kinds of document; v1alpha1 is the one with `machine` and `cluster`
+#                  `config` is all of them, for `when` and `needs` on the settings of src/settings.rs
 #   since, until   the first and the last Talos minor that have the rule
 #   at             each place inside it; lists are entered by themselves, and * is any key
 #   when           only where each key has one of these values; null is unset, and `set` is any
@@ -19,18 +20,23 @@ identities:
 #   needs          each is set; of "a or b", one
 #   forbids        none is set
 #   exclusive      at most one is set
-#   conflictsWith  none of these is set in the v1alpha1 document
+#   conflictsWith  none of these is set in the v1alpha1 document; talos-types.yaml has the conflicts that always hold
 #   distinct       in each list, no two items have the same value for that key
 #   ascending      of these sizes in bytes, none is greater than the next
 #   choices        each, if set, is one of these
-#   formats        each, if set, has a form that crates/talos-config/src/talos/formats.rs knows
+#   formats        each, if set, has a form that src/talos/formats.rs knows
 #   keyFormats     each key of that map has such a form
 # `problem` and `fix` take the place of the usual words.
 rules:
   # What every worker needs.
-  - in: [v1alpha1]
+  - in: [config]
     needs: [machine.type, machine.ca.crt or machine.acceptedCAs, cluster.controlPlane.endpoint]
     fix: give it, and do not delete it
+  - in: [v1alpha1]
+    at: cluster.controlPlane
+    since: 14
+    needs: [endpoint]
+    fix: remove the whole of cluster.controlPlane
   - in: [v1alpha1]
     when: {persist: [false]}
     needs: [persist]
@@ -40,12 +46,17 @@ rules:
     choices: {machine.type: [worker, join]}
     problem: would not make a worker
     fix: "write `type: worker`"
-  # Talos passes these two, and then no Node registers.
-  - in: [v1alpha1]
-    forbids: [machine.kubelet.skipNodeRegistration]
+  # Talos passes these three, and then no Node registers.
+  - in: [config]
+    since: 14
+    needs: [cluster.network]
+    problem: would not make a worker, since Talos starts no kubelet without the cluster's network
+    fix: add a KubeNetworkConfig
+  - in: [v1alpha1, KubeNodeConfig]
+    forbids: [machine.kubelet.skipNodeRegistration, skipNodeRegistration]
     problem: would not make a worker, since its kubelet would have no apiserver
-  - in: [v1alpha1]
-    formats: {cluster.controlPlane.endpoint: url https}
+  - in: [v1alpha1, KubeClusterConfig]
+    formats: {cluster.controlPlane.endpoint: url https, endpoint: url https}
     problem: would not make a worker, since the kubelet logs in only over TLS
 
   # What only a control plane may have.
@@ -79,12 +90,9 @@ rules:
     distinct:
       cluster.inlineManifests: name
       machine.install.extensions: image
-  - in: [v1alpha1]
-    at: machine.install
-    exclusive: [extraKernelArgs, grubUseUKICmdline]
-  - in: [v1alpha1]
+  - in: [v1alpha1, KubeletConfig]
     since: 11
-    formats: {machine.kubelet.image: kubelet image}
+    formats: {machine.kubelet.image: kubelet image, image: kubelet image}
   - in: [v1alpha1]
     at: cluster.externalCloudProvider
     when: {manifests: [set]}
@@ -105,8 +113,11 @@ rules:
     at: machine.systemDiskEncryption.*.keys
     needs: &key-source [static or nodeID or kms or tpm]
   - in: [v1alpha1]
+    until: 13
     when: {machine.network.kubespan.enabled: [true]}
     needs: [cluster.discovery.enabled, cluster.id, cluster.secret]
+  - in: [v1alpha1]
+    when: {machine.network.kubespan.enabled: [true]}
     formats:
       machine.network.kubespan.mtu: 1280..4294967295
       machine.network.kubespan.filters.endpoints: subnet filter
@@ -126,8 +137,8 @@ rules:
       routes.network: subnet
       routes.gateway: address
       routes.source: address
-      wireguard.privateKey: wireguard key
-      wireguard.peers.publicKey: wireguard key
+      wireguard.privateKey: 32 bytes
+      wireguard.peers.publicKey: 32 bytes
       wireguard.peers.allowedIPs: subnet
       wireguard.peers.endpoint: host and port
     choices:
@@ -151,29 +162,100 @@ rules:
     needs: [name]
 
   # Documents with a name.
-  - in: [BlackholeRouteConfig, BondConfig, BridgeConfig, DHCPv4Config, DHCPv6Config, DummyLinkConfig, EthernetConfig,
-         ExistingVolumeConfig, ExtensionServiceConfig, ExternalVolumeConfig, HCloudVIPConfig, KmsgLogConfig,
-         Layer2VIPConfig, LinkAliasConfig, LinkConfig, NetworkRuleConfig, RawVolumeConfig, RegistryAuthConfig,
-         RegistryMirrorConfig, RegistryTLSConfig, RoutingRuleConfig, StaticHostConfig, SwapVolumeConfig,
-         TCPProbeConfig, UserVolumeConfig, VLANConfig, VolumeConfig, VRFConfig, WireguardConfig]
+  - in: [BGPInstanceConfig, BlackholeRouteConfig, BondConfig, BridgeConfig, CRICustomizationConfig, ContainerConfig,
+         DHCPv4Config, DHCPv6Config, DiscoveryServiceConfig, DummyLinkConfig, EtcFileConfig, EthernetConfig,
+         ExistingVolumeConfig, ExtensionServiceConfig, ExternalVolumeConfig, HCloudVIPConfig, HTTPProbeConfig,
+         KernelModuleConfig, KmsgLogConfig, KubeExternalManifestConfig, KubeInlineManifestConfig, KubeStaticPodConfig,
+         LVMLogicalVolumeConfig, LVMVolumeGroupConfig, Layer2VIPConfig, LinkAliasConfig, LinkConfig, NetworkRuleConfig,
+         RAIDArrayConfig, RawVolumeConfig, RegistryAuthConfig, RegistryMirrorConfig, RegistryTLSConfig,
+         RoutingRuleConfig, StaticHostConfig, SwapVolumeConfig, TCPProbeConfig, UserVolumeConfig, VLANConfig,
+         VethConfig, VolumeConfig, VRFConfig, WireguardConfig]
     needs: [name]
+
+  # Kubernetes.
+  - in: [KubeClusterConfig]
+    needs: [clusterName]
+  - in: [KubeAPIServerCAConfig]
+    formats: {acceptedCAs: certificate}
+  - in: [KubeAPIServerCAConfig]
+    at: issuingCA
+    needs: [cert, key]
+  - in: [KubeNetworkConfig]
+    needs: [podSubnets, serviceSubnets]
+    formats: {nodeCIDRMaskSizeIPv4: 1..32, nodeCIDRMaskSizeIPv6: 1..128}
+  - in: [KubeletConfig]
+    needs: [image]
+  - in: [KubeNodeConfig]
+    formats: {nodeIP.validSubnets: subnet filter, labels.*: label value, taints.*: taint}
+    keyFormats: {labels: label key, annotations: label key, taints: label key}
+  - in: [KubePrismConfig]
+    needs: [port]
+    formats: {port: 1..65535}
+  - in: [KubeExternalManifestConfig, KubeInlineManifestConfig, KubeStaticPodConfig]
+    formats: {name: object name}
+  - in: [KubeExternalManifestConfig]
+    needs: [url]
+    formats: {url: url http https}
+  - in: [KubeStaticPodConfig]
+    needs: [pod]
+
+  # Discovery. Only its document has an `endpoint`.
+  - in: [DiscoveryServiceConfig]
+    needs: [endpoint]
+    formats: {endpoint: url http https grpc}
+  - in: [DiscoveryIdentityConfig]
+    needs: [clusterID, clusterSecret]
+    formats: {clusterSecret: 32 bytes}
+  - in: [config]
+    when: {cluster.discovery.endpoint: [set]}
+    needs: [cluster.id, cluster.secret]
+  - in: [config]
+    when: {cluster.discovery.enabled: [true], cluster.discovery.registries.service.disabled: [null, false]}
+    needs: [cluster.id, cluster.secret]
+  - in: [config]
+    since: 14
+    when: {machine.network.kubespan.enabled: [true]}
+    needs: [cluster.discovery.enabled or cluster.discovery.endpoint]
+    problem: &no-discovery has KubeSpan, which needs a discovery service
+  - in: [config]
+    since: 14
+    when: {machine.network.kubespan.enabled: [true], cluster.discovery.registries.service.disabled: [true]}
+    needs: [cluster.discovery.endpoint]
+    problem: *no-discovery
+    fix: set cluster.discovery.registries.service.disabled to false
 
   # Names and time.
   - in: [ResolverConfig]
-    conflictsWith: [machine.network.nameservers, machine.network.searchDomains]
-    problem: conflicts with the rendered nameservers and search domains
-    fix: "use network.nameservers and network.searchDomains, or `$patch: delete` both in machine.network"
+    when: {hostDNS: [set]}
+    conflictsWith: [machine.features.hostDNS]
   - in: [ResolverConfig]
-    conflictsWith: [machine.network.disableSearchDomain]
+    at: hostDNS
+    when: {enabled: [null, false]}
+    forbids: [forwardKubeDNSToHost, resolveMemberNames]
+    fix: "remove it, or set `enabled: true`"
+  - in: [ResolverConfig]
+    at: nameservers
+    since: 14
+    needs: [address]
+  - in: [ResolverConfig]
+    at: nameservers
+    when: {protocol: [DoT, DoH]}
+    needs: [tlsServerName]
+  - in: [ResolverConfig]
+    at: nameservers
+    when: {protocol: [null]}
+    forbids: [tlsServerName]
   - in: [TimeSyncConfig]
-    conflictsWith: [machine.time.servers, machine.time.bootTimeout, machine.time.disabled]
     exclusive: [ntp, ptp]
   - in: [HostnameConfig]
-    conflictsWith: [machine.network.hostname, machine.features.stableHostname]
-  - in: [HostnameConfig]
-    when: {auto: [null, "off"]}
+    when: {auto: [null]}
     needs: [hostname]
-    fix: "add it, or set `auto: stable`"
+    fix: &or-stable "add it, or set `auto: stable`"
+  - in: [HostnameConfig]
+    until: 13
+    when: {auto: ["off"]}
+    needs: [hostname]
+    fix: *or-stable
   - in: [HostnameConfig]
     when: {auto: [stable]}
     exclusive: [auto, hostname]
@@ -184,7 +266,7 @@ rules:
     formats: {name: address}
 
   # Links and routes.
-  - in: [BondConfig, BridgeConfig, DummyLinkConfig, LinkConfig, VLANConfig, VRFConfig, WireguardConfig]
+  - in: [BondConfig, BridgeConfig, DummyLinkConfig, LinkConfig, VethConfig, VLANConfig, VRFConfig, WireguardConfig]
     at: addresses
     needs: [address]
   - in: [BondConfig]
@@ -196,11 +278,11 @@ rules:
     needs: [table]
   - in: [WireguardConfig]
     needs: [privateKey]
-    formats: {privateKey: wireguard key, listenPort: 0..65535}
+    formats: {privateKey: 32 bytes, listenPort: 0..65535}
   - in: [WireguardConfig]
     at: peers
     needs: [publicKey]
-    formats: {publicKey: wireguard key, presharedKey: wireguard key}
+    formats: {publicKey: 32 bytes, presharedKey: 32 bytes}
   - in: [LinkAliasConfig]
     needs: [selector.match]
   - in: [DHCPv4Config, DHCPv6Config]
@@ -232,13 +314,31 @@ rules:
     needs: [subnet]
   - in: [TCPProbeConfig]
     needs: [endpoint]
+  - in: [HTTPProbeConfig]
+    needs: [url]
+    formats: {url: url http https}
+  - in: [VethConfig]
+    needs: [peer.name]
+  - in: [BGPInstanceConfig]
+    needs: [localASN]
+  - in: [BGPInstanceConfig]
+    at: neighbors
+    needs: [address or link]
+    exclusive: [address, link]
   - in: [KubeSpanConfig]
-    conflictsWith: [machine.network.kubespan]
     formats: {mtu: 1280..4294967295, filters.endpoints: subnet filter}
 
   # Volumes.
   - in: [VolumeConfig]
+    until: 13
     choices: {name: [STATE, EPHEMERAL, IMAGECACHE]}
+  - in: [VolumeConfig]
+    since: 14
+    choices: {name: [STATE, EPHEMERAL, IMAGECACHE, ETCD, CRI, KUBELET, LOG]}
+  - in: [VolumeConfig]
+    when: {name: [STATE, IMAGECACHE]}
+    since: 14
+    forbids: [mount]
   - in: [VolumeConfig]
     when: {name: [STATE]}
     forbids: [provisioning]
@@ -253,7 +353,7 @@ rules:
   - in: [RawVolumeConfig, SwapVolumeConfig, UserVolumeConfig]
     when: {volumeType: [null, partition]}
     needs: [provisioning.diskSelector.match, provisioning.minSize or provisioning.maxSize]
-  - in: [RawVolumeConfig, SwapVolumeConfig, UserVolumeConfig, VolumeConfig]
+  - in: [LVMLogicalVolumeConfig, RawVolumeConfig, SwapVolumeConfig, UserVolumeConfig, VolumeConfig]
     at: provisioning
     ascending: [minSize, maxSize]
   - in: [RawVolumeConfig, SwapVolumeConfig, UserVolumeConfig, VolumeConfig]
@@ -269,10 +369,10 @@ rules:
     when: {volumeType: [directory]}
     forbids: [provisioning, encryption, filesystem]
   - in: [UserVolumeConfig]
-    choices: {volumeType: [partition, disk, directory], filesystem.type: [xfs, ext4]}
+    choices: {volumeType: [partition, disk, directory], filesystem.type: [xfs, ext4, btrfs]}
   - in: [UserVolumeConfig]
-    when: {filesystem.type: [ext4]}
-    forbids: [filesystem.projectQuotaSupport]
+    when: {filesystem.type: [ext4, btrfs]}
+    forbids: [filesystem.projectQuotaSupport, filesystem.xfs]
   - in: &encrypted [RawVolumeConfig, SwapVolumeConfig, UserVolumeConfig, VolumeConfig]
     at: encryption
     needs: [provider, keys]
@@ -287,6 +387,21 @@ rules:
     choices: {filesystemType: [virtiofs]}
   - in: [ZswapConfig]
     formats: {maxPoolPercent: 0..100}
+  - in: [LVMLogicalVolumeConfig, LVMVolumeGroupConfig, RAIDArrayConfig]
+    formats: {name: LVM name}
+  - in: [LVMVolumeGroupConfig, RAIDArrayConfig]
+    needs: [provisioning.volumeSelector.match]
+  - in: [LVMLogicalVolumeConfig]
+    needs: [provisioning.volumeGroup, provisioning.maxSize]
+    formats: {provisioning.maxSize: not negative, mirrors: 1..4294967295, stripes: 2..4294967295}
+  - in: [LVMLogicalVolumeConfig]
+    when: {type: [null, raid0]}
+    forbids: [mirrors]
+  - in: [LVMLogicalVolumeConfig]
+    when: {type: [null, raid1]}
+    forbids: [stripes]
+  - in: [UnattendedInstallConfig]
+    needs: [provisioning.diskSelector.match]
 
   # Registries and images.
   - in: [RegistryMirrorConfig]
@@ -309,6 +424,20 @@ rules:
     needs: [certificate]
 
   # Services.
+  - in: [CRICustomizationConfig]
+    formats: {name: label key}
+  - in: [ContainerConfig]
+    needs: [image]
+    formats:
+      name: lower-case name
+      environment: variable
+      mounts.*.destination: absolute path
+      mounts.hostPath.source: absolute path
+    choices: {network.mode: [none, host], security.profile: [restricted, privileged]}
+  - in: [ContainerConfig]
+    at: mounts
+    needs: [userVolume.name or tmpfs.destination or hostPath.source, userVolume.destination or tmpfs or hostPath.destination]
+    exclusive: [userVolume, tmpfs, hostPath]
   - in: [ExtensionServiceConfig]
     needs: [configFiles or environment]
   - in: [ExtensionServiceConfig]

@@ -8,7 +8,7 @@ defaults:
   kubeletRepository: ghcr.io/siderolabs/kubelet
 
 # Kubernetes minor: the patch release that it stands for.
-kubeletPatch: {31: 14, 32: 13, 33: 13, 34: 9, 35: 6, 36: 2}
+kubeletPatch: {31: 14, 32: 13, 33: 13, 34: 9, 35: 6, 36: 2, 37: 0}
 
 # Talos minor: the oldest and newest Kubernetes minor that it boots.
 kubernetesWindow:
@@ -29,3 +29,9 @@ registryDocumentsSinceMinor: 12
 
 # The first Talos minor that leaves out a flag whose value is empty.
 emptyFlagsDroppedSinceMinor: 13
+
+# The first Talos minor whose kubelet registers with the node's taints.
+taintsRegisteredSinceMinor: 14
+
+# The first Talos minor in which a patch may repeat a document, or delete one that is not there.
+lenientPatchesSinceMinor: 14

@@ -107,5 +107,5 @@ fn warning(pool: &Pool, desired: &Desired, deployment: &Object, old: &Version) -
 ///
 /// Many pools differ in the patch release for good, so that counts only if the template agrees with the claim.
 pub fn is_misstated(claimed: &Version, kubelet: &Version, wanted: Option<&Version>) -> bool {
-    claimed.minor != kubelet.minor || (claimed != kubelet && Some(claimed) == wanted)
+    claimed.minor != kubelet.minor || (!kubelet.includes(claimed) && Some(claimed) == wanted)
 }

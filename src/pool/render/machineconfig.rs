@@ -210,7 +210,7 @@ fn set_operating_system(config: &mut Config, file: &PoolFile, inherited: &Inheri
     config.choose("machine.install.disk", file.install_disk(), file.install_disk.is_some());
     if file.install_disk.is_some() {
         // Talos would prefer it to the disk.
-        config.take("machine.install", "diskSelector");
+        config.take("machine.install.diskSelector");
     }
     config.choose("machine.install.image", installer, file.chooses_installer());
     config.add_entries("machine.nodeLabels", node_labels(file));
@@ -268,8 +268,8 @@ fn set_proxy(config: &mut Config, pool: &Pool, inputs: &Inputs) {
 
 /// Removes it in both spellings, and returns the one that Go would heed.
 fn take_variable(config: &mut Config, name: &str) -> Value {
-    let lower = config.take("machine.env", name);
-    let upper = config.take("machine.env", &name.to_uppercase());
+    let lower = config.take(&format!("machine.env.{name}"));
+    let upper = config.take(&format!("machine.env.{}", name.to_uppercase()));
     if yaml::is_blank(&upper) { lower } else { upper }
 }
 

@@ -21,6 +21,7 @@ pub fn filled_config(pool: &Pool, inputs: &Inputs) -> Result<Decoded, Failure> {
         ("TALOS_TOKEN", tokens.machine.expose_secret()),
         ("TALOS_CA_B64", inputs.workers_talos_ca()),
         ("K8S_CA_B64", &inputs.kubernetes_ca.base64),
+        ("K8S_CA_PEM", &inputs.kubernetes_ca.pem),
         ("CLUSTER_ID", tokens.cluster_id.expose_secret()),
         ("CLUSTER_SECRET", tokens.cluster_secret.expose_secret()),
         ("BOOTSTRAP_TOKEN", tokens.bootstrap.expose_secret()),

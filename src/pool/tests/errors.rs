@@ -178,12 +178,15 @@ fn each_mistake_in_patches_is_one_error() {
             &patch("{machine: {network: {nameservers: 192.0.2.1}}}"),
             "machine.network.nameservers: has another shape",
         ),
-        (&kind("ResolverConfig"), "conflicts with the rendered nameservers"),
+        (
+            &kind("ResolverConfig"),
+            "conflicts with machine.network.nameservers and",
+        ),
         (
             &format!("time: {{bootTimeout: 1m}}\n{}", kind("TimeSyncConfig")),
             "conflicts with machine.time",
         ),
-        (&kind("KubeletConfig"), "is not a document kind of Talos 1.13"),
+        (&kind("KubeletConfig"), "KubeletConfig needs Talos 1.14"),
         (
             &format!("osImage: {{builtin: {{version: v1.12.0}}}}\n{}", kind("VRFConfig")),
             "VRFConfig needs Talos 1.13",

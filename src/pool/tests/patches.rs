@@ -141,13 +141,13 @@ fn an_unknown_field_is_a_warning_only_where_talos_and_cabpt_are_both_newer_than_
     let patches = "patches: [{machine: {notYetInvented: true}}]";
     let render = |talos: &str| outcome(&format!("talos: {{{talos}, {patches}}}"));
 
-    let stored = render("version: v1.14.0, cabptVersion: v1.14").accepted();
+    let stored = render("version: v1.15.0, cabptVersion: v1.15").accepted();
     let mentions = stored.warnings.join("\n").matches("notYetInvented").count();
     assert_eq!(mentions, 1, "{:?}", stored.warnings);
     assert!(stored.template.to_string().contains("notYetInvented"));
 
-    render("version: v1.14.0").says("raise talos.cabptVersion").refused();
-    render("cabptVersion: v1.14").says("notYetInvented").refused();
+    render("version: v1.15.0").says("raise talos.cabptVersion").refused();
+    render("cabptVersion: v1.15").says("notYetInvented").refused();
 }
 
 #[test]

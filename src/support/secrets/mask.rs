@@ -8,7 +8,9 @@ use super::names::is_secret_name;
 use crate::support::certificate;
 
 /// Keys whose content is anybody's text, which often holds a secret.
-const FREE_FORM_KEYS: [&str; 13] = [
+const FREE_FORM_KEYS: [&str; 15] = [
+    "manifest",
+    "entrypoint",
     "content",
     "contents",
     "env",
@@ -118,7 +120,8 @@ fn is_secret_key(parent: &str, key: &str, is_parent_secret: bool) -> bool {
         return is_parent_secret;
     }
     let is_free_form = FREE_FORM_KEYS.contains(&key) || key.to_ascii_lowercase().ends_with("headers");
-    is_parent_secret || is_free_form || (parent, key) == ("cluster", "id") || is_secret_name(key)
+    let is_cluster_id = (parent, key) == ("cluster", "id") || key == "clusterID";
+    is_parent_secret || is_free_form || is_cluster_id || is_secret_name(key)
 }
 
 /// A login that no URL's rules find, since it lacks a scheme or its password holds a space or a slash.

@@ -225,3 +225,59 @@ fn with_a_wrong_machine_token_the_node_is_ready_but_its_boot_does_not_end() {
     worker.await_log("service \"apid\" to be \"up\"\n");
     assert!(!worker.log().contains("boot sequence: done"));
 }
+
+#[test]
+fn the_kubelet_needs_mounts_that_bind_and_an_address() {
+    let mount = |kind: &str, options: &[&str]| {
+        let mount = json!({"source": "/var/scratch", "destination": "/var/scratch", "type": kind, "options": options});
+        json!({"machine": {"kubelet": {"extraMounts": [mount]}}})
+    };
+    let node_ip = |filters: &[&str]| json!({"machine": {"kubelet": {"nodeIP": {"validSubnets": filters}}}});
+    let no_address = "no suitable node IP found";
+    let rows = [
+        (
+            mount("bind", &["rw"]),
+            "no such device",
+            mount("bind", &["rbind", "rw"]),
+        ),
+        (mount("", &["rw"]), "no such device", mount("", &["bind", "rw"])),
+        (
+            node_ip(&["!203.0.113.0/24"]),
+            no_address,
+            node_ip(&["0.0.0.0/0", "!203.0.113.0/24"]),
+        ),
+    ];
+
+    assert_only_the_twins_join(&Trial::start(), rows);
+}
+
+#[test]
+fn the_kubelet_reserves_and_evicts_only_what_it_knows() {
+    let reserved = |name: &str, amount: &str| kubelet_config(json!({"kubeReserved": {name: amount}}));
+    let threshold = |name: &str, amount: &str| kubelet_config(json!({"evictionHard": {name: amount}}));
+    let rows = [
+        (
+            reserved("memory", "10%"),
+            "quantities must match",
+            reserved("memory", "100Mi"),
+        ),
+        (reserved("pids", "100"), "cannot reserve", reserved("pid", "100")),
+        (
+            threshold("pid.available", "abc%"),
+            "strconv.ParseFloat",
+            threshold("pid.available", "1%"),
+        ),
+        (
+            threshold("pid.available", "0"),
+            "must be positive",
+            threshold("pid.available", "0%"),
+        ),
+        (
+            threshold("pid.free", "1%"),
+            "unsupported eviction signal",
+            threshold("pid.available", "10"),
+        ),
+    ];
+
+    assert_only_the_twins_join(&Trial::start(), rows);
+}

@@ -40,7 +40,7 @@ fn what_is_awaited_is_logged_again_after_thirty_seconds_without_polling() {
     let verbs: Vec<Value> = site
         .requests_for(TALOS_CA)
         .iter()
-        .map(|request| request["verb"].clone())
+        .map(|request| json!([request["verb"], request["stage"], request["requestURI"]]))
         .collect();
     assert_eq!(verbs, ["get", "list", "watch"]);
 }

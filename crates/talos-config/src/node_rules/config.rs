@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::restrictions::RESTRICTIONS;
 use crate::known::Releases;
+use crate::settings;
 use crate::talos::Merged;
 use crate::version::{TABLES, Version};
 use crate::yaml::is_blank;
@@ -16,6 +17,8 @@ const FLAGS: [&str; 3] = ["machine", "kubelet", "extraArgs"];
 pub struct NodeConfig<'a> {
     pub(super) merged: &'a Merged<'a>,
     pub(super) releases: &'a Releases,
+    /// What runs if the config names no image. `None` if one is still to be filled in, or if the Talos release is unknown.
+    pub default_kubelet_minor: Option<u32>,
 }
 
 /// One entry of `machine.kubelet.extraArgs`.
@@ -33,12 +36,23 @@ pub(super) struct Flag<'a> {
 impl<'a> NodeConfig<'a> {
     /// For a worker that runs these `releases`.
     pub fn new(merged: &'a Merged<'a>, releases: &'a Releases) -> Self {
-        Self { merged, releases }
+        Self {
+            merged,
+            releases,
+            default_kubelet_minor: None,
+        }
     }
 
-    /// The value at `path` in the main document, or null.
-    pub(super) fn at(&self, path: &[&str]) -> &'a Value {
-        value_at(self.merged.main(), path)
+    /// The value of a setting, in whichever form the config has it, or null.
+    pub(super) fn at(&self, setting: &[&str]) -> &'a Value {
+        settings::get(self.merged.documents(), setting)
+    }
+
+    /// The document that has a setting, and the path there.
+    fn locate<'k>(&self, setting: &[&'k str]) -> (&'a Value, Vec<&'k str>) {
+        let documents = self.merged.documents();
+        let (index, path) = settings::locate(documents, setting);
+        (documents.get(index).unwrap_or(&Value::Null), path)
     }
 
     /// A field of the kubelet's config as the kubelet gets it, after Talos's defaults. Null if it has none.
@@ -54,12 +68,16 @@ impl<'a> NodeConfig<'a> {
     /// `None` for an image whose tag is no version.
     pub fn kubelet_minor(&self) -> Option<u32> {
         let image = text(self.at(&["machine", "kubelet", "image"]));
+        if image.is_empty() {
+            return self.default_kubelet_minor;
+        }
         Version::of_image(image).map(|version| version.minor)
     }
 
     /// The key of a value that no pool key gives, or that is missing, under the source that came nearest to it.
     pub(super) fn nearest_key(&self, path: &[&str]) -> String {
-        self.merged.origins.nearest_key(self.merged.main(), path)
+        let (document, path) = self.locate(path);
+        self.merged.origins.nearest_key(document, &path)
     }
 
     /// The documents of one kind, which the built-in config does not have.
@@ -68,27 +86,35 @@ impl<'a> NodeConfig<'a> {
         documents.filter(|document| document["kind"] == kind).collect()
     }
 
-    /// The key of the value at `path` in the main document, if a patch or the pool's own config gave it.
-    pub(super) fn patch_key(&self, path: &[&str]) -> Option<String> {
-        let source = self.merged.origins.source_of(self.merged.main(), path)?;
-        Some(format!("{}.{}", source.key, path.join(".")))
+    /// The key of a setting, if a patch or the pool's own config gave it.
+    pub(super) fn patch_key(&self, setting: &[&str]) -> Option<String> {
+        let (document, path) = self.locate(setting);
+        let source = self.merged.origins.source_of(document, &path)?;
+        Some(format!("{}.{}", source.key_of(document), path.join(".")))
     }
 
-    /// The key of the value at `path` in the main document: a patch's if one gave it, and else the bare path.
-    pub(super) fn key_of(&self, path: &[&str]) -> String {
-        self.patch_key(path).unwrap_or_else(|| path.join("."))
+    /// The key of a setting: a patch's if one gave it, and else its bare path.
+    pub(super) fn key_of(&self, setting: &[&str]) -> String {
+        self.patch_key(setting).unwrap_or_else(|| setting.join("."))
     }
 
-    /// For each patch that adds to the list at `path` in the main document: that list's key, and how many it adds.
-    pub(super) fn additions_to(&self, path: &[&str]) -> Vec<(String, usize)> {
+    /// For each patch that adds to a setting's list: that list's key, and how many it adds.
+    pub(super) fn additions_to(&self, setting: &[&str]) -> Vec<(String, usize)> {
+        let (document, path) = self.locate(setting);
         let mut additions = Vec::new();
-        for origin in self.merged.origins.of(self.merged.main()) {
-            let count = origin.items(path).len();
+        for origin in self.merged.origins.of(document) {
+            let count = origin.items(&path).len();
             if count > 0 && !origin.is_own {
-                additions.push((format!("{}.{}", origin.source.key, path.join(".")), count));
+                additions.push((format!("{}.{}", origin.source.key_of(document), path.join(".")), count));
             }
         }
         additions
+    }
+
+    /// As [`Self::keyed_items`], for a setting's list.
+    pub(super) fn items_of(&self, setting: &[&str]) -> Vec<(&'a Value, Option<String>)> {
+        let (document, path) = self.locate(setting);
+        self.keyed_items(document, &path)
     }
 
     /// Each item of the list at `path` in `document`, with its key in the last patch that gave it, if one did.

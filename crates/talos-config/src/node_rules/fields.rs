@@ -17,6 +17,16 @@ pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
             report_unknown(config, field, &key, problems);
             continue;
         };
+        if let Some(since) = KUBELET
+            .fields_since
+            .get(field)
+            .filter(|since| config.releases.talos.minor < **since)
+        {
+            problems.error(
+                &key,
+                format!("needs Talos 1.{since}, so Talos would not start the kubelet; remove it"),
+            );
+        }
         if let Err(expected) = field_type.check(value) {
             let message = format!("has a value of the wrong type, so the kubelet would not start; give {expected}");
             problems.error(&key, message);

@@ -14,10 +14,15 @@ const FILES: [&str; 2] = ["machine", "files"];
 
 pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
     let mut written = HashSet::new();
-    for (file, key) in config.keyed_items(config.merged.main(), &FILES) {
+    for (file, key) in config.items_of(&FILES) {
         let is_repeat = !written.insert(text(&file["path"]));
         if let Err(message) = check_file(file, is_repeat) {
             problems.error(&key.unwrap_or_else(|| config.nearest_key(&FILES)), message);
+        }
+    }
+    for document in config.documents_of_kind("CRICustomizationConfig") {
+        if let Err(message) = check_toml(text(&document["content"])) {
+            problems.error(&config.merged.origins.nearest_key(document, &["content"]), message);
         }
     }
 }

@@ -17,7 +17,8 @@ use crate::text::words::list;
 
 const ADDRESS_FIX: &str = "leave it to the agent, which in machineConfig is ${SVC_IP}";
 const PORT_FIX: &str = "correct it, or set network.apiserverPort";
-const KUBERNETES_CA_FIX: &str = "leave it to the agent, which in machineConfig is ${K8S_CA_B64}";
+const KUBERNETES_CA_FIX: &str =
+    "leave it to the agent, which in machineConfig is ${K8S_CA_B64}, or as PEM ${K8S_CA_PEM}";
 const BOOTSTRAP_TOKEN_FIX: &str = "leave it to the agent, which in machineConfig is ${BOOTSTRAP_TOKEN}";
 const TALOS_CA_FIX: &str = "leave it to the agent, which in machineConfig is ${TALOS_CA_B64}";
 const TALOS_TOKEN_FIX: &str = "leave it to the agent, which in machineConfig is ${TALOS_TOKEN}";

@@ -48,7 +48,7 @@ impl Join {
             address: endpoint.as_ref().and_then(|url| dialled_address(config, url)),
             endpoint,
             bootstrap_token: text(config.at(&["cluster", "token"])).into(),
-            kubernetes_cas: trusted(config, "cluster"),
+            kubernetes_cas: kubernetes_cas(config),
             talos_cas: trusted(config, "machine"),
             trustd_by: if has_name && !is_old {
                 TrustdBy::Name
@@ -62,6 +62,19 @@ impl Join {
     pub fn name(&self) -> Option<&str> {
         self.endpoint.as_ref()?.domain()
     }
+}
+
+/// Their document has them as PEM text.
+fn kubernetes_cas(config: &NodeConfig<'_>) -> Vec<Certificate> {
+    let Some(document) = config.documents_of_kind("KubeAPIServerCAConfig").pop() else {
+        return trusted(config, "cluster");
+    };
+    let bundles = items(&document["acceptedCAs"])
+        .iter()
+        .chain([&document["issuingCA"]["cert"]]);
+    bundles
+        .flat_map(|pem| certificate::parse_bundle(text(pem).as_bytes()).unwrap_or_default())
+        .collect()
 }
 
 /// The certificates of one section's `ca` and `acceptedCAs`.

@@ -21,7 +21,10 @@ pub struct KubeletTable {
     pub flags: NamesByType<FlagType>,
     pub removed_in: BTreeMap<String, u32>,
     pub replaced_fields: BTreeMap<String, String>,
+    pub resources: Vec<String>,
+    pub signals: Vec<String>,
     pub newest_talos_minor: u32,
+    pub fields_since: BTreeMap<String, u32>,
     pub fields: NamesByType<FieldType>,
 }
 

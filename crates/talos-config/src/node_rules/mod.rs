@@ -13,7 +13,9 @@ mod identity;
 mod join;
 mod kubelet_table;
 mod labels;
+mod mounts;
 mod nameservers;
+mod node_ip;
 mod registries;
 mod reservations;
 mod resource_maps;
@@ -44,6 +46,8 @@ pub fn check(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Problems
     taints::check(config, problems);
     registries::check(config, problems);
     files::check(config, problems);
+    mounts::check(config, problems);
+    node_ip::check(config, problems);
     shared::check(config, problems);
     if let Some(size) = known.size {
         reservations::check(config, size, problems);

@@ -14,13 +14,9 @@ const NAMESERVERS: [&str; 3] = ["machine", "network", "nameservers"];
 pub fn check(config: &NodeConfig<'_>, network: &Network, problems: &mut Problems) {
     warn_if_appended(config, problems);
 
-    for (server, key) in config.keyed_items(config.merged.main(), &NAMESERVERS) {
-        warn_if_inside_tenant(server, key, network, problems);
-    }
-    for document in config.documents_of_kind("ResolverConfig") {
-        for (server, key) in config.keyed_items(document, &["nameservers"]) {
-            warn_if_inside_tenant(&server["address"], key, network, problems);
-        }
+    for (server, key) in config.items_of(&NAMESERVERS) {
+        // A ResolverConfig has each server as a map.
+        warn_if_inside_tenant(server.get("address").unwrap_or(server), key, network, problems);
     }
 }
 

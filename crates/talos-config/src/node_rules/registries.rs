@@ -63,7 +63,7 @@ fn inline_mirror<'a>(config: &NodeConfig<'a>, registry: &'a str, mirror: &'a Val
     let list_path = ["machine", "registries", "mirrors", registry, "endpoints"];
 
     let mut endpoints = Vec::new();
-    for (url, patch_key) in config.keyed_items(config.merged.main(), &list_path) {
+    for (url, patch_key) in config.items_of(&list_path) {
         endpoints.push(Endpoint {
             url: text(url),
             overrides_path: mirror["overridePath"] == true,

@@ -70,10 +70,19 @@ pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
     for field in KUBELET.replaced_fields.values() {
         warn_of_lost_entries(config, field, problems);
     }
-    for field in ["systemReserved", "kubeReserved", "evictionHard", "evictionSoft"] {
-        for entry in in_force(config, field) {
-            check_amount(&entry, problems);
-        }
+    for entry in ["systemReserved", "kubeReserved"]
+        .iter()
+        .flat_map(|field| in_force(config, field))
+    {
+        check_name(&entry, &KUBELET.resources, problems);
+        check_amount(&entry, problems);
+    }
+    for entry in ["evictionHard", "evictionSoft"]
+        .iter()
+        .flat_map(|field| in_force(config, field))
+    {
+        check_name(&entry, &KUBELET.signals, problems);
+        check_threshold(&entry, problems);
     }
     check_grace_periods(config, problems);
 }
@@ -96,12 +105,42 @@ fn warn_of_lost_entries(config: &NodeConfig<'_>, field: &str, problems: &mut Pro
     }
 }
 
+fn check_name(entry: &Entry<'_>, known: &[String], problems: &mut Problems) {
+    // An entry without a value is left to the check of the flag's or the field's type.
+    if !entry.value.is_empty() && !known.iter().any(|name| name == entry.name) {
+        problems.error(
+            &entry.key,
+            format!(
+                "has an unknown name, so the kubelet would exit; use one of {}",
+                known.join(", ")
+            ),
+        );
+    }
+}
+
+fn check_threshold(entry: &Entry<'_>, problems: &mut Problems) {
+    let is_usable = match entry.value.strip_suffix('%') {
+        Some(number) => number
+            .trim_end_matches('%')
+            .parse()
+            .is_ok_and(|percent: f64| (0.0..=100.0).contains(&percent)),
+        None if entry.value.trim_end_matches(char::is_alphabetic).parse() == Ok(0.0) => false,
+        None => return check_amount(entry, problems),
+    };
+    if !is_usable {
+        problems.error(
+            &entry.key,
+            "has a threshold on which the kubelet would exit; give 0% to 100%, or an amount above 0",
+        );
+    }
+}
+
 fn check_amount(entry: &Entry<'_>, problems: &mut Problems) {
     // An empty value is left to the check of the flag's or the field's type.
-    if entry.value.is_empty() || entry.value.ends_with('%') {
+    if entry.value.is_empty() {
         return;
     }
-    if !Quantity::is_well_formed(entry.value) {
+    if !Quantity::is_well_formed(entry.value) || entry.value.starts_with('-') {
         let message = "has an amount that is not a quantity, so the kubelet would exit; write it like 500m, 2 or 4Gi";
         return problems.error(&entry.key, message);
     }

@@ -1,11 +1,11 @@
 //! What identifies a node must not be shared by a pool. It is only a warning, since a pool may have one Machine.
 
 use super::NodeConfig;
-use super::config::items;
+use super::config::{items, text};
 use crate::problems::Problems;
 use crate::yaml::is_blank;
 
-/// A path in the main document, and what it gives a node.
+/// A setting, and what it gives a node.
 const PATHS: [(&[&str], &str); 2] = [
     (&["machine", "network", "hostname"], "name"),
     (&["machine", "kubelet", "extraConfig", "providerID"], "provider ID"),
@@ -18,8 +18,7 @@ const FLAGS: [(&str, &str); 3] = [
 ];
 const INTERFACES: [&str; 3] = ["machine", "network", "interfaces"];
 /// A document's kind, its field, and what that gives a node.
-const FIELDS: [(&str, &str, &str); 5] = [
-    ("HostnameConfig", "hostname", "name"),
+const FIELDS: [(&str, &str, &str); 4] = [
     ("LinkConfig", "addresses", "address"),
     ("BondConfig", "addresses", "address"),
     ("BridgeConfig", "addresses", "address"),
@@ -32,7 +31,7 @@ pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
         problems.warn(key, &problem, "remove it, unless the pool never has two Machines");
     };
     for (path, what) in PATHS {
-        if !is_blank(config.at(path)) {
+        if is_same_everywhere(text(config.at(path))) {
             warn(&config.nearest_key(path), what);
         }
     }
@@ -55,9 +54,16 @@ pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
         // An address of zeros only chooses the family.
         if let Some(flag) = config
             .flag(name)
-            .filter(|flag| !["0.0.0.0", "::"].contains(&flag.value()))
+            .filter(|flag| is_same_everywhere(flag.value()) && !["0.0.0.0", "::"].contains(&flag.value()))
         {
             warn(&flag.key, what);
         }
     }
+}
+
+/// An infrastructure provider replaces `PROVIDER_ID`, `{{ name }}` and the like for each Machine.
+fn is_same_everywhere(value: &str) -> bool {
+    let mut words = value.split(|c: char| !c.is_ascii_alphabetic() && c != '_');
+    let has_capital_word = words.any(|word| word.len() > 3 && word == word.to_ascii_uppercase());
+    !value.is_empty() && !has_capital_word && !value.contains("{{")
 }

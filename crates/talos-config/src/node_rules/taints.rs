@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::NodeConfig;
 use super::config::{Flag, comma_separated, entries, text};
 use crate::problems::Problems;
+use crate::version::TABLES;
 
 const FIELD: [&str; 4] = ["machine", "kubelet", "extraConfig", "registerWithTaints"];
 const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
@@ -49,10 +50,11 @@ pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
     }
 }
 
-/// Talos sets `machine.nodeTaints` after the Node has registered, in one write with its labels.
+/// Older releases of Talos set `machine.nodeTaints` after the Node has registered, in one write with its labels.
 fn warn_of_talos_taints(config: &NodeConfig<'_>, problems: &mut Problems) {
     let path = ["machine", "nodeTaints"];
-    if entries(config.at(&path)).next().is_some() {
+    let registers_with_them = config.releases.talos.minor >= TABLES.taints_registered_since_minor;
+    if entries(config.at(&path)).next().is_some() && !registers_with_them {
         let problem = "under NodeRestriction a worker may not set these taints, and then gets no labels either";
         let fix = "use the pool's nodeTaints, which the kubelet registers with";
         problems.warn(&config.nearest_key(&path), problem, fix);
@@ -76,7 +78,7 @@ fn warn_of_lost_taints(flag: &Flag<'_>, replaced: &[Taint<'_>], kept: &[Taint<'_
 
 fn taints_of_field<'a>(config: &NodeConfig<'a>) -> Vec<Taint<'a>> {
     let mut taints = Vec::new();
-    for (taint, patch_key) in config.keyed_items(config.merged.main(), &FIELD) {
+    for (taint, patch_key) in config.items_of(&FIELD) {
         taints.push(Taint {
             key: text(&taint["key"]),
             effect: text(&taint["effect"]),

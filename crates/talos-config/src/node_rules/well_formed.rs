@@ -23,7 +23,7 @@ pub fn check(config: &NodeConfig<'_>, join: &Join, problems: &mut Problems) {
         problems.error(&config.nearest_key(&["cluster", "token"]), message);
     }
 
-    for (entry, key) in config.keyed_items(config.merged.main(), &HOST_ENTRIES) {
+    for (entry, key) in config.items_of(&HOST_ENTRIES) {
         let key = key.unwrap_or_else(|| config.nearest_key(&HOST_ENTRIES));
         // A hosts file may give an address its zone.
         let address = text(&entry["ip"]).split('%').next().unwrap_or_default();

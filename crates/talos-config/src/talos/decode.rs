@@ -10,8 +10,8 @@ use crate::problems::{KEY_WITHOUT_VALUE, KEY_WITHOUT_VALUE_FIX, Problems};
 use crate::text::spelling::likely_meant;
 use crate::yaml::{Entries, Node, NodeValue};
 
-/// The one scalar that may also be a list. The decoder of Talos 1.13.0, which CABPT embeds, still refuses that.
-const FLAG_VALUE: &str = "v1alpha1.ArgValue";
+/// The one scalar that may also be a list. Its forerunner in Talos 1.13.0, which CABPT embeds, still refuses that.
+const FLAG_VALUE: &str = "meta.ArgValue";
 
 /// Decodes a document, and reports its mistakes under `key`. Gives `None` if there is an error among them.
 pub fn document(decoder: &Decoder, node: &Node, key: &str, problems: &mut Problems) -> Option<Value> {
@@ -100,9 +100,7 @@ impl<'a> Reading<'a> {
             (Type::Struct(fields), NodeValue::Map(entries)) => Some(self.fields(entries, type_name, fields, path)),
             (Type::Map(value_type), NodeValue::Map(entries)) => Some(self.map(entries, value_type, path)),
             (Type::List(item_type), NodeValue::List(items)) => Some(self.list(items, item_type, path)),
-            (Type::Scalar(FLAG_VALUE), NodeValue::List(items)) if self.decoder.is_newer_minor => {
-                Some(self.list(items, "string", path))
-            }
+            (Type::Scalar(FLAG_VALUE), NodeValue::List(items)) => Some(self.list(items, "string", path)),
             (Type::Enum(choices), NodeValue::Scalar { text, .. }) => self.choice(text, choices, path),
             (Type::Scalar(name), NodeValue::Scalar { text, .. }) => {
                 match formats::read_scalar(name, text, &node.to_json()) {

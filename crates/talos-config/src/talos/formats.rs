@@ -96,15 +96,17 @@ pub fn check(format: &str, text: &str) -> Result<(), String> {
             "a duration with its unit, such as 90s or 1h30m",
         ),
         "base64" | "v1alpha1.Base64Bytes" => expect(from_base64(text).is_some(), "base64 text"),
-        "wireguard key" => expect(
+        "32 bytes" => expect(
             from_base64(text).is_some_and(|key| key.len() == 32),
             "32 bytes in base64",
         ),
-        "address" | "netip.Addr" | "network.Addr" => expect(is_address(text), "an IP address"),
-        "subnet" | "netip.Prefix" | "network.Prefix" => expect(is_subnet(text), "a subnet, such as 192.0.2.0/24"),
+        "address" | "netip.Addr" | "network.Addr" | "meta.Addr" => expect(is_address(text), "an IP address"),
+        "subnet" | "netip.Prefix" | "network.Prefix" | "meta.Prefix" => {
+            expect(is_subnet(text), "a subnet, such as 192.0.2.0/24")
+        }
         "address or subnet" => expect(is_address(text) || is_subnet(text), "an IP address or a subnet"),
         "subnet filter" => check("address or subnet", text.strip_prefix('!').unwrap_or(text)),
-        "netip.AddrPort" | "network.AddrPort" => {
+        "netip.AddrPort" | "network.AddrPort" | "meta.AddrPort" => {
             let is_valid = text.parse::<SocketAddr>().is_ok() || text.contains('%');
             expect(is_valid, "an IP address and a port, such as 192.0.2.1:51820")
         }
@@ -128,6 +130,16 @@ pub fn check(format: &str, text: &str) -> Result<(), String> {
             let is_valid = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
             expect(is_valid, "letters, digits and hyphens only")
         }
+        "LVM name" => check("volume name", &text.replace('_', "-")),
+        "lower-case name" => {
+            let is_valid = text
+                .chars()
+                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+            expect(is_valid, "lower-case letters, digits and hyphens only")
+        }
+        "object name" => expect(syntax::object_name(text).is_ok(), "a name such as my-pod"),
+        "absolute path" => expect(text.starts_with('/'), "a path that starts with /"),
+        "variable" => expect(text.contains('='), "NAME=value"),
         "v1 or v2" => expect(matches!(text, "v1" | "V1" | "v2" | "V2"), "v1 or v2"),
         "url" => expect(text.contains("//"), "a URL such as https://example.com:6443"),
         "certificate" => {

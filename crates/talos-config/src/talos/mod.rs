@@ -103,11 +103,6 @@ impl<'a> Merged<'a> {
     pub fn into_documents(self) -> Vec<Value> {
         self.documents
     }
-
-    /// The document that holds `machine` and `cluster`.
-    pub fn main(&self) -> &Value {
-        self.documents.first().unwrap_or(&Value::Null)
-    }
 }
 
 /// The kind of a decoded document.

@@ -54,7 +54,7 @@ impl Patch {
         }
         refuse_merge_keys(&patch.key, &patch.text, problems);
         let mut seen = HashSet::new();
-        if !patch.documents().all(|document| seen.insert(DocumentId::of(document))) {
+        if is_strict(cabpt.table) && !patch.documents().all(|document| seen.insert(DocumentId::of(document))) {
             let message = "has two documents of the same kind and name; make them separate patches";
             problems.error(&patch.key, message);
         }
@@ -125,7 +125,7 @@ pub fn refuse_merge_keys(key: &str, text: &str, problems: &mut Problems) {
     if !text.contains(MERGE_KEY) {
         return;
     }
-    let decoder = Decoder::of_node(&TABLES.defaults.talos);
+    let decoder = Decoder::newest();
     for node in yaml::parse_unmerged(text).unwrap_or_default() {
         for mistake in decode::mistakes_in(&decoder, &node) {
             if mistake.path.ends_with(MERGE_KEY) && mistake.is_unknown_key {
@@ -134,6 +134,11 @@ pub fn refuse_merge_keys(key: &str, text: &str, problems: &mut Problems) {
             }
         }
     }
+}
+
+/// Whether this release refuses a patch that repeats a document, or deletes one that is not there.
+fn is_strict(table: &Table) -> bool {
+    table.minor() < TABLES.lenient_patches_since_minor
 }
 
 /// Talos skips such a document, which is what deletions leave of one.
@@ -169,6 +174,9 @@ fn delete_in(table: &Table, documents: &mut Documents, identity: &Value, deletio
     let kind = kind_of(identity);
     let id = DocumentId::of(identity);
     let Some(document) = documents.get_mut(&id) else {
+        if !is_strict(table) {
+            return Ok(());
+        }
         let problem = "`$patch: delete` names a document that the config does not have";
         return Err(Mistake::new(
             &root,

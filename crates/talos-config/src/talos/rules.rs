@@ -7,10 +7,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::types::Table;
-use super::{Mistake, Path, formats, kind_of};
-use crate::yaml;
+use super::{MAIN_KIND, Mistake, Path, formats, kind_of};
+use crate::{settings, yaml};
 
 static DATA: LazyLock<Data> = LazyLock::new(|| yaml::embedded(include_str!("../../tables/talos-rules.yaml")));
+
+/// Stands in a rule for the whole config, whose settings may have either form.
+const WHOLE_CONFIG: &str = "config";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -73,14 +76,31 @@ pub fn identity_of(struct_name: &str) -> Option<&'static Identity> {
 
 /// What a node with this table would refuse in one of a config's `documents`.
 pub fn broken_by(document: &Value, documents: &[Value], table: &Table) -> Vec<Mistake> {
-    let mut mistakes = Vec::new();
+    let kind = kind_of(document);
+    if table
+        .control_plane_only
+        .iter()
+        .any(|of_control_plane| of_control_plane == kind)
+    {
+        return vec![Mistake::new(
+            &Path::default(),
+            "is only allowed on a control plane, and not on a worker",
+            "remove it",
+        )];
+    }
+    let mut mistakes = Vec::from_iter(conflict(kind, &documents[0], table));
     for rule in &DATA.rules {
         let minors = rule.since..=rule.until.unwrap_or(u32::MAX);
-        if !minors.contains(&table.minor()) || !rule.kinds.iter().any(|kind| kind == kind_of(document)) {
+        let is_for = |wanted: &str| minors.contains(&table.minor()) && rule.kinds.iter().any(|kind| kind == wanted);
+        if kind == MAIN_KIND && is_for(WHOLE_CONFIG) {
+            rule.check_settings(documents, &mut mistakes);
+        }
+        if !is_for(kind) {
             continue;
         }
         for (path, place) in find(document, &Path::default(), &rule.at) {
-            if rule.applies_to(place) {
+            if rule.applies_to(|keys| value_at(place, keys)) {
+                rule.check_needs(|keys| value_at(place, keys), &path, &mut mistakes);
                 rule.check_presence(place, &path, &documents[0], &mut mistakes);
                 rule.check_distinct(place, &path, &mut mistakes);
                 rule.check_ascending(place, &path, &mut mistakes);
@@ -91,10 +111,32 @@ pub fn broken_by(document: &Value, documents: &[Value], table: &Table) -> Vec<Mi
     mistakes
 }
 
+/// The mistake of a document beside the old fields that it replaces.
+fn conflict(kind: &str, main: &Value, table: &Table) -> Option<Mistake> {
+    let mut rivals = Vec::new();
+    for field in table.conflicts.get(kind)? {
+        match field.strip_suffix(" true") {
+            Some(switch) if *value_at(main, switch) == true => rivals.push(switch),
+            None if !value_at(main, field).is_null() => rivals.push(field),
+            _ => {}
+        }
+    }
+    let problem = format!("conflicts with {}", rivals.join(" and "));
+    let fix = "set those, by their pool keys if they have any, or `$patch: delete` them";
+    (!rivals.is_empty()).then(|| Mistake::new(&Path::default(), problem, fix))
+}
+
 impl Rule {
-    fn applies_to(&self, place: &Value) -> bool {
+    fn check_settings(&self, documents: &[Value], mistakes: &mut Vec<Mistake>) {
+        let setting = |path: &str| settings::get(documents, &settings::keys(path));
+        if self.applies_to(setting) {
+            self.check_needs(setting, &Path::default(), mistakes);
+        }
+    }
+
+    fn applies_to<'a>(&self, value_of: impl Fn(&str) -> &'a Value) -> bool {
         self.when.iter().all(|(keys, allowed)| {
-            let value = value_at(place, keys);
+            let value = value_of(keys);
             allowed.contains(value) || (is_set(value) && allowed.contains(&"set".into()))
         })
     }
@@ -107,13 +149,15 @@ impl Rule {
         )
     }
 
-    fn check_presence(&self, place: &Value, path: &Path, main: &Value, mistakes: &mut Vec<Mistake>) {
-        let has = |keys: &str| is_set(value_at(place, keys));
+    fn check_needs<'a>(&self, value_of: impl Fn(&str) -> &'a Value, path: &Path, mistakes: &mut Vec<Mistake>) {
         for needed in &self.needs {
-            if !needed.split(" or ").any(has) {
+            if !needed.split(" or ").any(|keys| is_set(value_of(keys))) {
                 mistakes.push(self.mistake(path, &format!("needs {needed}"), "add it"));
             }
         }
+    }
+
+    fn check_presence(&self, place: &Value, path: &Path, main: &Value, mistakes: &mut Vec<Mistake>) {
         for forbidden in &self.forbids {
             for (path, value) in find(place, path, forbidden) {
                 if is_set(value) {
@@ -122,7 +166,7 @@ impl Rule {
             }
         }
         let mut together: Vec<&str> = self.exclusive.iter().map(String::as_str).collect();
-        together.retain(|keys| has(keys));
+        together.retain(|keys| is_set(value_at(place, keys)));
         if together.len() > 1 {
             let problem = format!("has both {}", together.join(" and "));
             mistakes.push(self.mistake(path, &problem, "keep one"));

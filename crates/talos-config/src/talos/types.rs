@@ -26,6 +26,11 @@ pub struct Table {
     /// For a kind, the other kinds that may not have a document of the same name.
     #[serde(default)]
     pub rivals: HashMap<String, Vec<String>>,
+    /// For a kind, the old fields that may not be set beside it. A switch that may be off has " true" after its path.
+    #[serde(default)]
+    pub conflicts: HashMap<String, Vec<String>>,
+    #[serde(rename = "controlPlaneOnly")]
+    pub control_plane_only: Vec<String>,
     structs: HashMap<String, Fields>,
     enums: HashMap<String, Choices>,
     scalars: HashMap<String, Merging>,
@@ -179,6 +184,11 @@ impl Decoder {
             is_newer_release: false,
             is_behind_nodes: releases.talos.minor > minor,
         }
+    }
+
+    /// A node that knows every kind and field.
+    pub(super) fn newest() -> Self {
+        Self::of_node(&Table::nearest(u32::MAX).release)
     }
 
     /// A node that runs this release.

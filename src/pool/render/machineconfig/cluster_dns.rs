@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ipnet::IpNet;
 use serde_json::Value;
+use talos_config::settings;
 use talos_config::talos::Patch;
 
 use crate::pool::Pool;
@@ -15,7 +16,7 @@ const DNS_OFFSET: u8 = 10;
 /// The value of `machine.kubelet.clusterDNS`. Empty where the kubelet gets the right addresses without it.
 pub fn addresses<'a>(pool: &Pool, inputs: &'a Inputs) -> &'a [IpAddr] {
     // Talos appends a patch's list to ours, so ours would come before the pool's own choice.
-    if last_patched(pool, "/machine/kubelet/clusterDNS").is_some() {
+    if last_patched(pool, "machine.kubelet.clusterDNS").is_some() {
         return &[];
     }
     let subnets = service_subnets(pool, inputs);
@@ -28,17 +29,17 @@ pub fn addresses<'a>(pool: &Pool, inputs: &'a Inputs) -> &'a [IpAddr] {
 
 /// The subnets that a node ends up with. Here a patch's list replaces ours.
 fn service_subnets(pool: &Pool, inputs: &Inputs) -> Vec<IpNet> {
-    let Some(patched) = last_patched(pool, "/cluster/network/serviceSubnets") else {
+    let Some(patched) = last_patched(pool, "cluster.network.serviceSubnets") else {
         return inputs.network.service_subnets.clone();
     };
     let texts = patched.iter().filter_map(Value::as_str);
     texts.filter_map(|text| text.parse().ok()).collect()
 }
 
-/// The list at `pointer` in the last patch that fills it.
-fn last_patched(pool: &Pool, pointer: &str) -> Option<Vec<Value>> {
+/// The list of a `setting` in the last patch that fills it.
+fn last_patched(pool: &Pool, setting: &str) -> Option<Vec<Value>> {
     for document in pool.patches.iter().flat_map(Patch::documents).rev() {
-        if let Some(Value::Array(items)) = document.pointer(pointer)
+        if let Value::Array(items) = settings::given_by(document, &settings::keys(setting))
             && !items.is_empty()
         {
             return Some(items.clone());

@@ -1,11 +1,13 @@
-//! The documents that a render starts from, and the ways to set a value in the main one.
+//! The documents that a render starts from, and the ways to set a value in them.
 //!
-//! A path is keys with dots between them. The built-in config takes every value, and the pool's own takes no default.
+//! A path is a setting's old one, with dots between its keys. The value goes wherever this config keeps that setting.
+//! The built-in config takes every value, and the pool's own takes no default.
 
 use std::sync::LazyLock;
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use talos_config::settings::{self, keys, place_of};
 use talos_config::yaml;
 
 static BUILT_IN: LazyLock<Value> = LazyLock::new(|| yaml::embedded(include_str!("../../../../templates/worker.yaml")));
@@ -29,7 +31,7 @@ impl Config {
 
     /// The value at `path`, or null.
     pub(super) fn at(&self, path: &str) -> &Value {
-        path.split('.').fold(&self.documents[0], |value, key| &value[key])
+        settings::get(&self.documents, &keys(path))
     }
 
     pub(super) fn text(&self, path: &str) -> Option<&str> {
@@ -38,7 +40,10 @@ impl Config {
 
     /// Sets a value that only a pool key can give.
     pub(super) fn set(&mut self, path: &str, value: impl Serialize) {
-        set(&mut self.documents[0], &keys(path), value);
+        let value = json!(value);
+        if says_anything(&value) {
+            settings::set(&mut self.documents, &keys(path), value);
+        }
     }
 
     /// Sets a value that no pool key gave.
@@ -50,55 +55,44 @@ impl Config {
     pub(super) fn choose(&mut self, path: &str, value: impl Serialize, is_chosen: bool) {
         let value = json!(value);
         if is_chosen && value == json!([]) && !self.at(path).is_null() {
-            *place_of(&mut self.documents[0], &keys(path)) = value;
+            settings::set(&mut self.documents, &keys(path), value);
         } else if is_chosen || self.takes_defaults {
             self.set(path, value);
         }
     }
 
-    /// Removes one entry of the map at `path`, and returns it. Null if there is none.
-    pub(super) fn take(&mut self, path: &str, key: &str) -> Value {
-        let pointer = format!("/{}", keys(path).join("/"));
-        let map = self.documents[0].pointer_mut(&pointer).and_then(Value::as_object_mut);
-        map.and_then(|map| map.shift_remove(key)).unwrap_or_default()
+    /// Removes the value at `path`, and returns it. Null if there is none.
+    pub(super) fn take(&mut self, path: &str) -> Value {
+        let value = self.at(path).clone();
+        settings::remove(&mut self.documents, &keys(path));
+        value
     }
 
     /// Sets each entry of a map, and keeps the others that are there.
     pub(super) fn add_entries(&mut self, path: &str, map: impl Serialize) {
-        add_entries(&mut self.documents[0], &keys(path), map);
+        self.add_entries_under(&keys(path), map);
+    }
+
+    /// As [`Self::add_entries`], for keys that may hold dots.
+    pub(super) fn add_entries_under(&mut self, keys: &[&str], map: impl Serialize) {
+        let Value::Object(entries) = json!(map) else {
+            return;
+        };
+        for (key, value) in entries {
+            settings::set(&mut self.documents, &[keys, &[&key]].concat(), value);
+        }
     }
 }
 
-fn keys(path: &str) -> Vec<&str> {
-    path.split('.').collect()
-}
-
-/// Leaves out what is null or empty, so that a key which a pool does not use changes nothing.
+/// Sets a value in any tree, unless it is null or empty.
 pub fn set(tree: &mut Value, keys: &[&str], value: impl Serialize) {
     let value = json!(value);
-    if !value.is_null() && value != json!([]) && value != json!({}) {
+    if says_anything(&value) {
         *place_of(tree, keys) = value;
     }
 }
 
-/// As [`Config::add_entries`], for keys that may hold dots.
-pub fn add_entries(tree: &mut Value, keys: &[&str], map: impl Serialize) {
-    let Value::Object(entries) = json!(map) else {
-        return;
-    };
-    for (key, value) in entries {
-        *place_of(place_of(tree, keys), &[&key]) = value;
-    }
-}
-
-/// Makes a map of whatever stands on the way there.
-fn place_of<'a>(tree: &'a mut Value, keys: &[&str]) -> &'a mut Value {
-    let mut node = tree;
-    for key in keys {
-        if !node.is_object() {
-            *node = json!({});
-        }
-        node = &mut node[key];
-    }
-    node
+/// What is null or empty is left out, so that a key which a pool does not use changes nothing.
+fn says_anything(value: &Value) -> bool {
+    !value.is_null() && *value != json!([]) && *value != json!({})
 }

@@ -25,7 +25,7 @@ pub fn set(config: &mut Config, file: &PoolFile, logins: &BTreeMap<String, Login
     config.add_entries("machine.registries.mirrors", &inline["mirrors"]);
     for (host, settings) in inline["config"].as_object().into_iter().flatten() {
         let keys = ["machine", "registries", "config", host];
-        config::add_entries(&mut config.documents[0], &keys, settings);
+        config.add_entries_under(&keys, settings);
     }
 }
 

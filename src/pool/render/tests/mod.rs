@@ -1,6 +1,7 @@
 //! What a pool and its inputs render to, without a server.
 
 mod chart_keys;
+mod documents;
 mod own_config;
 mod own_keys;
 mod quoting;

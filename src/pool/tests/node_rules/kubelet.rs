@@ -152,7 +152,7 @@ fn a_field_that_talos_cannot_read_is_refused() {
         (extra_config("clusterDNS: 192.0.2.1"), "give a list of text"),
         (extra_config("systemReserved: {pid: 100}"), "with numbers in quotes"),
     ]);
-    let newer_talos = "osImage: {builtin: {version: v1.14.0}}\n".to_owned();
+    let newer_talos = "osImage: {builtin: {version: v1.15.0}}\n".to_owned();
     outcome(&(newer_talos + &extra_config("brandNew: 1")))
         .accepted()
         .says("is not a field that Talos 1.13 knows");
@@ -253,5 +253,46 @@ fn what_a_kubelet_starts_with_is_accepted() {
         extra_args("system-reserved: 'cpu=0,memory=1Gi,pid=100'"),
         extra_args("max-pods: many") + &patched_args("max-pods: '250'"),
         extra_config("maxPods: 200, featureGates: {NodeSwap: true}, shutdownGracePeriod: 1m, cpuCFSQuota: null"),
+    ]);
+}
+
+#[test]
+fn only_a_known_resource_is_reserved_and_only_a_threshold_may_be_a_percentage() {
+    assert_refused(&[
+        (extra_config("kubeReserved: {memory: 10%}"), "is not a quantity"),
+        (extra_config("kubeReserved: {pid: '-1'}"), "is not a quantity"),
+        (extra_config("kubeReserved: {memroy: 1Gi}"), "use one of cpu, memory"),
+        (
+            extra_config("evictionHard: {pid.free: 1%}"),
+            "use one of memory.available",
+        ),
+        (extra_config("evictionHard: {pid.available: abc%}"), "give 0% to 100%"),
+        (extra_config("evictionHard: {pid.available: 101%}"), "give 0% to 100%"),
+        (extra_config("evictionHard: {pid.available: 0Mi}"), "an amount above 0"),
+    ]);
+    assert_accepted(&[extra_config(
+        "kubeReserved: {pid: '100'}, evictionHard: {pid.available: 0.5%}",
+    )]);
+}
+
+#[test]
+fn a_mount_must_bind_and_an_address_must_pass_the_filters() {
+    let mount = |fields: &str| {
+        patch(&format!(
+            "{{kubelet: {{extraMounts: [{{destination: /var/a, {fields}}}]}}}}"
+        ))
+    };
+    let node_ip = |filters: &str| patch(&format!("{{kubelet: {{nodeIP: {{validSubnets: [{filters}]}}}}}}"));
+
+    assert_refused(&[
+        (mount("type: bind, options: [rw]"), "extraMounts[0]: cannot be mounted"),
+        (node_ip("'!192.0.2.0/24'"), "matches no address"),
+        (node_ip("192.0.2.7, '!192.0.2.0/24'"), "matches no address"),
+        (node_ip("10.243.1.0/24"), "matches no address"),
+    ]);
+    assert_accepted(&[
+        mount("options: [rbind]"),
+        mount("type: tmpfs"),
+        node_ip("'!192.0.2.0/24', 192.0.2.7"),
     ]);
 }

@@ -246,6 +246,8 @@ fn what_identifies_a_node_is_not_shared() {
     ]);
     assert_accepted(&[
         document("kind: HostnameConfig, auto: stable"),
+        extra_config("providerID: PROVIDER_ID"),
+        extra_args("provider-id: 'cloud://{{ id }}'"),
         patch("{network: {interfaces: [{interface: lo, addresses: [169.254.0.1/32]}]}}"),
     ]);
 }
@@ -253,7 +255,7 @@ fn what_identifies_a_node_is_not_shared() {
 #[test]
 fn a_string_patch_is_read_as_talos_reads_it() {
     let as_string = |text: &str| format!("talos: {{patches: [{text:?}]}}");
-    let mounts = "machine: {kubelet: {extraMounts: [&a {destination: /var/a}, {<<: *a, type: bind}]}}";
+    let mounts = "machine: {kubelet: {extraMounts: [&a {destination: /var/a, options: [bind]}, {<<: *a, type: bind}]}}";
     let negative = document("kind: VolumeConfig, name: EPHEMERAL, provisioning: {maxSize: -10GB}");
 
     assert_refused(&[
