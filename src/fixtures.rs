@@ -92,7 +92,7 @@ impl Outcome {
 
         let desired = render::render(&pool, &inputs)?;
         self.warnings.extend(desired.warnings.iter().map(ToString::to_string));
-        self.template = desired.manifest(kinds::TEMPLATE.versions[0]);
+        self.template = desired.manifest(kinds::COMMON_TEMPLATE_VERSION);
         Ok(())
     }
 

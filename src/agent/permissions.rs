@@ -135,6 +135,8 @@ pub fn to_check(pool: &Pool) -> Vec<Rule> {
     for target in pool.targets().into_iter().chain(&read_only_by_check(pool, true)) {
         rules.allow(target, &["get"]);
     }
+    // A Role can grant its own namespace.
+    rules.allow(&kinds::NAMESPACE.named(namespace, namespace), &["get"]);
     rules.allow(&kinds::ANY_INFRASTRUCTURE.all_in(namespace), &["get"]);
     rules.allow(&kinds::MACHINE_SET.all_in(namespace), &["list"]);
     rules.allow(&kinds::MACHINE.all_in(namespace), &["list"]);
@@ -151,6 +153,7 @@ pub fn to_read_fleet(namespace: &str) -> Vec<Rule> {
     // Secrets are listed only for pool files and Helm's releases.
     let others = [
         &kinds::ANY_INFRASTRUCTURE,
+        &kinds::ANY_CONTROL_PLANE,
         &kinds::DEPLOYMENT,
         &kinds::SERVICE,
         &kinds::CONFIG_MAP,
@@ -162,8 +165,9 @@ pub fn to_read_fleet(namespace: &str) -> Vec<Rule> {
     rules.allow(&kinds::JOB.all_in(namespace), &["list"]);
     rules.allow(&kinds::HELM_RELEASE.all_in(namespace), &["get"]);
     if namespace.is_empty() {
-        rules.allow(&kinds::NAMESPACE.all_in(""), &["list"]);
+        rules.allow(&kinds::NAMESPACE.all_in(""), &["get", "list"]);
     } else {
+        rules.allow(&kinds::NAMESPACE.named(namespace, namespace), &["get"]);
         rules.allow(&kinds::SERVICE.named("kube-system", "kube-dns"), &["get"]);
     }
     rules.allow(&kinds::INSTANCE_TYPE.all_in(""), &["get"]);

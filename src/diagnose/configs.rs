@@ -20,7 +20,7 @@ use crate::support::{kinds, secrets};
 pub struct Config<'a> {
     machine: &'a Machine,
     is_lost: bool,
-    /// Whether it is a copy of today's template. `None` if either is missing.
+    /// Whether the Machine runs a copy of today's template. `None` if either is missing.
     is_current: Option<bool>,
     /// What CABPT said, if it could not make the bootstrap data.
     failure: Option<String>,
@@ -57,7 +57,9 @@ impl<'a> Config<'a> {
         Self {
             machine,
             is_lost: config.is_none(),
-            is_current: spec.zip(template).map(|(spec, template)| *spec == template.spec),
+            is_current: spec
+                .zip(template)
+                .map(|(spec, template)| *spec == template.spec && machine.updating.is_none()),
             failure: config.and_then(generation_failure).map(secrets::decoder_message),
             kubelet: spec.and_then(ParsedSpec::kubelet_version),
         }
@@ -98,6 +100,15 @@ pub fn age(scene: &Scene<'_>, configs: &[Config<'_>], fix: &str) -> Vec<Finding>
         .and_then(|template| template.spec.kubelet_version());
     let mut findings = Vec::new();
     for Config { machine, kubelet, .. } in configs {
+        // Its config is then already the new one, which the node does not have yet.
+        if let Some(updating) = &machine.updating {
+            let problem = format!(
+                "Machine {} has been updating in place{}",
+                machine.name,
+                updating.describe(scene.now)
+            );
+            findings.push(Finding::warning(problem, format!("give it time, or {fix}")));
+        }
         // Cluster API believes a Machine's `version`, but only its config decides which kubelet runs.
         if let (Some(claimed), Some(kubelet)) = (&machine.version, kubelet)
             && upgrade::is_misstated(claimed, kubelet, wanted.as_ref())

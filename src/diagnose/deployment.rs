@@ -5,9 +5,12 @@ use talos_config::version::Version;
 
 use super::condition::Condition;
 use super::{Finding, Found, Scene, State};
-use crate::agent::gather::{KUBELET_LAG, MACHINE_VERSION};
+use crate::agent::gather::KUBELET_LAG;
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
+
+/// The preflight check by which Cluster API compares the deployment's version with the control plane's.
+const SKEW_CHECK: &str = "KubernetesVersionSkew";
 
 /// Checks that the deployment is at work, refers to the pool's template, and has a version that fits.
 pub fn examine(scene: &Scene<'_>) -> Found {
@@ -16,26 +19,41 @@ pub fn examine(scene: &Scene<'_>) -> Found {
         let fix = "create it, or name it in sources.machineDeployment";
         return Ok(vec![Finding::unknown(format!("{target} does not exist"), fix)]);
     };
-    let mut findings = Vec::from_iter(standstill(target, deployment));
+    let mut findings = Vec::from_iter(standstill(scene, deployment));
     findings.push(reference(scene, deployment));
     findings.extend(version(scene, deployment));
     Ok(findings)
 }
 
-fn standstill(target: &Target, deployment: &Object) -> Option<Finding> {
-    let (state, fix) = if deployment.is_terminating() {
-        ("being deleted", "recreate it, or remove the pool")
-    } else if deployment.has_paused_annotation() {
-        (
-            "paused",
-            "remove its cluster.x-k8s.io/paused annotation when that work is done",
-        )
-    } else if deployment.is_paused() {
-        ("paused", "set its spec.paused to false")
-    } else {
+fn standstill(scene: &Scene<'_>, deployment: &Object) -> Option<Finding> {
+    let target = &scene.names.machine_deployment;
+    let unpause = "remove its cluster.x-k8s.io/paused annotation when that work is done";
+    let set = scene.current_set();
+    if deployment.is_terminating() {
+        return Some(Finding::broken(
+            format!("{target} is being deleted"),
+            "recreate it, or remove the pool",
+        ));
+    }
+    if deployment.has_paused_annotation() {
+        return Some(Finding::broken(format!("{target} is paused"), unpause));
+    }
+    if let Some(set) = set.filter(|set| set.has_paused_annotation()) {
+        return Some(Finding::broken(
+            format!("its MachineSet {} is paused", set.name_any()),
+            unpause,
+        ));
+    }
+    if !deployment.is_paused() {
         return None;
-    };
-    Some(Finding::broken(format!("{target} is {state}"), fix))
+    }
+    // Cluster API still scales the MachineSet that there is.
+    let is_left_without_set = set.is_none() && !deployment.at("/status/observedGeneration").is_null();
+    let fault = Finding::fault(
+        format!("{target} is paused, and so gets no new MachineSet"),
+        "set its spec.paused to false",
+    );
+    Some(fault.breaking_if(is_left_without_set))
 }
 
 fn reference(scene: &Scene<'_>, deployment: &Object) -> Finding {
@@ -61,7 +79,7 @@ fn version(scene: &Scene<'_>, deployment: &Object) -> Vec<Finding> {
     let Scene { names, objects, .. } = scene;
     let target = &names.machine_deployment;
     let mut findings = Vec::new();
-    let Some(claimed) = deployment.text(MACHINE_VERSION).and_then(Version::release_of) else {
+    let Some(claimed) = scene.machine_version() else {
         return findings;
     };
 
@@ -69,11 +87,20 @@ fn version(scene: &Scene<'_>, deployment: &Object) -> Vec<Finding> {
     if let Some(server) = control_plane.and_then(|object| Version::release_of(object.text("/spec/version")?))
         && !(claimed.minor..=claimed.minor + KUBELET_LAG).contains(&server.minor)
     {
-        findings.push(Finding::broken(
-            format!("{target} says {claimed}, and Cluster API makes no such Machine for a control plane at {server}"),
-            "upgrade whichever is behind",
-        ));
+        let fix = "upgrade whichever is behind";
+        findings.push(if scene.skips(SKEW_CHECK) {
+            Finding::fault(
+                format!("{target} says {claimed}, which does not fit a control plane at {server}"),
+                fix,
+            )
+        } else {
+            let problem = format!(
+                "{target} says {claimed}, and Cluster API makes no such Machine for a control plane at {server}"
+            );
+            Finding::broken(problem, fix)
+        });
     }
+
     let template = scene
         .template
         .as_ref()
@@ -93,19 +120,22 @@ fn version(scene: &Scene<'_>, deployment: &Object) -> Vec<Finding> {
 pub fn infrastructure(scene: &Scene<'_>) -> Vec<Finding> {
     let Scene { objects, cluster, .. } = scene;
     let mut findings = Vec::new();
-    if let Some(ready) = objects
-        .present(cluster)
-        .and_then(|object| Condition::first(object, &["InfrastructureReady"]))
+    if let Some(object) = objects.present(cluster)
+        && let Some(ready) = Condition::first(object, &["InfrastructureReady"])
         && ready.is_false
     {
+        // Cluster API waits only for the first time that it is ready.
+        let marks = [
+            "/status/infrastructureReady",
+            "/status/initialization/infrastructureProvisioned",
+        ];
+        let is_provisioned = marks.iter().any(|pointer| *object.at(pointer) == true);
         let problem = format!(
             "the infrastructure of {cluster} has not been ready{}",
             ready.describe(scene.now)
         );
-        findings.push(Finding::broken(
-            problem,
-            "see its infrastructure cluster, and that provider's log",
-        ));
+        let fault = Finding::fault(problem, "see its infrastructure cluster, and that provider's log");
+        findings.push(fault.breaking_if(!is_provisioned));
     }
 
     let Some(target) = scene.deployment().and_then(infrastructure_template) else {
@@ -129,12 +159,5 @@ pub fn bootstrap_template(deployment: &Object) -> Option<Target> {
 
 /// What its `infrastructureRef` names.
 pub fn infrastructure_template(deployment: &Object) -> Option<Target> {
-    let reference = deployment.at("/spec/template/spec/infrastructureRef");
-    // From v1beta2 a reference has no version. Any guess leads to the group's own list of them.
-    let (group, version) = match reference["apiGroup"].as_str() {
-        Some(group) => (group, "v1alpha1"),
-        None => reference["apiVersion"].as_str()?.split_once('/')?,
-    };
-    let kind = kinds::of_infrastructure(group, version, reference["kind"].as_str()?);
-    Some(kind.named(&deployment.namespace()?, reference["name"].as_str()?))
+    deployment.referred("/spec/template/spec/infrastructureRef")
 }

@@ -7,6 +7,7 @@ use talos_config::version::Version;
 
 use super::{Finding, Found, Scene, State, Subject};
 use crate::agent::gather::{self, DEFAULT_PORT, KAMAJI_SUBNETS};
+use crate::support::kinds;
 use crate::support::object::Fields;
 
 /// Says where the file came from, and what is doubtful in it.
@@ -30,6 +31,15 @@ pub fn pauses(scene: &Scene<'_>) -> Vec<Finding> {
 /// Checks that there is a Cluster for which Cluster API makes Machines.
 pub fn cluster(scene: &Scene<'_>) -> Found {
     let target = &scene.cluster;
+    // It need not be readable, since Kubernetes soon deletes the Cluster in it too.
+    let namespace = kinds::NAMESPACE.named("", &target.namespace);
+    if scene.objects.present(&namespace).is_some_and(Fields::is_terminating) {
+        let problem = format!("{namespace} is being deleted, so nothing can be created in it");
+        return Ok(vec![Finding::broken(
+            problem,
+            "let that finish, and create the cluster anew",
+        )]);
+    }
     let finding = match scene.objects.optional(target)? {
         Some(cluster) if cluster.is_terminating() => {
             Finding::broken(format!("{target} is being deleted"), "remove the pool")

@@ -18,6 +18,12 @@ pub struct Machine {
     pub created: Timestamp,
     /// Whether it has ever had a Node.
     pub has_joined: bool,
+    /// By which Cluster API looks for its Node.
+    pub provider_id: Option<String>,
+    /// Its own name, and the names and addresses that its provider reports. Its Node has one of them.
+    pub aliases: Vec<String>,
+    /// Set while it is being updated in place.
+    pub updating: Option<Condition>,
     /// `None` once its Node is ready.
     pub wait: Option<Wait>,
 }
@@ -47,6 +53,9 @@ impl Machine {
         let created = machine.creation_timestamp()?.0;
         Some(Self {
             name: machine.name_any(),
+            provider_id: machine.text("/spec/providerID").map(str::to_owned),
+            aliases: aliases_of(machine),
+            updating: Condition::first(machine, &["Updating"]).filter(|updating| updating.is_true),
             config: machine.text("/spec/bootstrap/configRef/name")?.to_owned(),
             version: machine.text("/spec/version").and_then(Version::release_of),
             created,
@@ -64,6 +73,15 @@ impl Machine {
     pub fn awaits(&self, stage: Stage) -> bool {
         self.wait.as_ref().is_some_and(|wait| wait.stage == stage)
     }
+}
+
+/// The name of a Machine or a Node, and the addresses in its status.
+pub fn aliases_of(object: &Object) -> Vec<String> {
+    let addresses = object
+        .items("/status/addresses")
+        .iter()
+        .filter_map(|entry| entry["address"].as_str());
+    addresses.map(str::to_owned).chain([object.name_any()]).collect()
 }
 
 impl Stage {

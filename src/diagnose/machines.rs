@@ -91,7 +91,7 @@ pub fn examine(scene: &Scene<'_>) -> Found {
     } else {
         let ready = staying.iter().filter(|machine| machine.is_ready()).count();
         findings.push(Finding::holds(format!(
-            "the newest Machine is ready, and {ready} of {wanted} in all"
+            "the newest Machine has joined, and {ready} of {wanted} are ready"
         )));
     }
     Ok(findings)
@@ -101,7 +101,7 @@ pub fn examine(scene: &Scene<'_>) -> Found {
 ///
 /// A Machine's own age tells too little, since a health check replaces each that does not join.
 struct Growth {
-    /// When the newest Machine with a ready Node was made. The way was open then.
+    /// When the newest Machine that has joined was made. The way was open then.
     last_success: Option<Timestamp>,
     /// The deployment's word on whether it has enough Machines, which outlives each of them.
     shortage: Option<Condition>,
@@ -110,31 +110,24 @@ struct Growth {
 
 impl Growth {
     fn of(scene: &Scene<'_>, staying: &[Machine]) -> Self {
-        let ready = staying.iter().filter(|machine| machine.is_ready());
-        let mut growth = Self {
-            last_success: ready.map(|machine| machine.created).max(),
-            shortage: scene
-                .deployment()
-                .and_then(|deployment| Condition::first(deployment, &["Available"])),
+        let joined = staying.iter().filter(|machine| machine.has_joined);
+        // A Node that is down makes the pool short too, and says nothing of new ones.
+        let has_node_down = staying.iter().any(|machine| machine.awaits(Stage::ReadyNode));
+        let available = scene
+            .deployment()
+            .and_then(|deployment| Condition::first(deployment, &["Available"]));
+        Self {
+            last_success: joined.map(|machine| machine.created).max(),
+            shortage: available.filter(|_| !has_node_down),
             now: scene.now,
-        };
-        // An old Node that is down makes the pool short too, and says nothing of new ones.
-        if staying
-            .iter()
-            .any(|machine| machine.awaits(Stage::ReadyNode) && !growth.depends_on(machine))
-        {
-            growth.shortage = None;
         }
-        growth
     }
-    /// Whether this Machine is on its way, and no younger one has shown that the way is open.
+
+    /// Whether this Machine has yet to join, and no younger one has shown that the way is open.
+    ///
+    /// That holds even while it is deleted, which is what a health check does to it.
     fn depends_on(&self, machine: &Machine) -> bool {
-        if machine.has_joined {
-            machine.awaits(Stage::ReadyNode) && Some(machine.created) > self.last_success
-        } else {
-            // Even while it is deleted, which is what a health check does to it.
-            Some(machine.created) >= self.last_success
-        }
+        !machine.has_joined && Some(machine.created) >= self.last_success
     }
 
     /// Since when the pool has been short without getting a ready Machine, if the deployment tells.

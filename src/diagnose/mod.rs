@@ -165,17 +165,14 @@ async fn examine_way(api: &Api, scene: &Scene<'_>, depth: Depth<'_>, verdict: &m
     let join = template.join.as_ref();
     if scene.is_kamajis() {
         verdict.try_add(Topic::Service, control_plane::service(scene));
-        verdict.try_add(Topic::Apiserver, control_plane::of_kamaji(scene));
         verdict.add(Topic::Trustd, trustd::examine(scene, join));
-    } else {
-        verdict.add(Topic::Apiserver, [control_plane::of_another_provider(scene)]);
     }
+    verdict.try_add(Topic::Apiserver, control_plane::examine(scene));
     verdict.try_add(Topic::Deployment, deployment::examine(scene));
     verdict.add(Topic::Infrastructure, deployment::infrastructure(scene));
 
-    let join_to_verify = join.filter(|_| depth.is_full() && scene.is_kamajis());
     let (tenant, probed) = tokio::join!(
-        tenant::examine(api, scene, join_to_verify),
+        tenant::examine(api, scene, depth, join),
         probe_if_asked(api, depth, join)
     );
     match tenant {
@@ -243,8 +240,8 @@ fn steps(depth: Depth<'_>, is_kamajis: bool) -> Vec<Topic> {
     match depth {
         // The probe shows the same of the token, and needs no admin's kubeconfig.
         Depth::Full { probes: true, .. } => steps.push(Topic::Probe),
-        Depth::Full { .. } if is_kamajis => steps.push(Topic::Tenant),
-        Depth::Full { .. } | Depth::Brief => {}
+        Depth::Full { .. } => steps.push(Topic::Tenant),
+        Depth::Brief => {}
     }
     steps
 }

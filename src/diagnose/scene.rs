@@ -1,14 +1,19 @@
 //! Reads all that the steps look at, and holds it.
 
 use jiff::Timestamp;
+use kube::ResourceExt;
+use talos_config::version::Version;
 
 use super::{Depth, Subject, configs, deployment, job, machines};
 use crate::agent::gather::{self, Facts, LiveTemplate};
 use crate::agent::permissions;
+use crate::agent::plan::rollout;
 use crate::kube::{Api, Objects, Query};
 use crate::pool::{Names, Pool};
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
+
+const SKIPPED_CHECKS_ANNOTATION: &str = "machineset.cluster.x-k8s.io/skip-preflight-checks";
 
 /// One pool at one moment. Each step is a function of this.
 pub struct Scene<'a> {
@@ -28,6 +33,7 @@ pub async fn read_named(api: &Api, subject: &mut Subject, depth: Depth<'_>, obje
     let names = &subject.pool.names;
     let mut targets = gather::targets(&subject.pool, &Objects::default());
     targets.extend(permissions::read_only_by_check(&subject.pool, depth.is_full()));
+    targets.push(kinds::NAMESPACE.named("", &names.namespace));
     let mut queries: Vec<Query> = targets.into_iter().map(Query::from).collect();
     queries.extend([
         machines::query(names),
@@ -91,6 +97,41 @@ impl<'a> Scene<'a> {
     /// The pool's deployment, if it was read and exists.
     pub fn deployment(&self) -> Option<&'a Object> {
         self.objects.present(&self.names.machine_deployment)
+    }
+
+    /// What the control plane runs, else what it is meant to run.
+    pub fn control_plane_version(&self) -> Option<Version> {
+        let control_plane = self.objects.present(&self.names.control_plane)?;
+        Version::release_of(
+            control_plane
+                .text("/status/version")
+                .or(control_plane.text("/spec/version"))?,
+        )
+    }
+
+    /// The version that the deployment gives its Machines.
+    pub fn machine_version(&self) -> Option<Version> {
+        Version::release_of(self.deployment()?.text(gather::MACHINE_VERSION)?)
+    }
+
+    /// The `MachineSet` that gets the pool's new Machines.
+    pub fn current_set(&self) -> Option<&'a Object> {
+        let sets = self
+            .objects
+            .listed(&machines::query_of_sets(self.names))
+            .unwrap_or_default();
+        let revision_of = |set: &Object| rollout::revision(set)?.parse::<u64>().ok();
+        sets.into_iter()
+            .max_by_key(|set| (revision_of(set), set.creation_timestamp()))
+    }
+
+    /// Whether Cluster API has been told to skip this preflight check of the pool.
+    pub fn skips(&self, check: &str) -> bool {
+        let objects = self.deployment().into_iter().chain(self.current_set());
+        let lists = objects.filter_map(|object| object.annotation(SKIPPED_CHECKS_ANNOTATION));
+        lists
+            .flat_map(|list| list.split(','))
+            .any(|name| [check, "All"].contains(&name.trim()))
     }
 
     /// Whether the template is known not to exist.

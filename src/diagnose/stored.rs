@@ -5,20 +5,32 @@ use std::net::IpAddr;
 use indexmap::IndexSet;
 use serde_json::Value;
 use talos_config::judge::{self, Comparison, Join};
-use talos_config::known::Known;
+use talos_config::known::{Known, Releases};
 use talos_config::problems::Problems;
 use talos_config::text::words::list;
 use talos_config::version::Version;
 use talos_config::yaml::is_blank;
 
 use super::{Finding, Scene, State};
-use crate::agent::gather::FROM_KAMAJI;
+use crate::agent::gather::{FROM_KAMAJI, KUBELET_LAG};
 use crate::agent::plan::cert_sans;
+use crate::pool::Names;
 use crate::pool::inputs::{CONTROL_PLANE_ADDRESSES, cert_sans_of};
 use crate::support::failure::{Failure, Problem};
+use crate::support::kinds::Target;
 use crate::support::object::Fields;
 
 const FIX: &str = "run apply, or whatever else writes that template";
+
+/// The community fork of CABPT has further ones.
+const JUDGED_FIELDS: [&str; 6] = [
+    "generateType",
+    "talosVersion",
+    "data",
+    "configPatches",
+    "strategicPatches",
+    "hostname",
+];
 
 /// What came of judging a stored template.
 #[derive(Default)]
@@ -54,46 +66,46 @@ impl Judgement {
 /// If it `is_intended` by the pool file, an address or a token that is not the cluster's may be a second one.
 pub fn judge(scene: &Scene<'_>, spec: &Value, is_intended: bool) -> Judgement {
     let target = &scene.names.template;
-    let file = &scene.subject.pool.file;
-    let has_config = !judge::is_generated(spec);
+    let is_generated = judge::is_generated(spec);
     let mut judgement = Judgement::default();
-    let known = if scene.is_kamajis() && has_config {
+    let known = if scene.is_kamajis() {
         known(scene, &mut judgement.findings)
     } else {
-        Known::default()
+        known_by_contract(scene, is_generated)
     };
-    let mut releases = file.releases();
-    releases.is_talos_known = file.own_talos_version().is_some();
-    let mut problems = Problems::default();
-    let comparison = judge::judge_stored(spec, &releases, &known, &mut problems);
-    judgement
+    let comparison = judge_as_cabpt(scene, spec, &known, &mut judgement);
+    let is_judged = judgement
         .findings
-        .extend(problems.errors.iter().map(|error| of_error(scene, spec, error)));
+        .iter()
+        .all(|finding| finding.shows != Some(State::Broken));
+    let has_own_pki = is_generated && !comparison.overridden.contains(&"machine.ca.crt");
 
-    match (scene.is_kamajis(), has_config) {
+    match (scene.is_kamajis(), has_own_pki) {
         (true, true) => {
-            add_differences(scene, &comparison, is_intended, &mut judgement);
-            judgement.doubts.extend(pinned_address_doubt(scene, &comparison.join));
-        }
-        (true, false) => {
             let why = "generateType: has CABPT make a PKI of its own, which Kamaji does not know; it must be `none`";
             judgement
                 .findings
-                .push(Finding::broken(format!("{target} makes no Node: {why}"), FIX));
+                .insert(0, Finding::broken(format!("{target} makes no Node: {why}"), FIX));
         }
-        (false, true) => {
-            let problem = format!("{target} can be compared only with Kamaji's control plane");
-            judgement
-                .findings
-                .push(Finding::unknown(problem, "see what `check --probe` finds"));
+        (true, false) => {
+            add_differences(scene, &comparison, is_intended, &mut judgement);
+            judgement.doubts.extend(pinned_address_doubt(scene, &comparison.join));
         }
-        (false, false) => {}
-    }
-    if !is_blank(&spec["configPatches"]) {
-        let problem = format!("{target} has configPatches, which are not judged");
-        judgement
+        (false, true) if is_judged => judgement
             .findings
-            .push(Finding::unknown(problem, "write them as strategicPatches"));
+            .extend(doubts_of_generated(scene, &known, &comparison)),
+        (false, true) => {}
+        (false, false) => add_differences(scene, &comparison, is_intended, &mut judgement),
+    }
+    judgement.findings.extend(skew(scene, &comparison));
+    for (field, value) in spec.as_object().into_iter().flatten() {
+        if !JUDGED_FIELDS.contains(&field.as_str()) && !is_blank(value) && *value != false {
+            let problem = format!("{target} has {field}, whose effect on the config cannot be seen from here");
+            judgement.findings.push(Finding::unknown(
+                problem,
+                "scale the pool by one, and see whether that Machine joins",
+            ));
+        }
     }
     if let Some(host) = &comparison.missing_cert_san {
         let problem = format!(
@@ -105,24 +117,136 @@ pub fn judge(scene: &Scene<'_>, spec: &Value, is_intended: bool) -> Judgement {
             "run apply, or add it where the control plane is defined",
         ));
     }
-    judgement.warnings = problems.warnings;
-    judgement.join = has_config.then_some(comparison.join);
+    judgement.join = (!has_own_pki).then_some(comparison.join);
     judgement
 }
 
-fn of_error(scene: &Scene<'_>, spec: &Value, error: &Problem) -> Finding {
+/// Adds to `judgement` what CABPT, Talos or the kubelet would refuse.
+fn judge_as_cabpt(scene: &Scene<'_>, spec: &Value, known: &Known<'_>, judgement: &mut Judgement) -> Comparison {
     let target = &scene.names.template;
-    let cabpt = scene.subject.pool.file.cabpt_talos_minor();
-    let talos = spec["talosVersion"].as_str().and_then(Version::release_of);
-    // Only a pool file says which CABPT runs.
-    if !scene.subject.has_file && talos.is_some_and(|talos| talos.minor > cabpt) {
-        let problem = format!("if CABPT embeds Talos 1.{cabpt}, {target} makes no Node: {error}");
-        return Finding::unknown(problem, "give `check` a pool file that has talos.cabptVersion");
+    let file = &scene.subject.pool.file;
+    let mut releases = file.releases();
+    releases.is_talos_known = file.own_talos_version().is_some();
+    if judge::is_generated(spec) {
+        releases.kubelet = scene.machine_version();
     }
-    Finding::broken(format!("{target} makes no Node: {error}"), FIX)
+    let judge_with = |cabpt_minor: u32| {
+        let releases = Releases {
+            cabpt_minor,
+            ..releases.clone()
+        };
+        let mut problems = Problems::default();
+        (judge::judge_stored(spec, &releases, known, &mut problems), problems)
+    };
+    let (comparison, problems) = judge_with(releases.cabpt_minor);
+
+    // Only a pool file says which CABPT runs. For a newer Talos it may be a newer one, and then the two must agree.
+    let talos = spec["talosVersion"].as_str().and_then(Version::release_of);
+    if let Some(newer) = talos.filter(|talos| !scene.subject.has_file && talos.minor > releases.cabpt_minor) {
+        let (_, with_newer) = judge_with(newer.minor);
+        let lone_error = match (problems.errors.first(), with_newer.errors.first()) {
+            (Some(error), None) => Some((releases.cabpt_minor, error)),
+            (None, Some(error)) => Some((newer.minor, error)),
+            _ => None,
+        };
+        if let Some((minor, error)) = lone_error {
+            let problem = format!("if CABPT embeds Talos 1.{minor}, {target} makes no Node: {error}");
+            judgement.findings.push(Finding::unknown(
+                problem,
+                "give `check` a pool file that has talos.cabptVersion",
+            ));
+            return comparison;
+        }
+    }
+    for error in &problems.errors {
+        judgement
+            .findings
+            .push(Finding::broken(format!("{target} makes no Node: {error}"), FIX));
+    }
+    judgement.warnings = problems.warnings;
+    comparison
 }
 
-/// The facts to compare the config with. Adds to `findings` each that could not be had.
+/// CABPT takes all that a worker joins with from a Talos control plane. Whatever departs from that is not known to work.
+fn doubts_of_generated(scene: &Scene<'_>, known: &Known<'_>, comparison: &Comparison) -> Vec<Finding> {
+    let Scene { names, cluster, .. } = scene;
+    let mut findings = Vec::new();
+    let kind = scene
+        .objects
+        .present(cluster)
+        .and_then(|cluster| cluster.text("/spec/controlPlaneRef/kind"));
+    if let Some(kind) = kind.filter(|kind| *kind != "TalosControlPlane") {
+        findings.push(Finding::unknown(
+            format!(
+                "{} has CABPT make a PKI, which a {kind} is not known to share",
+                names.template
+            ),
+            "give the template a whole config, with `generateType: none`",
+        ));
+    }
+    if known.endpoint.is_none() {
+        let problem = format!("{cluster} has no controlPlaneEndpoint for workers to dial");
+        findings.push(Finding::unknown(problem, "see its infrastructure cluster, or set it"));
+    }
+    for setting in &comparison.overridden {
+        let problem = format!(
+            "a patch of {} changes {setting}, which CABPT takes from the cluster",
+            names.template
+        );
+        findings.push(Finding::unknown(
+            problem,
+            "remove that from the patch, or make sure that the control plane has the same",
+        ));
+    }
+    findings
+}
+
+/// Compares the kubelet that a new worker would run with the control plane.
+fn skew(scene: &Scene<'_>, comparison: &Comparison) -> Option<Finding> {
+    let Names {
+        template,
+        control_plane,
+        ..
+    } = scene.names;
+    let kubelet = comparison.kubelet_minor?;
+    let server = scene.control_plane_version()?;
+    // Where that is the deployment's own version, Cluster API has a check for it, which its step reports.
+    let is_deployments = scene.machine_version().is_some_and(|claimed| claimed.minor == kubelet);
+    if is_deployments || (kubelet..=kubelet + KUBELET_LAG).contains(&server.minor) {
+        return None;
+    }
+    let problem = format!("{template} runs kubelet v1.{kubelet}, which may not join {control_plane} at {server}");
+    Some(Finding::broken(
+        problem,
+        "give it a kubelet of that minor, or of one of the three before",
+    ))
+}
+
+/// What Cluster API's contract tells of any control plane.
+fn known_by_contract<'a>(scene: &'a Scene<'_>, is_generated: bool) -> Known<'a> {
+    let Scene {
+        names, objects, facts, ..
+    } = scene;
+    let endpoint_of = |target: &Target| {
+        let object = objects.present(target)?;
+        let host = object.text("/spec/controlPlaneEndpoint/host")?;
+        let port = object.at("/spec/controlPlaneEndpoint/port").as_u64()?;
+        Some(if host.contains(':') {
+            format!("https://[{host}]:{port}")
+        } else {
+            format!("https://{host}:{port}")
+        })
+    };
+    let kubernetes_ca = facts.kubernetes_ca.as_ref().ok().filter(|_| !is_generated);
+    Known {
+        endpoint: endpoint_of(&scene.cluster).or_else(|| endpoint_of(&names.control_plane)),
+        network: facts.network.as_ref().ok(),
+        kubernetes_ca: kubernetes_ca.and_then(|ca| ca.certificates.first()),
+        ..Known::default()
+    }
+}
+
+/// The facts to compare the config with, under Kamaji. Adds to `findings` each that could not be had.
 fn known<'a>(scene: &'a Scene<'_>, findings: &mut Vec<Finding>) -> Known<'a> {
     let Scene { names, facts, .. } = scene;
     let addresses = addresses(scene);
@@ -142,6 +266,7 @@ fn known<'a>(scene: &'a Scene<'_>, findings: &mut Vec<Finding>) -> Known<'a> {
     Known {
         addresses: addresses.unwrap_or_default(),
         port: facts.port.as_ref().ok().copied(),
+        endpoint: None,
         are_addresses_kamajis: names.apiserver.is_some() && names.is_service_kamajis(),
         cert_sans: facts
             .control_plane
@@ -176,9 +301,11 @@ fn add_differences(scene: &Scene<'_>, comparison: &Comparison, is_intended: bool
             .endpoint
             .as_ref()
             .map_or("nothing", |url| url.authority());
-        judgement.doubts.push(format!(
-            "{target} dials {endpoint}, which the cluster is not known to serve"
-        ));
+        judgement.doubts.push(if scene.is_kamajis() {
+            format!("{target} dials {endpoint}, which the cluster is not known to serve")
+        } else {
+            format!("{target} dials {endpoint} with tokens that only Kamaji's Secrets could confirm")
+        });
     }
 }
 

@@ -108,7 +108,7 @@ impl Examined {
         if judgement.state() == State::Holds {
             self.findings.push(Finding::holds(match judgement.join {
                 Some(_) => format!("{target} has the cluster's address, CAs and tokens"),
-                None => format!("{target} has CABPT make each config from its cluster's own PKI"),
+                None => format!("{target} has CABPT generate a config that Talos accepts"),
             }));
         }
         self.findings.extend(judgement.findings);
@@ -160,7 +160,7 @@ impl Examined {
             ));
         }
         // Where there is a pool file, or may be one, it might ask for more than a config that joins.
-        let is_all_there_is = !scene.subject.has_file && scene.subject.errors.is_empty() && judgement.join.is_some();
+        let is_all_there_is = !scene.subject.has_file && scene.subject.errors.is_empty();
         self.state = match judgement.state() {
             State::Broken => TemplateState::Stale,
             State::Holds if is_all_there_is => TemplateState::Current,

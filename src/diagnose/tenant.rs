@@ -10,11 +10,11 @@ use secrecy::ExposeSecret;
 use talos_config::judge::Join;
 use talos_config::text::words::some_of;
 
-use super::machine::Stage;
-use super::{Finding, Found, Scene, machines};
+use super::machine::{Machine, Stage, aliases_of};
+use super::{Depth, Finding, Found, Scene, machines};
 use crate::agent::bootstrap::tenant::{self, TOKEN_TYPE, in_tenant};
 use crate::agent::bootstrap::tenant_access::connect_with;
-use crate::agent::gather::FROM_KAMAJI;
+
 use crate::agent::permissions::{self, JOINING_NEEDS, User};
 use crate::kube::{Api, ApiError, Objects};
 use crate::pool::AdminKubeconfig;
@@ -31,22 +31,18 @@ const MOST_NAMED: usize = 3;
 const JOINING_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
 const SERVING_SIGNER: &str = "kubernetes.io/kubelet-serving";
 
-/// Finds what stands between a booted worker and a Node that is of use. Asks nothing without a bootstrap token.
-pub async fn examine(api: &Api, scene: &Scene<'_>, join: Option<&Join>) -> Found {
-    let Some((id, secret)) = join.and_then(|join| join.bootstrap_token.expose_secret().split_once('.')) else {
+/// Finds what stands between a booted worker and a Node that is of use. `join` is `None` where CABPT gives the token.
+pub async fn examine(api: &Api, scene: &Scene<'_>, depth: Depth<'_>, join: Option<&Join>) -> Found {
+    if !depth.is_full() || scene.template.is_none() {
         return Ok(Vec::new());
-    };
-    let target = kinds::SECRET.named("kube-system", &format!("bootstrap-token-{id}"));
-    let (tenant, stored) = Box::pin(reach_tenant(api, &scene.names.admin_kubeconfig, &target)).await?;
-    let tenant = tenant.with_deadline(api.deadline.clone());
-
+    }
+    let tenant = Box::pin(reach_tenant(api, scene))
+        .await?
+        .with_deadline(api.deadline.clone());
     let of_token = async {
-        match usable_token(stored.as_ref(), id, secret) {
-            Ok(token) => bindings(&tenant, id, token).await,
-            Err(state) => Ok(vec![Finding::broken(
-                format!("the bootstrap token, {target} in the tenant cluster, {state}"),
-                "delete any such Secret, then run apply with bootstrap.tenant, or upgrade the parent chart",
-            )]),
+        match join.and_then(|join| join.bootstrap_token.expose_secret().split_once('.')) {
+            Some((id, secret)) => token(&tenant, id, secret).await,
+            None => Ok(vec![Finding::holds("the tenant answers")]),
         }
     };
     let all = Box::pin(async { tokio::try_join!(of_token, bootstrapped(&tenant, scene), delays(&tenant, scene)) });
@@ -54,11 +50,22 @@ pub async fn examine(api: &Api, scene: &Scene<'_>, join: Option<&Join>) -> Found
     Ok([of_token, bootstrapped, delays].concat())
 }
 
+async fn token(tenant: &Api, id: &str, secret: &str) -> Result<Vec<Finding>, ApiError> {
+    let target = kinds::SECRET.named("kube-system", &format!("bootstrap-token-{id}"));
+    match usable_token(tenant.get(&target).await?.as_ref(), id, secret) {
+        Ok(token) => bindings(tenant, id, token).await,
+        Err(state) => Ok(vec![Finding::broken(
+            format!("the bootstrap token, {target} in the tenant cluster, {state}"),
+            "delete any such Secret, then run apply with bootstrap.tenant, or upgrade the parent chart",
+        )]),
+    }
+}
+
 /// The finding for a tenant that could not be asked.
 pub fn not_checked(failure: &Failure) -> Finding {
     let Problem { cause, fix } = &failure.problem;
     Finding::unknown(
-        format!("not checked: the tenant's bootstrap token, because {cause}"),
+        format!("not checked: the tenant's bootstrap token and Nodes, because {cause}"),
         format!("{fix}, or use --probe"),
     )
 }
@@ -87,16 +94,17 @@ async fn bootstrapped(tenant: &Api, scene: &Scene<'_>) -> Result<Vec<Finding>, A
 /// Why workers that have reached the tenant get no further.
 async fn delays(tenant: &Api, scene: &Scene<'_>) -> Result<Vec<Finding>, ApiError> {
     let machines = machines::staying(scene.names, scene.objects);
-    let waits = machines.iter().filter_map(|machine| machine.wait.as_ref());
-    let for_nodes: Vec<_> = waits.filter(|wait| wait.stage == Stage::Node).collect();
+    let for_nodes: Vec<&Machine> = machines.iter().filter(|machine| machine.awaits(Stage::Node)).collect();
     let list_nodes = async {
         if for_nodes.is_empty() {
             return Ok(Vec::new());
         }
-        tenant.list(&kinds::NODE.all_in(""), "", name_if_unclaimed).await
+        tenant
+            .list(&kinds::NODE.all_in(""), "", |node| Some(Node::of(node)))
+            .await
     };
     let all_requests = kinds::SIGNING_REQUEST.all_in("");
-    let (requests, unclaimed) = tokio::try_join!(tenant.list(&all_requests, "", if_pending), list_nodes)?;
+    let (requests, nodes) = tokio::try_join!(tenant.list(&all_requests, "", if_pending), list_nodes)?;
     let pending_with = |wanted: &str| {
         let of_signer = requests.iter().filter(|(signer, _)| signer == wanted);
         let names: Vec<String> = of_signer.map(|(_, name)| name.clone()).collect();
@@ -104,7 +112,8 @@ async fn delays(tenant: &Api, scene: &Scene<'_>) -> Result<Vec<Finding>, ApiErro
     };
 
     // Every join passes through these two states, and a request outlives its worker by a day.
-    let is_overdue = for_nodes.iter().any(|wait| wait.is_stuck(scene.now));
+    let mut waits = for_nodes.iter().filter_map(|machine| machine.wait.as_ref());
+    let is_overdue = waits.any(|wait| wait.is_stuck(scene.now));
     let delay = if is_overdue { Finding::broken } else { Finding::warning };
     let mut findings = Vec::new();
     if let Some(names) = pending_with(JOINING_SIGNER).filter(|_| !for_nodes.is_empty()) {
@@ -114,6 +123,17 @@ async fn delays(tenant: &Api, scene: &Scene<'_>) -> Result<Vec<Finding>, ApiErro
             "check that the tenant's controller manager runs, or approve them by hand",
         ));
     }
+    for problem in for_nodes
+        .iter()
+        .filter_map(|machine| other_provider_id(machine, &nodes))
+    {
+        findings.push(delay(
+            problem,
+            "have the cloud controller manager, or the kubelet's provider-id, give the Machine's ID",
+        ));
+    }
+    let without_id = nodes.iter().filter(|node| node.provider_id.is_none());
+    let unclaimed: Vec<String> = without_id.map(|node| node.name.clone()).collect();
     if !unclaimed.is_empty() {
         let names = some_of(&unclaimed, MOST_NAMED);
         let problem = format!("a Node has joined, but has no provider ID by which its Machine finds it: {names}");
@@ -131,38 +151,47 @@ async fn delays(tenant: &Api, scene: &Scene<'_>) -> Result<Vec<Finding>, ApiErro
     Ok(findings)
 }
 
-/// Tries the way from inside the management cluster and the one from outside, and reads `token` by the first that works.
-async fn reach_tenant(api: &Api, place: &AdminKubeconfig, token: &Target) -> Result<(Api, Option<Object>), Failure> {
-    let target = &place.secret;
+/// Tries each kubeconfig of the Cluster's own Secret and of Kamaji's, and returns the first client that gets an answer.
+///
+/// Cluster API's may name an address that only the management cluster reaches.
+async fn reach_tenant(api: &Api, scene: &Scene<'_>) -> Result<Api, Failure> {
+    let Scene { names, cluster, .. } = scene;
+    let own = kinds::SECRET.named(&cluster.namespace, &format!("{}-kubeconfig", cluster.name));
+    let mut places = vec![(&own, "value")];
+    if scene.is_kamajis() {
+        let AdminKubeconfig { secret, key } = &names.admin_kubeconfig;
+        places.extend([(secret, key.as_str()), (secret, OUTSIDE_KEY)]);
+    }
     let mut objects = Objects::default();
-    objects.read(api, [target.clone()]).await;
-    let secret = objects.required(target, FROM_KAMAJI).map_err(|mut failure| {
-        if failure.reason == Reason::Forbidden {
-            // No list of ours has it, since it makes its holder the tenant's admin.
-            "grant that rule".clone_into(&mut failure.problem.fix);
-        }
-        failure
-    })?;
-    let api = api.within(TIME_TO_REACH);
+    objects
+        .read(api, places.iter().map(|(target, _)| (*target).clone()))
+        .await;
+
+    let api = &api.within(TIME_TO_REACH);
     let mut attempts = Vec::new();
-    for key in [&place.key, OUTSIDE_KEY] {
-        let Some(text) = secret.secret_text(key) else {
+    for (target, key) in places {
+        let Some(text) = objects.present(target).and_then(|secret| secret.secret_text(key)) else {
             continue;
         };
-        let api = &api;
         let attempt = async move {
-            let tenant = connect_with(api, place, &text).await?;
-            let stored = tenant.get(token).await.map_err(in_tenant)?;
-            Ok::<_, Failure>((tenant, stored))
+            let tenant = connect_with(api, target, &text).await?;
+            tenant
+                .get(&kinds::NAMESPACE.named("", "kube-system"))
+                .await
+                .map_err(in_tenant)?;
+            Ok::<Api, Failure>(tenant)
         };
         attempts.push(attempt.boxed_local());
     }
     if attempts.is_empty() {
-        let problem = format!("{target} holds no kubeconfig");
-        return Err(Reason::Waiting.because(problem, "name its key in sources.adminKubeconfigKey"));
+        // No list of ours has that rule, since it makes its holder the tenant's admin.
+        objects
+            .optional(&own)
+            .map_err(|error| Reason::Forbidden.because(error.to_string(), "grant that rule"))?;
+        return Err(Reason::Waiting.because(format!("{own} holds no kubeconfig"), "check the control plane's status"));
     }
-    let (reached, _) = select_ok(attempts).await?;
-    Ok(reached)
+    let (tenant, _) = select_ok(attempts).await?;
+    Ok(tenant)
 }
 
 /// Fails, with its state, unless the tenant would accept `secret` for the stored token.
@@ -218,6 +247,32 @@ fn if_pending(request: &Object) -> Option<(String, String)> {
     is_pending.then(|| (signer.to_owned(), request.name_any()))
 }
 
-fn name_if_unclaimed(node: &Object) -> Option<String> {
-    node.text("/spec/providerID").is_none().then(|| node.name_any())
+/// What matters of a Node that some Machine may be waiting for.
+struct Node {
+    name: String,
+    provider_id: Option<String>,
+    aliases: Vec<String>,
+}
+
+impl Node {
+    fn of(node: &Object) -> Self {
+        Self {
+            name: node.name_any(),
+            provider_id: node.text("/spec/providerID").map(str::to_owned),
+            aliases: aliases_of(node),
+        }
+    }
+}
+
+/// The problem, if the Machine's Node has joined under an ID by which Cluster API does not look for it.
+fn other_provider_id(machine: &Machine, nodes: &[Node]) -> Option<String> {
+    let node = nodes
+        .iter()
+        .find(|node| node.aliases.iter().any(|alias| machine.aliases.contains(alias)))?;
+    let wanted = machine.provider_id.as_ref()?;
+    let found = node.provider_id.as_ref().filter(|found| *found != wanted)?;
+    Some(format!(
+        "Node {} has joined under another provider ID than its Machine has: {found}, and Machine {} has {wanted}",
+        node.name, machine.name
+    ))
 }

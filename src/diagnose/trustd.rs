@@ -74,7 +74,7 @@ fn secret(scene: &Scene<'_>, control_plane: &Object, join: Option<&Join>) -> Fou
                 findings.push(Finding::warning(format!("{target} {words}"), fix).showing(State::Holds));
             }
             Judgement::Bad(words) => findings.push(fault(&words).showing(at_stake)),
-            Judgement::OutOfDate(words) => findings.push(fault(&words).breaking_if(!mounts_others)),
+            Judgement::Useless(words) => findings.push(fault(&words).breaking_if(!mounts_others)),
             Judgement::Lacks(input) => findings.extend(Finding::of_failure(&input, State::Unknown)),
         }
     }
@@ -89,6 +89,12 @@ fn judge(scene: &Scene<'_>, secret: &Object, join: Option<&Join>) -> Vec<Judgeme
     let mut judgements = vec![issuer(&chain, scene.facts.talos_ca.clone(), scene.now)];
     judgements.extend(join.and_then(|join| dialled_name(join, &chain[0])));
     judgements.push(dates(&chain[0], scene.now));
+    let key = secret.secret_bytes("tls.key").unwrap_or_default();
+    if certificate::has_key(&chain[0], &key) == Some(false) {
+        judgements.push(Judgement::Useless(
+            "has a key that is not its certificate's, so trustd does not start".to_owned(),
+        ));
+    }
     judgements
 }
 
@@ -116,17 +122,56 @@ fn restart(scene: &Scene<'_>) -> Vec<Finding> {
     }
 }
 
-fn sidecar(target: &Target, control_plane: &Object) -> Finding {
-    let is_signer = |container: &Value| {
-        let mut ports = container["ports"].as_array().into_iter().flatten();
-        let label = format!("{} {}", container["name"], container["image"]);
-        ports.any(|port| port["containerPort"] == TRUSTD_PORT) || label.contains("signer") || label.contains("trustd")
-    };
+fn sidecars(control_plane: &Object) -> impl Iterator<Item = &Value> {
     let lists = [
         "/spec/deployment/extraContainers",
         "/spec/deployment/extraInitContainers",
     ];
-    if lists.iter().flat_map(|list| control_plane.items(list)).any(is_signer) {
+    lists.into_iter().flat_map(|list| control_plane.items(list))
+}
+
+fn ports_of(container: &Value) -> impl Iterator<Item = &Value> {
+    container["ports"].as_array().into_iter().flatten()
+}
+
+fn is_signer(container: &Value) -> bool {
+    let label = format!("{} {}", container["name"], container["image"]);
+    ports_of(container).any(|port| port["containerPort"] == TRUSTD_PORT)
+        || label.contains("signer")
+        || label.contains("trustd")
+}
+
+/// Checks that this `entry` of the Service's ports leads to the signer.
+pub fn behind_port(scene: &Scene<'_>, entry: &Value) -> Finding {
+    let service = &scene.names.service;
+    let containers = scene
+        .facts
+        .control_plane
+        .iter()
+        .flat_map(|control_plane| sidecars(control_plane));
+    let declared: Vec<&Value> = containers
+        .filter(|container| is_signer(container))
+        .flat_map(ports_of)
+        .collect();
+    let target = entry.get("targetPort").unwrap_or(&entry["port"]);
+
+    let is_declared = declared
+        .iter()
+        .any(|port| port["containerPort"] == *target || port["name"] == *target);
+    if is_declared || *target == TRUSTD_PORT {
+        return Finding::holds(format!("{service} has trustd's port {TRUSTD_PORT}"));
+    }
+    let problem = format!("trustd's port in {service} leads to {target}, which is no port of the signer");
+    let fix = "correct its targetPort, or declare that port on the sidecar";
+    // A container may listen on a number that it does not declare.
+    if declared.is_empty() && target.is_number() {
+        return Finding::unknown(problem, fix);
+    }
+    Finding::broken(format!("{problem}, {CONSEQUENCE}"), fix)
+}
+
+fn sidecar(target: &Target, control_plane: &Object) -> Finding {
+    if sidecars(control_plane).any(is_signer) {
         Finding::ok(format!("{target} has the signer's sidecar"))
     } else {
         Finding::broken(
@@ -140,8 +185,10 @@ fn sidecar(target: &Target, control_plane: &Object) -> Finding {
 enum Judgement {
     Good(String),
     GoodForNow(String),
+    /// Wrong for this pool. If nothing shows that trustd serves it, it may be meant for another use.
     Bad(String),
-    OutOfDate(String),
+    /// Wrong for any use.
+    Useless(String),
     /// Why there is nothing to compare it with.
     Lacks(Failure),
 }
@@ -197,7 +244,7 @@ fn dates(leaf: &Certificate, now: Timestamp) -> Judgement {
     let start = leaf.not_before.strftime("%F");
     let end = leaf.not_after.strftime("%F");
     if !leaf.is_in_date(now) {
-        Judgement::OutOfDate(format!("is not in date: it runs from {start} until {end}"))
+        Judgement::Useless(format!("is not in date: it runs from {start} until {end}"))
     } else if leaf.ends_soon(now) {
         Judgement::GoodForNow(format!("expires on {end}"))
     } else {

@@ -56,6 +56,7 @@ impl Inputs {
         Known {
             addresses: vec![self.address],
             port: Some(self.port),
+            endpoint: None,
             are_addresses_kamajis: names.apiserver.is_some() && names.is_service_kamajis(),
             cert_sans: Some(cert_sans_of(&self.control_plane)),
             network: Some(&self.network),

@@ -28,6 +28,7 @@ pub use names::{AdminKubeconfig, ClusterLookup, ClusterNames, Names, Overrides};
 pub use secret_keys::SecretKey;
 pub use source::Source;
 pub use substrate::SubstrateDefaults;
+use talos_config::patches::JsonPatches;
 use talos_config::problems::Problems;
 use talos_config::talos::Patch;
 use talos_config::{credentials, patches};
@@ -114,7 +115,13 @@ pub fn load(
     }
     let names = Names::resolve(&file, &values, &flags, default_namespace, &mut problems);
     rules::check(&file, &mut problems);
-    let patches = patches::read(&file.talos.patches, "talos.patches", &releases, &mut problems);
+    let patches = patches::read(
+        &file.talos.patches,
+        "talos.patches",
+        JsonPatches::Refused,
+        &releases,
+        &mut problems,
+    );
     for document in patches.iter().flat_map(Patch::documents) {
         secrets::register_all(credentials::in_config(document));
     }

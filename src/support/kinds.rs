@@ -49,10 +49,14 @@ const fn cabpt(name: &'static str, plural: &'static str) -> Kind {
         group: "bootstrap.cluster.x-k8s.io",
         name,
         plural,
-        versions: &["v1alpha3", "v1beta1"],
+        // v1alpha3 hides the fields of the community fork.
+        versions: &["v1beta1", "v1alpha3"],
         provider,
     }
 }
+
+/// The version of the template that every CABPT serves.
+pub const COMMON_TEMPLATE_VERSION: &str = "v1alpha3";
 
 /// Gives the apiserver's address, and the nameserver's.
 pub static SERVICE: Kind = built_in("", "Service", "services");
@@ -60,7 +64,7 @@ pub static SERVICE: Kind = built_in("", "Service", "services");
 pub static SECRET: Kind = built_in("", "Secret", "secrets");
 /// Holds the pool file, under `--config-map`.
 pub static CONFIG_MAP: Kind = built_in("", "ConfigMap", "configmaps");
-/// Listed where deployments may be read only namespace by namespace.
+/// Listed where deployments may be read only namespace by namespace. One that is being deleted takes no Machine.
 pub static NAMESPACE: Kind = built_in("", "Namespace", "namespaces");
 /// What a tenant's new Node asks for first.
 pub static SIGNING_REQUEST: Kind = built_in(
@@ -147,8 +151,17 @@ pub static ANY_INFRASTRUCTURE: Kind = Kind {
     provider: "the infrastructure provider",
 };
 
-/// The kind that a reference to an infrastructure template names. Each is made once, and lives as long as the process.
-pub fn of_infrastructure(group: &str, version: &str, name: &str) -> &'static Kind {
+/// Stands for every control plane provider's kinds, in a rule.
+pub static ANY_CONTROL_PLANE: Kind = Kind {
+    group: "controlplane.cluster.x-k8s.io",
+    name: "control plane",
+    plural: "*",
+    versions: &[],
+    provider: "the control plane provider",
+};
+
+/// The kind that a reference to some provider's object names. Each is made once, and lives as long as the process.
+pub fn referred(group: &str, version: &str, name: &str) -> &'static Kind {
     static KNOWN: Mutex<Vec<&'static Kind>> = Mutex::new(Vec::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(kind) = known.iter().find(|kind| kind.group == group && kind.name == name) {
@@ -160,7 +173,7 @@ pub fn of_infrastructure(group: &str, version: &str, name: &str) -> &'static Kin
         name: keep(name),
         plural: keep(&format!("{}s", name.to_lowercase())),
         versions: vec![keep(version)].leak(),
-        provider: ANY_INFRASTRUCTURE.provider,
+        provider: keep(&format!("the provider of {name}")),
     }));
     known.push(kind);
     kind

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 pub use kube::api::DynamicObject as Object;
 use serde_json::Value;
 
-use crate::support::kinds;
+use crate::support::kinds::{self, Target};
 
 /// Reads the fields of an [`Object`]. What is absent or of another type reads as empty.
 pub trait Fields {
@@ -18,6 +18,9 @@ pub trait Fields {
     fn annotation(&self, key: &str) -> Option<&str>;
     /// Whether the object was deleted, and only finalizers keep it.
     fn is_terminating(&self) -> bool;
+
+    /// The object of some provider that the reference at a JSON pointer names.
+    fn referred(&self, pointer: &str) -> Option<Target>;
 
     /// The text at a JSON pointer, unless it is empty.
     fn text(&self, pointer: &str) -> Option<&str> {
@@ -100,5 +103,16 @@ impl Fields for Object {
 
     fn is_terminating(&self) -> bool {
         self.metadata.deletion_timestamp.is_some()
+    }
+
+    fn referred(&self, pointer: &str) -> Option<Target> {
+        let reference = self.at(pointer);
+        // From v1beta2 a reference has no version. Any guess leads to the group's own list of them.
+        let (group, version) = match reference["apiGroup"].as_str() {
+            Some(group) => (group, "v1alpha1"),
+            None => reference["apiVersion"].as_str()?.split_once('/')?,
+        };
+        let kind = kinds::referred(group, version, reference["kind"].as_str()?);
+        Some(kind.named(self.metadata.namespace.as_deref()?, reference["name"].as_str()?))
     }
 }

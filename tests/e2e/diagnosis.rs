@@ -36,7 +36,7 @@ fn await_finding(site: &Site, words: &[&str]) {
     });
 }
 
-fn empty_pool(cluster_api: ClusterApi) -> Site<'static> {
+pub fn empty_pool(cluster_api: ClusterApi) -> Site<'static> {
     let site = running_pool(cluster_api, "", 0);
     site.put_good_trustd();
     site.put_tenant(&HEALTHY_TENANT);
@@ -129,7 +129,7 @@ fn provision_a_machine_other_than(site: &Site, earlier: &str) -> String {
     machine["metadata"]["name"].text().to_owned()
 }
 
-fn backdate_shortage(site: &Site) {
+pub fn backdate_shortage(site: &Site) {
     site.let_rest();
     let mut status = site.deployment()["status"].take();
     // v1beta1 keeps the newer conditions apart.

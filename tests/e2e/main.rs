@@ -12,3 +12,4 @@ mod pool;
 mod rollouts;
 mod scaling;
 mod upgrades;
+mod verdicts;

@@ -262,7 +262,7 @@ fn each_missing_permission_is_a_fault_and_what_cannot_be_read_a_warning() {
     let by_reader = site.agent("check --service-account job", "").by_account("reader");
     let expected = [
         "fault permissions: /job may not delete talosconfigtemplates",
-        "warning tenant: not permitted to get secrets named kubernetes-demo-admin-kubeconfig",
+        "warning tenant: not permitted to get secrets named kubernetes-demo-kubeconfig",
     ];
     assert_finds(by_reader, &expected);
 

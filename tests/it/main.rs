@@ -17,6 +17,7 @@ mod fleet;
 mod floors;
 mod flows;
 mod gather;
+mod generated;
 mod guides;
 mod harness;
 mod kamaji_example;

@@ -40,6 +40,10 @@ fn a_template_that_makes_no_node_is_a_broken_step_with_or_without_a_pool_file() 
             "the kubelet would exit",
         ),
         (
+            patches("machine: {kubelet: {image: ghcr.io/siderolabs/kubelet:v1.36.0}}"),
+            "runs kubelet v1.36, which may not join",
+        ),
+        (
             patches(&format!("cluster: {{token: {token}}}")),
             "the bootstrap token in",
         ),
@@ -206,14 +210,17 @@ fn an_address_as_the_endpoint_must_be_in_the_apiservers_certificate_even_where_t
 
 #[test]
 #[ignore = "slow: runs the agent many times"]
-fn what_the_judge_cannot_tell_is_unknown() {
+fn a_json_patch_is_judged_and_what_the_judge_cannot_tell_is_unknown() {
     let json_patch = json!([{"op": "replace", "path": "/cluster/token", "value": "aaaaaa.bbbbbbbbbbbbbbbb"}]);
     let site = site_with(|spec| spec["configPatches"] = json_patch);
-    assert_answer(&site, None, "has configPatches");
+    assert_answer(&site, Some(false), "the bootstrap token in");
+
+    let site = site_with(|spec| spec["imageFactory"] = json!({"extensions": ["a"]}));
+    assert_answer(&site, None, "has imageFactory, whose effect");
 
     let site = site_with(|spec| {
         spec["talosVersion"] = "v1.14.0".into();
-        spec["strategicPatches"] = json!(["machine: {notYetInvented: true}"]);
+        spec["strategicPatches"] = json!(["{apiVersion: v1alpha1, kind: SysctlConfig, params: {vm.swappiness: '1'}}"]);
     });
     assert_answer(&site, None, "if CABPT embeds Talos 1.13");
 }

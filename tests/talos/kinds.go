@@ -28,9 +28,13 @@ func findKinds(moduleFolder string) (map[string]config.Document, error) {
 		source, err := os.ReadFile(path)
 		for _, match := range quotedName.FindAllStringSubmatch(string(source), -1) {
 			kind := match[1]
-			loaded, refusal := configloader.NewFromBytes([]byte("apiVersion: v1alpha1\nkind: " + kind))
-			if refusal == nil {
-				kinds[kind] = loaded.Documents()[0]
+			// One kind cannot be loaded without a name, and many have none.
+			for _, name := range []string{"", "\nname: any"} {
+				loaded, refusal := configloader.NewFromBytes([]byte("apiVersion: v1alpha1\nkind: " + kind + name))
+				if refusal == nil {
+					kinds[kind] = loaded.Documents()[0]
+					break
+				}
 			}
 		}
 		return err

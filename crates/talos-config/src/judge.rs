@@ -8,7 +8,8 @@ pub use crate::node_rules::{Comparison, Difference, Join, TrustdBy};
 use crate::problems::Problems;
 use crate::talos::{Decoder, Merged, Patch, refuse_merge_keys};
 use crate::version::{TABLES, Version};
-use crate::{documents, patches};
+use crate::yaml::Node;
+use crate::{documents, generated, patches};
 
 /// A config before CABPT has merged its patches, with what it was made from.
 pub struct Case<'a> {
@@ -57,16 +58,31 @@ pub fn judge_stored(spec: &Value, releases: &Releases, known: &Known<'_>, proble
     let talos_version = spec["talosVersion"].as_str().unwrap_or_default();
     let mut releases = releases.clone();
     // A bare minor there is the format's, and the workers may well run a later one.
+    let oldest = Version::release_of(talos_version);
     if let Ok(release) = Version::talos(talos_version) {
         releases.talos = release;
         releases.is_talos_known = true;
-    }
-    let entries = spec["strategicPatches"].as_array().map_or(&[][..], Vec::as_slice);
-    let patches = patches::read(entries, "strategicPatches", &releases, problems);
-    if is_generated(spec) {
-        return Comparison::default();
+    } else if let Some(format) = oldest.clone().filter(|format| format.minor > releases.talos.minor) {
+        releases.talos = format;
     }
 
+    let patches = patches::of_spec(spec, &releases, problems);
+    if is_generated(spec) {
+        let Some(documents) = generated::worker(spec, &releases, known, problems) else {
+            return Comparison::default();
+        };
+        let nodes = documents.iter().cloned().map(Node::of).collect();
+        let config = documents::decode("the generated config", nodes, &Decoder::of_cabpt(&releases), problems);
+        let case = Case {
+            releases: &releases,
+            documents: config.documents,
+            own: &config.sources,
+            patches: &patches,
+        };
+        let (merged, mut comparison) = case.judge(known, problems);
+        comparison.overridden = generated::overridden(&documents, &merged);
+        return comparison;
+    }
     let data = spec["data"].as_str().unwrap_or_default();
     let errors_before = problems.errors.len();
     let nodes = documents::parse("data", data, problems);
@@ -83,7 +99,6 @@ pub fn judge_stored(spec: &Value, releases: &Releases, known: &Known<'_>, proble
     };
     let (_, mut comparison) = case.judge(known, problems);
 
-    let oldest = Version::release_of(talos_version);
     let may_be_old = oldest.is_none_or(|oldest| oldest.is_older_than(&TABLES.trustd_by_name_since));
     if !releases.is_talos_known && may_be_old && comparison.join.trustd_by == TrustdBy::Name {
         comparison.join.trustd_by = TrustdBy::Either;

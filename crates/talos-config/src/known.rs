@@ -19,7 +19,7 @@ pub struct Releases {
     pub is_talos_known: bool,
     /// The Talos minor that CABPT embeds.
     pub cabpt_minor: u32,
-    /// What a kubelet image runs whose tag does not say.
+    /// What a kubelet image runs whose tag does not say, and what CABPT gives a config that it generates.
     pub kubelet: Option<Version>,
 }
 
@@ -29,6 +29,8 @@ pub struct Known<'a> {
     /// Each address at which workers may be meant to reach the apiserver.
     pub addresses: Vec<IpAddr>,
     pub port: Option<u16>,
+    /// The Cluster's own endpoint as a URL, which CABPT writes into a config that it generates.
+    pub endpoint: Option<String>,
     /// Whether those are the addresses of Kamaji's own Service, which its certificate covers by itself.
     pub are_addresses_kamajis: bool,
     /// The names and addresses that the apiserver's certificate covers.

@@ -11,6 +11,7 @@
 pub mod certificate;
 pub mod credentials;
 pub mod documents;
+mod generated;
 pub mod judge;
 pub mod known;
 mod node_rules;

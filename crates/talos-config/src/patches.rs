@@ -1,4 +1,4 @@
-//! Reads a list of strategic merge patches, and has each decoded as CABPT will.
+//! Reads a list of patches, and has each decoded as CABPT will.
 
 use serde_json::Value;
 
@@ -8,8 +8,43 @@ use crate::problems::Problems;
 use crate::talos::{Decoder, Patch};
 use crate::yaml::{self, Node, POOL_FILE};
 
+/// All the patches of a stored template's spec, JSON patches too, in the order in which CABPT applies them.
+pub fn of_spec(spec: &Value, releases: &Releases, problems: &mut Problems) -> Vec<Patch> {
+    let mut patches = Vec::new();
+    if !yaml::is_blank(&spec["configPatches"]) {
+        patches.extend(Patch::of_operations(
+            "configPatches".to_owned(),
+            spec["configPatches"].clone(),
+            problems,
+        ));
+    }
+    let entries = spec["strategicPatches"].as_array().map_or(&[][..], Vec::as_slice);
+    patches.extend(read(
+        entries,
+        "strategicPatches",
+        JsonPatches::Applied,
+        releases,
+        problems,
+    ));
+    patches
+}
+
+/// What becomes of a JSON6902 patch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum JsonPatches {
+    Applied,
+    /// As in a pool file, where any further document would break it.
+    Refused,
+}
+
 /// Each of the `entries` that says anything. What CABPT could not decode goes to `problems`, under `list_key`.
-pub fn read(entries: &[Value], list_key: &str, releases: &Releases, problems: &mut Problems) -> Vec<Patch> {
+pub fn read(
+    entries: &[Value],
+    list_key: &str,
+    json: JsonPatches,
+    releases: &Releases,
+    problems: &mut Problems,
+) -> Vec<Patch> {
     if entries.is_empty() {
         // Spared the parsing of Talos's tables.
         return Vec::new();
@@ -20,6 +55,12 @@ pub fn read(entries: &[Value], list_key: &str, releases: &Releases, problems: &m
     let mut bytes = 0;
     for (index, entry) in entries.iter().enumerate() {
         let key = format!("{list_key}[{index}]");
+        if json == JsonPatches::Applied
+            && let Some(list) = as_json_patch(entry)
+        {
+            patches.extend(Patch::of_operations(key, list, problems));
+            continue;
+        }
         let text = match text_to_store(entry) {
             Ok(Some(text)) => text,
             Ok(None) => continue,
@@ -56,6 +97,12 @@ pub fn read(entries: &[Value], list_key: &str, releases: &Releases, problems: &m
         patches.push(Patch::load(key, text, documents, &cabpt, problems));
     }
     patches
+}
+
+/// The operations, if the entry's text is a list.
+fn as_json_patch(entry: &Value) -> Option<Value> {
+    let documents = yaml::parse_documents(entry.as_str()?).ok()?;
+    documents.into_iter().next().filter(Value::is_array)
 }
 
 /// `None` for a patch that is empty. Fails for what is no strategic merge patch at all.

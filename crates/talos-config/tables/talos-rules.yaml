@@ -319,6 +319,9 @@ rules:
     formats: {url: url http https}
   - in: [VethConfig]
     needs: [peer.name]
+  - in: [VethConfig]
+    at: peer.addresses
+    needs: [address]
   - in: [BGPInstanceConfig]
     needs: [localASN]
   - in: [BGPInstanceConfig]

@@ -901,6 +901,7 @@
     UserVolumeConfig: block.UserVolumeConfigV1Alpha1
     VLANConfig: network.VLANConfigV1Alpha1
     VRFConfig: network.VRFConfigV1Alpha1
+    VethConfig: network.VethConfigV1Alpha1
     VolumeConfig: block.VolumeConfigV1Alpha1
     WatchdogTimerConfig: runtime.WatchdogTimerV1Alpha1
     WireguardConfig: network.WireguardConfigV1Alpha1
@@ -917,6 +918,7 @@
     UserVolumeConfig: [ExistingVolumeConfig]
     VLANConfig: [BondConfig, BridgeConfig, DummyLinkConfig, LinkConfig, VethConfig, VRFConfig, WireguardConfig]
     VRFConfig: [BondConfig, BridgeConfig, DummyLinkConfig, LinkConfig, VethConfig, VLANConfig, WireguardConfig]
+    VethConfig: [BondConfig, BridgeConfig, DummyLinkConfig, LinkConfig, VLANConfig, VRFConfig, WireguardConfig]
     WireguardConfig: [BondConfig, BridgeConfig, DummyLinkConfig, LinkConfig, VethConfig, VLANConfig, VRFConfig]
   conflicts:
     CRIBaseRuntimeSpecConfig: [machine.baseRuntimeSpecOverrides]
@@ -1077,6 +1079,8 @@
     network.TimeSyncConfigV1Alpha1: {apiVersion: "string", kind: "string always", enabled: "*bool", bootTimeout: "duration", ntp: "*network.NTPConfig", ptp: "*network.PTPConfig"}
     network.VLANConfigV1Alpha1: {apiVersion: "string", kind: "string always", name: "string always", vlanID: "uint16", vlanMode: "*nethelpers.VLANProtocol", parent: "string", up: "*bool", mtu: "uint32", addresses: "[]network.AddressConfig", routes: "[]network.RouteConfig", multicast: "*bool"}
     network.VRFConfigV1Alpha1: {apiVersion: "string", kind: "string always", name: "string always", hardwareAddr: "nethelpers.HardwareAddr", links: "[]string", table: "nethelpers.RoutingTable always", up: "*bool", mtu: "uint32", addresses: "[]network.AddressConfig", routes: "[]network.RouteConfig", multicast: "*bool"}
+    network.VethConfigV1Alpha1: {apiVersion: "string", kind: "string always", name: "string always", peer: "network.VethPeerConfig always", up: "*bool", mtu: "uint32", addresses: "[]network.AddressConfig", routes: "[]network.RouteConfig", multicast: "*bool"}
+    network.VethPeerConfig: {name: "string always", up: "*bool", mtu: "uint32", addresses: "[]network.AddressConfig", routes: "[]network.RouteConfig", multicast: "*bool"}
     network.WireguardConfigV1Alpha1: {apiVersion: "string", kind: "string always", name: "string always", privateKey: "string", listenPort: "int", firewallMark: "int", peers: "[]network.WireguardPeer", up: "*bool", mtu: "uint32", addresses: "[]network.AddressConfig", routes: "[]network.RouteConfig", multicast: "*bool"}
     network.WireguardPeer: {publicKey: "string", presharedKey: "string", endpoint: "meta.AddrPort", persistentKeepaliveInterval: "duration", allowedIPs: "[]meta.Prefix"}
     runtime.DiskSelectorSpec: {match: "cel.Expression"}

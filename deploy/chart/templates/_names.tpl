@@ -80,6 +80,7 @@ talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
 {{- $bootstrap := $config.bootstrap | default dict -}}
 {{- $template := $config.template | default dict -}}
 {{- toJson (dict
+  "namespace" .Release.Namespace
   "poolFile" (include "talos-reconcile.name" .)
   "template" ($template.name | default (printf "%s-%s" $release $pool) | toString)
   "controlPlane" ($sources.controlPlane | default $release)

@@ -51,6 +51,7 @@
 {{- $get := list "get" -}}
 {{- include "talos-reconcile.readRules" (dict "objects" (merge (dict "apiserver" .service) .) "verbs" $get) }}
 {{- include "talos-reconcile.rule" (dict "group" "helm.toolkit.fluxcd.io" "resource" "helmreleases" "names" .helmReleases "verbs" $get) }}
+{{- include "talos-reconcile.rule" (dict "resource" "namespaces" "names" (list .namespace) "verbs" $get) }}
 {{- include "talos-reconcile.rule" (dict "group" "infrastructure.cluster.x-k8s.io" "resource" "*" "verbs" $get) }}
 {{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "machinesets" "verbs" (list "list")) }}
 {{- include "talos-reconcile.rule" (dict "group" "cluster.x-k8s.io" "resource" "machines" "verbs" (list "list")) }}

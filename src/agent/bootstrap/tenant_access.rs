@@ -6,6 +6,7 @@ use crate::agent::gather::FROM_KAMAJI;
 use crate::kube::{Api, Objects, connect};
 use crate::pool::AdminKubeconfig;
 use crate::support::failure::{Failure, Reason};
+use crate::support::kinds::Target;
 use crate::support::object::Fields;
 
 /// A tenant's admin decides what it answers. A page of fifty large Pods has about a megabyte.
@@ -29,14 +30,14 @@ fn kubeconfig_text(place: &AdminKubeconfig, objects: &Objects) -> Result<String,
 ///
 /// Fails if the kubeconfig is missing or broken, or would run a program or read a file.
 pub async fn connect(management: &Api, place: &AdminKubeconfig, objects: &Objects) -> Result<Api, Failure> {
-    connect_with(management, place, &kubeconfig_text(place, objects)?).await
+    connect_with(management, &place.secret, &kubeconfig_text(place, objects)?).await
 }
 
-/// As [`connect`], with the `text` of any key of that Secret.
-pub async fn connect_with(management: &Api, place: &AdminKubeconfig, text: &str) -> Result<Api, Failure> {
+/// As [`connect`], with the `text` of any key of any Secret.
+pub async fn connect_with(management: &Api, secret: &Target, text: &str) -> Result<Api, Failure> {
     let refused = |why: &str| {
         Reason::UnusableInput.because(
-            format!("the kubeconfig in {} is refused: {why}", place.secret),
+            format!("the kubeconfig in {secret} is refused: {why}"),
             "use one with its CA and credentials inline, as Kamaji writes it",
         )
     };

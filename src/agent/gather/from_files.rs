@@ -48,7 +48,7 @@ impl ObjectFiles {
         namespaces.pop_first()
     }
 
-    /// The API version of the first usable template in the files, else the one that the agent prefers.
+    /// The API version of the first usable template in the files, else the one that every CABPT serves.
     pub fn template_version(&self) -> &str {
         for template in self.of_kind(&kinds::TEMPLATE) {
             let version = template.api_version().rsplit('/').next().unwrap_or_default();
@@ -56,7 +56,7 @@ impl ObjectFiles {
                 return version;
             }
         }
-        kinds::TEMPLATE.versions[0]
+        kinds::COMMON_TEMPLATE_VERSION
     }
 
     /// What reading the pool's objects from a cluster would give.

@@ -33,12 +33,21 @@ pub enum TemplateStep<'a> {
 
 /// The body of the template that follows `old`.
 pub fn successor(desired: &Desired, old: &Object) -> Edit {
-    Edit::Apply(Metadata::of_successor(desired, old).body(&desired.spec))
+    in_place_of(old, Metadata::of_successor(desired, old).body(&desired.spec))
 }
 
 /// `old` as a body, to put back if its successor cannot be created.
 pub fn fallback(desired: &Desired, old: &Object) -> Edit {
-    Edit::Apply(Metadata::to_restore(desired, old).body(old.at(TEMPLATE_SPEC)))
+    in_place_of(old, Metadata::to_restore(desired, old).body(old.at(TEMPLATE_SPEC)))
+}
+
+/// Keeps the labels and annotations that the community fork's templates can have for each Machine's config.
+fn in_place_of(old: &Object, mut body: Value) -> Edit {
+    let metadata = old.at("/spec/template/metadata");
+    if !is_blank(metadata) {
+        body["spec"]["template"]["metadata"] = metadata.clone();
+    }
+    Edit::Apply(body)
 }
 
 pub(super) fn plan<'a>(

@@ -256,7 +256,15 @@ impl PoolFiles {
             "sources": {"cluster": cluster_name, "controlPlane": control_plane, "machineDeployment": name},
         });
         let source = Source::new(&format!("the names of the deployment {name}"), Ok(values.to_string()));
-        self.load(&source, with_template(deployment))
+        let mut pool = self.load(&source, with_template(deployment))?;
+        let referred = objects
+            .present(&cluster)
+            .and_then(|cluster| cluster.referred("/spec/controlPlaneRef"));
+        if let Some(other) = referred.filter(|target| target.kind.name != kinds::CONTROL_PLANE.name) {
+            pool.names.control_plane = other;
+            pool.names.kubernetes_ca.name = format!("{cluster_name}-ca");
+        }
+        Ok(pool)
     }
 }
 

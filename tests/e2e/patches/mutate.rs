@@ -46,7 +46,7 @@ fn misspelt(mut documents: Vec<Value>, parent_pointer: &str, key: &str) -> Vec<V
 fn respelt(value: &Value) -> Value {
     match value {
         Value::String(text) => serde_json::from_str(text).unwrap_or_else(|_| text.to_uppercase().into()),
-        Value::Array(items) => items[0].clone(),
+        Value::Array(items) => items.first().cloned().unwrap_or_default(),
         other => other.to_string().into(),
     }
 }

@@ -75,7 +75,20 @@ fn a_young_machine_is_judged_by_how_long_its_pool_has_been_short() {
 #[ignore = "slow: runs the agent many times"]
 fn a_machine_that_has_had_its_node() {
     assert_catalogue(&[
-        ("fault machines: d: * Node.Ready: no CNI", CANNOT_SCALE, |site| {
+        ("warning machines: has been updating in place for", CAN_SCALE, |site| {
+            let conditions = json!([condition("Updating", "True", LONG_AGO, "no talosconfig")]);
+            put_machine_with(
+                site,
+                "a",
+                TEMPLATE,
+                json!({"nodeRef": {"name": "a"}, "conditions": conditions}),
+            );
+            assert_eq!(
+                run_without_file(site, "status -o json").json()["pools"][0]["machines"]["outdated"],
+                1
+            );
+        }),
+        ("fault machines: d: * Node.Ready: no CNI", CAN_SCALE, |site| {
             let conditions = json!([condition("NodeReady", "False", LONG_AGO, "* Node.Ready: no CNI")]);
             let status = json!({"phase": "Running", "nodeRef": {"name": "a"}, "conditions": conditions});
             put_machine_with(site, "unready", TEMPLATE, status);

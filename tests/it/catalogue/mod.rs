@@ -113,6 +113,51 @@ fn a_broken_control_plane() {
         ("fault service: lacks trustd's port 50001", CANNOT_SCALE, |site| {
             set_ports(site, json!([{"port": 6443}]))
         }),
+        (
+            "fault service: lacks trustd's port 50001 for TCP",
+            CANNOT_SCALE,
+            |site| {
+                set_ports(
+                    site,
+                    json!([{"name": "a", "port": 6443}, {"name": "b", "port": 50001, "protocol": "UDP"}]),
+                )
+            },
+        ),
+        ("fault service: leads to \"nowhere\"", CANNOT_SCALE, |site| {
+            set_ports(
+                site,
+                json!([{"name": "a", "port": 6443}, {"name": "b", "port": 50001, "targetPort": "nowhere"}]),
+            )
+        }),
+        ("warning service: leads to 50002", UNKNOWN, |site| {
+            set_ports(
+                site,
+                json!([{"name": "a", "port": 6443}, {"name": "b", "port": 50001, "targetPort": 50002}]),
+            )
+        }),
+        (
+            "fault trustd: has a key that is not its certificate's",
+            CANNOT_SCALE,
+            |site| {
+                site.patch(
+                    "Secret",
+                    TRUSTD,
+                    json!({"stringData": {"tls.key": Identity::authority("other").key}}),
+                );
+            },
+        ),
+        ("fault apiserver: has no ready replica", CANNOT_SCALE, |site| {
+            site.set_status(CONTROL_PLANE, RELEASE, json!({"replicas": 2, "readyReplicas": 0}));
+        }),
+        ("fault apiserver: Cluster API has not reached", CANNOT_SCALE, |site| {
+            let probe = condition(
+                "RemoteConnectionProbe",
+                "False",
+                LONG_AGO,
+                "Remote connection probe failed",
+            );
+            site.set_status("Cluster", RELEASE, json!({"v1beta2": {"conditions": [probe]}}));
+        }),
         ("fault trustd: has no signer's sidecar", CANNOT_SCALE, |site| {
             site.patch(CONTROL_PLANE, RELEASE, json!({"spec": {"deployment": null}}));
         }),
@@ -235,7 +280,7 @@ fn a_broken_template() {
 #[ignore = "slow: runs the agent many times"]
 fn a_broken_deployment() {
     assert_catalogue(&[
-        ("fault deployment: is paused", CANNOT_SCALE, |site| {
+        ("fault deployment: is paused", CAN_SCALE, |site| {
             site.patch("MachineDeployment", TEMPLATE, json!({"spec": {"paused": true}}));
         }),
         ("fault deployment: is paused", CANNOT_SCALE, |site| {

@@ -91,28 +91,6 @@ fn without_a_pool_file_the_address_the_cas_and_the_tokens_are_still_compared() {
 }
 
 #[test]
-fn a_pool_of_another_control_plane_is_judged_by_cluster_apis_word() {
-    let site = healthy_site();
-    site.delete(KIND, TEMPLATE);
-    site.put(
-        KIND,
-        TEMPLATE,
-        json!({"spec": {"template": {"spec": {"generateType": "worker"}}}}),
-    );
-    let reference = json!({"kind": "TalosControlPlane", "name": "own"});
-    site.patch("Cluster", RELEASE, json!({"spec": {"controlPlaneRef": reference}}));
-    run_without_file(&site, "status")
-        .exits(1)
-        .says("nothing says whether the control plane");
-    let conditions = json!([{"type": "ControlPlaneReady", "status": "True"}]);
-    site.set_status("Cluster", RELEASE, json!({"conditions": conditions}));
-
-    let row = run_without_file(&site, "status -o json").exits(0).json()["pools"][0].take();
-
-    assert_eq!((row["template"].text(), &row["cause"]), ("unknown", &Value::Null));
-}
-
-#[test]
 fn a_name_that_is_no_pool_is_refused() {
     let site = STAND.site();
 

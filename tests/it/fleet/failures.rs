@@ -150,7 +150,9 @@ fn secrets_that_never_come_are_awaited_once_and_not_for_each_cluster() {
 fn file_that_multiplies_a_placeholder() -> String {
     let text = "${K8S_CA_B64}".repeat(100);
     let aliases = "*a, ".repeat(1500);
-    format!("machineConfig: |\n  machine:\n    type: worker\n    certSANs: [&a '{text}', {aliases}]\n")
+    format!(
+        "version: v1.35.6\nmachineConfig: |\n  machine:\n    type: worker\n    certSANs: [&a '{text}', {aliases}]\n"
+    )
 }
 
 #[test]

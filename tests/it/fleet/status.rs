@@ -224,6 +224,9 @@ fn what_may_not_be_read_makes_the_answer_unknown_and_is_named() {
         site.account_with(resource, rules, |rule| {
             without("get", resource, "")(rule);
             without("list", resource, "")(rule);
+            if resource == "kamajicontrolplanes" && rule["resources"] == json!(["*"]) {
+                rule["apiGroups"] = json!(["infrastructure.cluster.x-k8s.io"]);
+            }
         });
 
         let report = run_with(&site, &site.admin.url, &site.token_for(resource), "status -o json");

@@ -11,8 +11,8 @@ fn each_input_is_read_once_by_name_and_all_at_the_same_time() {
     // No answer comes until ten reads are under way. The first read may open the connection alone.
     let ten_reads = Barrier::new(10);
     let is_first = once();
-    // This stand's Cluster API is too old for the version that is asked for first.
-    let is_repeat = |call: &Call| call.path.starts_with("/apis/cluster.x-k8s.io/v1beta1/");
+    // This stand's Cluster API and CABPT are too old for the versions that are asked for first.
+    let is_repeat = |call: &Call| call.path.contains("/cluster.x-k8s.io/v1beta1/") || call.path.contains("/v1alpha3/");
     let rule = move |call: &Call, _| {
         if !is_first() && !is_repeat(call) {
             ten_reads.wait();
@@ -24,7 +24,7 @@ fn each_input_is_read_once_by_name_and_all_at_the_same_time() {
 
     finished.did("unchanged").omits("retrying");
     let calls = proxy.calls();
-    assert_eq!(calls.len(), 13, "{calls:#?}");
+    assert_eq!(calls.len(), 14, "{calls:#?}");
     for call in calls {
         let names_one_object = call.path.matches('/').count() >= 5;
         assert_eq!(call.method, "GET", "{call:?}");

@@ -34,13 +34,13 @@ fn what_is_awaited_is_logged_again_after_thirty_seconds_without_polling() {
     let site = STAND.site();
     site.delete("Secret", TALOS_CA);
 
-    let agent = site.agent("apply", "").start();
+    let agent = site.agent("apply --timeout 5m", "").start();
     eventually("a reminder", || agent.log().matches("waiting: Secret").count() == 2);
 
     let verbs: Vec<Value> = site
         .requests_for(TALOS_CA)
         .iter()
-        .map(|request| json!([request["verb"], request["stage"], request["requestURI"]]))
+        .map(|request| request["verb"].clone())
         .collect();
     assert_eq!(verbs, ["get", "list", "watch"]);
 }

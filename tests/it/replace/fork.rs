@@ -79,3 +79,18 @@ fn its_other_refusals_and_its_words_from_another_webhook_delete_nothing() {
         assert_eq!(site.template(), old);
     });
 }
+
+#[test]
+fn its_own_fields_show_in_the_diff_and_its_metadata_outlives_a_replace() {
+    let site = STAND.site();
+    let metadata = json!({"labels": {"team": "a"}});
+    site.shell_template(|template| {
+        template["spec"]["template"]["metadata"] = metadata.clone();
+        template["spec"]["template"]["spec"]["restrictJoin"] = true.into();
+    });
+
+    site.dry_run("").run().exits(0).says("-restrictJoin: true");
+    site.apply("").did("replaced");
+
+    assert_eq!(site.template()["spec"]["template"]["metadata"], metadata);
+}

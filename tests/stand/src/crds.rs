@@ -78,6 +78,7 @@ impl Crds {
             (BOOTSTRAP, "TalosConfigTemplate", talos),
             (BOOTSTRAP, "TalosConfig", talos),
             (CONTROL_PLANE, "KamajiControlPlane", kamaji),
+            (CONTROL_PLANE, "TalosControlPlane", &["v1alpha3"]),
             // kubeadm's providers make each shared group prefer a version without our kinds.
             (BOOTSTRAP, "KubeadmConfig", &["v1beta2"]),
             (CONTROL_PLANE, "KubeadmControlPlane", &["v1beta2"]),
@@ -100,6 +101,7 @@ pub(crate) fn of_played_providers(crds: &Crds) -> Vec<Value> {
     };
     let mut definitions = vec![
         kamaji,
+        of_provider(CONTROL_PLANE, "TalosControlPlane", "v1alpha3", "v1beta1"),
         schemaless(KUBEVIRT, "VirtualMachineClusterInstancetype", &["v1beta1"]),
     ];
     for kind in ["StandCluster", "StandMachine", "StandMachineTemplate"] {

@@ -30,6 +30,19 @@ impl Site<'_> {
         self.patch("Cluster", RELEASE, json!({"spec": self.cluster_references()}));
     }
 
+    /// Gives the Cluster a ready Talos control plane at `version`, in place of Kamaji's.
+    pub fn put_talos_control_plane(&self, version: &str) {
+        const KIND: &str = "TalosControlPlane";
+        self.put(KIND, "talos", json!({"spec": {"version": version, "replicas": 1}}));
+        let status = json!({"version": version, "ready": true, "initialized": true, "replicas": 1, "readyReplicas": 1});
+        self.patch_status(KIND, "talos", status);
+        let spec = json!({
+            "controlPlaneRef": self.local_reference(KIND, "talos"),
+            "controlPlaneEndpoint": {"host": "192.0.2.10", "port": 6443},
+        });
+        self.patch("Cluster", RELEASE, json!({"spec": spec}));
+    }
+
     fn put_infrastructure(&self) {
         let endpoint = json!({"host": format!("{RELEASE}.{}.svc", self.namespace), "port": 6443});
         let infrastructure = json!({"spec": {"controlPlaneEndpoint": endpoint}});

@@ -46,6 +46,10 @@ pub struct Comparison {
     pub is_endpoint_known: bool,
     /// The endpoint's host, if it leads to the cluster and the apiserver's certificate does not cover it.
     pub missing_cert_san: Option<String>,
+    /// The minor of the kubelet that the merged config runs, if that can be told.
+    pub kubelet_minor: Option<u32>,
+    /// Of a config that CABPT generates, the settings for joining that a patch has changed.
+    pub overridden: Vec<&'static str>,
 }
 
 /// Compares the endpoint, the CAs and the tokens. What is malformed or only doubtful goes to `problems`.
@@ -126,6 +130,8 @@ pub fn compare(config: &NodeConfig<'_>, known: &Known<'_>, problems: &mut Proble
     Comparison {
         is_endpoint_known: dials_cluster && port == known.port && is_covered,
         missing_cert_san: uncovered_host.filter(|_| dials_cluster),
+        kubelet_minor: config.kubelet_minor(),
+        overridden: Vec::new(),
         join,
         differences,
     }

@@ -8,6 +8,7 @@ mod delete;
 mod encode;
 mod formats;
 mod merge;
+mod operations;
 mod origins;
 mod patch;
 mod path;
@@ -65,7 +66,7 @@ impl<'a> Merged<'a> {
         problems.warnings.truncate(warnings_before);
         let mut documents = by_id(documents);
         for patch in patches {
-            patch.apply(cabpt.table, &mut documents, problems);
+            patch.apply(&cabpt, &mut documents, problems);
         }
         for document in documents.values_mut() {
             encode::drop_empty_fields(cabpt.table, document);

@@ -74,7 +74,7 @@ impl<'a> Origin<'a> {
     fn sets(&self, document: &Value, path: &[&str]) -> bool {
         match self.step {
             Step::Delete { deletion, .. } => deletion.keys.iter().take(path.len()).eq(path),
-            Step::Merge(given) => match value_at(given, path) {
+            Step::Merge(given) | Step::Operate { document: given, .. } => match value_at(given, path) {
                 Some(Value::Object(_) | Value::Array(_)) => true,
                 // A pool key may have changed a value of the pool's own config.
                 Some(single) => !self.is_own || value_at(document, path) == Some(single),

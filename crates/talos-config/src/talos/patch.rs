@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use json_patch::PatchOperation;
 use serde_json::{Value, json};
 
 use super::delete::{self, Deletion};
 use super::types::{Decoder, Table};
-use super::{DocumentId, Documents, MAIN_KIND, Mistake, Path, decode, kind_of, merge};
+use super::{DocumentId, Documents, MAIN_KIND, Mistake, Path, decode, kind_of, merge, operations};
 use crate::problems::Problems;
 use crate::version::TABLES;
 use crate::yaml::{self, Node, NodeValue};
@@ -31,11 +32,16 @@ pub(super) enum Step {
         deletion: Deletion,
     },
     Merge(Value),
+    /// A JSON patch. `document` holds the values that it gives.
+    Operate {
+        document: Value,
+        operations: Vec<PatchOperation>,
+    },
 }
 
 impl Step {
     pub(super) fn document(&self) -> &Value {
-        let (Self::Delete { document, .. } | Self::Merge(document)) = self;
+        let (Self::Delete { document, .. } | Self::Merge(document) | Self::Operate { document, .. }) = self;
         document
     }
 }
@@ -62,6 +68,22 @@ impl Patch {
             problems.error(&patch.key, "sets nothing, which CABPT refuses; remove it");
         }
         patch
+    }
+
+    /// A JSON patch. `None` if `list` is not one, which goes to `problems`.
+    pub fn of_operations(key: String, list: Value, problems: &mut Problems) -> Option<Self> {
+        let text = list.to_string();
+        // serde's own message could quote a value.
+        let Ok(operations) = serde_json::from_value::<Vec<PatchOperation>>(list) else {
+            problems.error(
+                &key,
+                "is no JSON patch; give each operation an `op`, a `path` that starts with /, and its `value`",
+            );
+            return None;
+        };
+        let document = operations::given_by(&operations);
+        let steps = vec![Step::Operate { document, operations }];
+        Some(Self { key, text, steps })
     }
 
     fn load_document(&mut self, mut node: Node, cabpt: &Decoder, problems: &mut Problems) {
@@ -92,7 +114,7 @@ impl Patch {
     pub fn documents(&self) -> impl DoubleEndedIterator<Item = &Value> {
         self.steps.iter().filter_map(|step| match step {
             Step::Merge(document) => Some(document),
-            Step::Delete { .. } => None,
+            Step::Delete { .. } | Step::Operate { .. } => None,
         })
     }
 
@@ -105,11 +127,14 @@ impl Patch {
     }
 
     /// Applies it to a config's documents. What would make CABPT's merge fail goes to `problems`.
-    pub(super) fn apply(&self, table: &Table, documents: &mut Documents, problems: &mut Problems) {
+    pub(super) fn apply(&self, cabpt: &Decoder, documents: &mut Documents, problems: &mut Problems) {
         for step in &self.steps {
             let applied = match step {
-                Step::Merge(document) => merge_or_add(table, documents, document),
-                Step::Delete { document, deletion } => delete_in(table, documents, document, deletion),
+                Step::Merge(document) => merge_or_add(cabpt.table, documents, document),
+                Step::Delete { document, deletion } => delete_in(cabpt.table, documents, document, deletion),
+                Step::Operate { operations, .. } => {
+                    return operations::apply(&self.key, operations, cabpt, documents, problems);
+                }
             };
             if let Err(mistake) = applied {
                 mistake.report(&self.key_of(step.document()), problems);

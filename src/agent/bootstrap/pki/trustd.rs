@@ -46,7 +46,10 @@ fn new_trustd(pool: &Pool, objects: &Objects) -> Result<Option<SecretData>, Fail
     // The control plane mounts this Secret, so it cannot wait for that control plane's address.
     let address = gather::apiserver_address(pool, objects).ok();
     let chain = live.map(stored_chain).unwrap_or_default();
-    if is_still_good(&chain, &hosts, address, signer) {
+    let key = live
+        .and_then(|secret| secret.secret_bytes("tls.key"))
+        .unwrap_or_default();
+    if is_still_good(&chain, &hosts, address, signer) && certificate::has_key(&chain[0], &key) == Some(true) {
         return Ok(None);
     }
 

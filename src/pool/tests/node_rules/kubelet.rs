@@ -155,7 +155,7 @@ fn a_field_that_talos_cannot_read_is_refused() {
     let newer_talos = "osImage: {builtin: {version: v1.15.0}}\n".to_owned();
     outcome(&(newer_talos + &extra_config("brandNew: 1")))
         .accepted()
-        .says("is not a field that Talos 1.13 knows");
+        .says("is not a field that Talos 1.14 knows");
 }
 
 #[test]

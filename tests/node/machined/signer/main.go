@@ -28,6 +28,10 @@ func serve(address string) error {
 	if err != nil {
 		return err
 	}
+	bundle, err := os.ReadFile("ca.crt")
+	if err != nil {
+		return err
+	}
 	token, err := os.ReadFile("token")
 	if err != nil {
 		return err
@@ -42,7 +46,7 @@ func serve(address string) error {
 	}
 
 	server := grpc.NewServer(grpc.Creds(transport))
-	security.RegisterSecurityServiceServer(server, &signer{ca: ca, token: string(token)})
+	security.RegisterSecurityServiceServer(server, &signer{ca: ca, bundle: bundle, token: string(token)})
 	log.Print("listening on ", address)
 	return server.Serve(listener)
 }

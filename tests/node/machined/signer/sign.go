@@ -19,8 +19,10 @@ import (
 
 type signer struct {
 	security.UnimplementedSecurityServiceServer
-	ca    tls.Certificate
-	token string
+	ca tls.Certificate
+	// bundle is the CA's whole file, which the real signer hands out too. A worker accepts clients of each CA in it.
+	bundle []byte
+	token  string
 }
 
 // Certificate signs a worker's names and addresses for server use, if the worker knows the token.
@@ -48,7 +50,7 @@ func (s *signer) Certificate(ctx context.Context, asked *security.CertificateReq
 		return nil, err
 	}
 	log.Print("signed for ", request.Subject.CommonName)
-	return &security.CertificateResponse{Ca: asPEM(s.ca.Leaf.Raw), Crt: asPEM(signed)}, nil
+	return &security.CertificateResponse{Ca: s.bundle, Crt: asPEM(signed)}, nil
 }
 
 func parseRequest(text []byte) (*x509.CertificateRequest, error) {
