@@ -2,6 +2,7 @@
 
 mod fleet;
 mod fleet_objects;
+mod labelled;
 mod latency;
 mod machines;
 mod measure;
@@ -33,6 +34,12 @@ fn main() {
     }
     if is_chosen("crowded") {
         fleet::in_one_namespace(&Stand::start(Crds::default()));
+    }
+    if is_chosen("labelled") {
+        labelled::one_agent(&Stand::start(Crds::default()), 1000, 5000);
+    }
+    if chosen.iter().any(|word| word == "many-labelled") {
+        labelled::one_agent(&Stand::start(Crds::default()), 10_000, 0);
     }
     if chosen.iter().any(|word| word == "large-fleet") {
         fleet::spread(&Stand::start(Crds::default()), Files::InSecrets, &[10_000]);

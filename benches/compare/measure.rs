@@ -62,6 +62,13 @@ pub fn peak_megabytes_so_far(pid: u32) -> f64 {
     status_megabytes(pid, "VmHWM:")
 }
 
+/// The processor time that a running process has taken so far.
+pub fn processor_seconds_so_far(pid: u32) -> f64 {
+    let statistics = std::fs::read_to_string(format!("/proc/{pid}/schedstat")).unwrap();
+    let nanoseconds: f64 = statistics.split(' ').next().unwrap().parse().unwrap();
+    nanoseconds / 1e9
+}
+
 fn status_megabytes(pid: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let (_, rest) = status.split_once(field).unwrap();

@@ -1,4 +1,4 @@
-# The pool's name. Required, unless the pool file gives it.
+# The pool's name. Required, unless the pool file gives it or the mode is fleet.
 pool: ""
 # The pool file: see docs/pool-keys.md. It is stored in a Secret.
 # A machineconfig of your own can come from a file: --set-file config.machineConfig=worker.yaml
@@ -6,7 +6,8 @@ config: {}
 # The pool file as text, in place of config: --set-file poolFile=pool.yaml
 # Helm respells on, off and 1.30 in config, where the chart then refuses them, but leaves this byte for byte.
 poolFile: ""
-# job reconciles once for each install, upgrade and rollback; watch runs all the time.
+# job reconciles one pool once for each install, upgrade and rollback, and watch all the time.
+# fleet serves every labelled MachineDeployment, with config as the settings that they share.
 mode: job
 # false renders nothing, for a parent chart that includes "talos-reconcile.manifests" itself.
 enabled: true
@@ -32,10 +33,22 @@ job:
   # failure vanishes.
   ttlSecondsAfterFinished: null
 
+# Where the modes watch and fleet serve their metrics and probes.
 watch:
   # Use "[::]" on an IPv6-only cluster.
   address: 0.0.0.0
   port: 8080
+
+fleet:
+  # A label selector. It narrows the labelled deployments, so that several releases can share them.
+  selector: ""
+  # How many of the rollouts that the agent began may be under way at once.
+  maxRollouts: 3
+  # These two need the Prometheus operator.
+  podMonitor: false
+  prometheusRule: false
+  # The labels by which your Prometheus selects them.
+  monitoringLabels: {}
 
 rbac:
   check:

@@ -4,6 +4,7 @@ pub mod bootstrap;
 pub mod driver;
 pub mod execute;
 pub mod gather;
+pub mod managed;
 mod pass;
 pub mod permissions;
 pub mod plan;

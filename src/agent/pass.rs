@@ -8,6 +8,8 @@ use crate::agent::bootstrap::{pki, tenant};
 use crate::agent::execute::{Change, Progress, Writer, mutation, prune, restart, rollout, template, wake};
 use crate::agent::gather::trustd::{self, Restart};
 use crate::agent::gather::{self, Facts, Live, LiveTemplate};
+use crate::agent::managed::Places;
+use crate::agent::plan::rollout::RolloutStep;
 use crate::agent::plan::{self, Plan, diff};
 use crate::agent::probe;
 use crate::kube::{Api, Objects};
@@ -35,16 +37,29 @@ pub struct Rendered {
     pub kubernetes_ca_expires: Timestamp,
 }
 
+/// What one pass starts from, beside its pool.
+#[derive(Clone, Default)]
+pub struct Start<'a> {
+    /// What has just been read, and need not be again.
+    pub objects: Objects,
+    /// Lets `bootstrap.pki` make its Secrets before there is a control plane.
+    pub may_precede_control_plane: bool,
+    /// Set if a rollout needs one of these.
+    pub places: Option<&'a Places>,
+}
+
 /// Brings one pool's objects to what they should be. Any number of these can share one [`Api`].
-///
-/// `may_precede_control_plane` lets `bootstrap.pki` make its Secrets before there is a control plane.
-pub async fn pass(api: &Api, pool: &Pool, progress: &mut Progress, may_precede_control_plane: bool) -> Pass {
+pub async fn pass(api: &Api, pool: &Pool, progress: &mut Progress, start: Start<'_>) -> Pass {
+    let Start {
+        mut objects,
+        may_precede_control_plane,
+        places,
+    } = start;
     let mut writer = Writer::new(api, &pool.names, progress);
-    let mut objects = Objects::default();
     let mut rendered = None;
     let steps = async {
         writer.warn_all(&pool.warnings);
-        writer.decision.renew();
+
         gather::read(api, pool, &mut objects).await;
         mutation::recall(&writer, &mut objects);
 
@@ -64,7 +79,16 @@ pub async fn pass(api: &Api, pool: &Pool, progress: &mut Progress, may_precede_c
             talos_ca_expires: inputs.talos_ca.expires,
             kubernetes_ca_expires: inputs.kubernetes_ca.expires,
         });
-        Box::pin(plan_and_write(&mut writer, pool, &objects, &inputs, desired, setback)).await
+        Box::pin(plan_and_write(
+            &mut writer,
+            pool,
+            &objects,
+            &inputs,
+            desired,
+            setback,
+            places,
+        ))
+        .await
     };
     let result = Box::pin(steps).await;
     for (target, object) in writer.stored {
@@ -85,6 +109,7 @@ async fn plan_and_write(
     inputs: &Inputs,
     mut desired: Desired,
     mut setback: Option<Failure>,
+    places: Option<&Places>,
 ) -> Result<(), Failure> {
     let Pool { file, names, .. } = pool;
     let stored = LiveTemplate::of(names, objects)?;
@@ -98,7 +123,7 @@ async fn plan_and_write(
     if writer.api.dry_run && plan.mutation.is_none() {
         writer.outcome.template_diff = diff::template(&desired, &live);
     }
-    let rollout_step = plan.rollout?;
+    let mut rollout_step = plan.rollout?;
     let cert_sans = plan.cert_sans?;
     writer.warn_all(&plan.mutation);
 
@@ -143,6 +168,9 @@ async fn plan_and_write(
         serving.map_err(|failure| failure.context(HELD))?;
         if file.probe {
             probe::require_passing(&desired.join, &writer.api.deadline).await?;
+        }
+        if let (Some(places), RolloutStep::Roll { deployment, patch, .. }) = (places, &mut rollout_step) {
+            places.take(writer, deployment, patch).await?;
         }
     }
     if let Some(wait) = rollout_step.wait().filter(|_| !writer.api.dry_run) {

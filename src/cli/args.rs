@@ -62,8 +62,8 @@ pub enum Command {
     /// Say of every Talos pool whether it can scale, and if not, why
     #[command(help_template = page("status", "[OPTIONS]", &["-A", "-n tenant-demo --strict"]))]
     Status(StatusArgs),
-    /// Keep a pool reconciled
-    #[command(help_template = page("watch", "[OPTIONS]", &["-f pool.yaml --listen 127.0.0.1:8080"]))]
+    /// Keep a pool reconciled, or every labelled one
+    #[command(help_template = page("watch", "[OPTIONS]", &["-f pool.yaml --listen 127.0.0.1:8080", "-A --max-rollouts 5"]))]
     Watch(WatchArgs),
     /// Write a short-lived login for talosctl on a pool's workers
     #[command(help_template = page("talosconfig", "[OPTIONS] [NAME]", &[
@@ -110,7 +110,7 @@ fn page(command: &str, arguments: &str, examples: &[&str]) -> String {
 #[derive(Args, Clone, Default)]
 #[command(group(ArgGroup::new("pool_file").args(POOL_FILE)))]
 pub struct Given {
-    /// A pool file, or - for stdin; several are merged as Helm merges values
+    /// A pool file, or - for stdin; several are merged as Helm merges values. For labelled pools it is the agent's own
     #[arg(short, long = "file", value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// In place of --file, the Secret whose key pool.yaml holds the pool file; a run follows its changes
@@ -122,6 +122,16 @@ pub struct Given {
     /// The parent cluster's name, which wins over the file's
     #[arg(long, value_parser = syntax::label)]
     cluster: Option<String>,
+}
+
+impl Given {
+    /// For a command that takes only files.
+    pub fn of_files(files: &[PathBuf]) -> Self {
+        Self {
+            files: files.to_vec(),
+            ..Self::default()
+        }
+    }
 }
 
 /// The flags that name a pool and its cluster.
@@ -163,6 +173,9 @@ const POOL_FILE: [&str; 3] = ["files", "secret", "config_map"];
 
 /// The flags that cannot go with a deployment's name, or with a whole fleet.
 const NAMING_A_POOL: [&str; 6] = ["files", "secret", "config_map", "cluster", "pool", "template_name"];
+
+/// The same without `--file`, which then stands for the own pool file of a fleet's agent.
+const NAMING_ONE_POOL: [&str; 5] = ["secret", "config_map", "cluster", "pool", "template_name"];
 
 /// Requires a pool file, or one of the `alternatives`.
 fn pool_file_or(alternatives: &[&'static str]) -> ArgGroup {
@@ -213,14 +226,17 @@ pub enum Output {
 
 /// The flags of `apply`.
 #[derive(Args)]
-#[command(group(pool_file_or(&["name", "all_namespaces", "namespace"])))]
+#[command(group(pool_file_or(&["name", "all_namespaces", "all", "namespace"])))]
 pub struct ApplyArgs {
     /// In place of a pool file, a MachineDeployment whose pool file is in the cluster
-    #[arg(value_parser = syntax::object_name, conflicts_with_all = NAMING_A_POOL)]
+    #[arg(value_parser = syntax::object_name, conflicts_with_all = NAMING_ONE_POOL)]
     pub name: Option<String>,
     /// With --dry-run, preview every pool; -n alone previews those of one namespace
-    #[arg(short = 'A', long, requires = "dry_run", conflicts_with_all = NAMING_A_POOL, conflicts_with_all = ["name", "namespace"])]
+    #[arg(short = 'A', long, requires = "dry_run", conflicts_with_all = NAMING_ONE_POOL, conflicts_with_all = ["name", "namespace"])]
     pub all_namespaces: bool,
+    /// With --dry-run, preview every pool of one namespace, also beside --file
+    #[arg(long, requires = "dry_run", conflicts_with_all = NAMING_ONE_POOL, conflicts_with_all = ["name", "all_namespaces"])]
+    pub all: bool,
     #[command(flatten)]
     pub common: Common,
     /// Show what would change, checked by the server, and store nothing
@@ -251,8 +267,8 @@ pub enum Rendering {
 #[derive(Args)]
 #[command(group(pool_file_or(&["name"])))]
 pub struct RenderArgs {
-    /// In place of a pool file, a MachineDeployment whose pool file our chart has stored
-    #[arg(value_parser = syntax::object_name, conflicts_with_all = NAMING_A_POOL)]
+    /// In place of a pool file, a MachineDeployment that is labelled, or whose pool file our chart has stored
+    #[arg(value_parser = syntax::object_name, conflicts_with_all = NAMING_ONE_POOL)]
     pub name: Option<String>,
     #[command(flatten)]
     pub common: Common,
@@ -269,7 +285,7 @@ pub struct RenderArgs {
 #[command(group(pool_file_or(&["name"])))]
 pub struct CheckArgs {
     /// In place of a pool file, the pool's MachineDeployment
-    #[arg(value_parser = syntax::object_name, conflicts_with_all = NAMING_A_POOL)]
+    #[arg(value_parser = syntax::object_name, conflicts_with_all = NAMING_ONE_POOL)]
     pub name: Option<String>,
     #[command(flatten)]
     pub common: Common,
@@ -293,6 +309,9 @@ pub struct CheckArgs {
 /// The flags of `status`.
 #[derive(Args)]
 pub struct StatusArgs {
+    /// For labelled pools, a file in place of their agent's own
+    #[arg(short, long = "file", value_name = "FILE")]
+    pub files: Vec<PathBuf>,
     #[command(flatten)]
     pub connection: Connection,
     /// Look in every namespace
@@ -308,8 +327,21 @@ pub struct StatusArgs {
 
 /// The flags of `watch`.
 #[derive(Args)]
-#[command(group(pool_file_or(&[])))]
+#[command(group(pool_file_or(&["all_namespaces", "all"])))]
+#[command(group(ArgGroup::new("fleet").args(["all_namespaces", "all"]).conflicts_with_all(["cluster", "pool", "template_name"])))]
 pub struct WatchArgs {
+    /// Serve every deployment that has the label talos-reconcile/managed=true
+    #[arg(short = 'A', long)]
+    pub all_namespaces: bool,
+    /// The same, in one namespace
+    #[arg(long)]
+    pub all: bool,
+    /// Of the labelled deployments, serve only those that this label selector matches
+    #[arg(short = 'l', long, requires = "fleet")]
+    pub selector: Option<String>,
+    /// How many of the rollouts that it began may be under way at once
+    #[arg(long, value_name = "COUNT", default_value_t = 3, requires = "fleet")]
+    pub max_rollouts: usize,
     #[command(flatten)]
     pub common: Common,
     /// Serve /healthz, /readyz and /metrics here, such as 0.0.0.0:8080

@@ -22,7 +22,10 @@ pub async fn check(args: &CheckArgs) -> Result<u8, Failure> {
     };
     let (mut subject, api) = if let Some(name) = &args.name {
         let api = session.reader()?;
-        (fleet::find(&api, &session.namespace(), name).await?, api)
+        (
+            fleet::find(&api, &session.namespace(), name, session.own_file().as_ref()).await?,
+            api,
+        )
     } else {
         let (pool, api) = session.pool_and_reader().await?;
         api.log_in().await?;

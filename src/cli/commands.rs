@@ -18,11 +18,15 @@ use crate::support::{kinds, logging};
 /// Prints the template with its secrets, from the cluster's objects or from files.
 pub async fn render(args: &RenderArgs) -> Result<(), Failure> {
     let mut session = Session::new(&args.common).await;
+    let mut labelled = None;
     if let Some(name) = &args.name {
-        session.find_holder(&session.reader()?, name).await?;
+        labelled = session.find(&session.reader()?, name).await?;
     }
     if args.objects.is_empty() {
-        let (pool, api) = session.pool_and_reader().await?;
+        let (pool, api) = match labelled {
+            Some(subject) => (subject.pool, session.reader()?),
+            None => session.pool_and_reader().await?,
+        };
         let span = logging::pool_span(&pool.names.machine_deployment);
         let mut objects = Objects::default();
         gather::read(&api, &pool, &mut objects).instrument(span).await;

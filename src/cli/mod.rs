@@ -63,6 +63,7 @@ async fn dispatch(command: Command) -> Result<u8, Failure> {
         Command::Status(args) => return status::status(&args).await,
         Command::ReleaseVolumes(args) => return Ok(release_volumes::release_volumes(&args).await),
         Command::Render(args) => commands::render(&args).await?,
+        Command::Watch(args) if args.all_namespaces || args.all => Box::pin(watch::fleet::watch(&args)).await?,
         Command::Watch(args) => Box::pin(watch::watch(&args)).await?,
         Command::Talosconfig(args) => talosconfig::talosconfig(&args).await?,
         Command::Permissions(args) => commands::permissions(&args).await?,

@@ -12,6 +12,7 @@ use super::session::{INTERACTIVE_TIMEOUT, Session};
 use super::{progress, status};
 use crate::agent::driver::{Driver, Mode};
 use crate::agent::execute::Action;
+use crate::agent::managed::OwnFile;
 use crate::agent::report::{Printed, Report};
 use crate::diagnose::Subject;
 use crate::diagnose::fleet::{self, Entry};
@@ -32,9 +33,12 @@ struct Preview {
     exit_code: u8,
 }
 
-/// Whether `apply` has neither a pool file, nor a name by which a real run finds one.
+/// Whether `apply` is to find its pools in the cluster, and is no real run of one with a name.
 pub fn is_asked_for(args: &ApplyArgs) -> bool {
-    !args.common.has_pool_file() && (args.dry_run || args.name.is_none())
+    match args.name {
+        Some(_) => args.dry_run,
+        None => args.all_namespaces || args.all || !args.common.has_pool_file(),
+    }
 }
 
 /// Previews, and returns the exit code. Whatever goes wrong is in a report.
@@ -58,10 +62,11 @@ async fn preview_in(args: &ApplyArgs, session: &Session<'_>) -> Result<u8, Failu
     }
     let api = session.reader()?;
     let namespace = session.namespace_unless(args.all_namespaces);
+    let own = session.own_file();
     let Some(name) = &args.name else {
-        return preview_all(args, &api, &namespace).await;
+        return preview_all(args, &api, &namespace, own.as_ref()).await;
     };
-    let subject = fleet::find(&api, &namespace, name).await?;
+    let subject = fleet::find(&api, &namespace, name, own.as_ref()).await?;
     let report = Box::pin(report_on(&api, subject)).await;
     Ok(finish(args, &report))
 }
@@ -81,7 +86,7 @@ async fn report_on(api: &Api, subject: Subject) -> Report {
     report
 }
 
-async fn preview_all(args: &ApplyArgs, api: &Api, namespace: &str) -> Result<u8, Failure> {
+async fn preview_all(args: &ApplyArgs, api: &Api, namespace: &str, own: Option<&OwnFile>) -> Result<u8, Failure> {
     let connection = &args.common.connection;
     // Not from the namespace's store, since a rehearsal conflicts unless its reads are fresh.
     let visit = async |_: &Api, subject: Subject, _: &mut Objects| {
@@ -91,7 +96,7 @@ async fn preview_all(args: &ApplyArgs, api: &Api, namespace: &str) -> Result<u8,
         let api = api.with_timeout(connection.timeout.unwrap_or(INTERACTIVE_TIMEOUT));
         Preview::of(args, &Box::pin(report_on(&api, subject)).await)
     };
-    let entries = progress::each_pool(api, connection, namespace, visit).await?;
+    let entries = progress::each_pool(api, connection, namespace, own, visit).await?;
     let previews: Vec<Preview> = entries
         .into_iter()
         .map(|entry| Preview::of_entry(args, entry))

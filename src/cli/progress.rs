@@ -8,6 +8,7 @@ use tokio::time::{Instant, interval_at};
 
 use super::args::Connection;
 use super::session::INTERACTIVE_TIMEOUT;
+use crate::agent::managed::OwnFile;
 use crate::diagnose::Subject;
 use crate::diagnose::fleet::{Entry, Fleet};
 use crate::kube::{Api, Objects};
@@ -23,6 +24,7 @@ pub async fn each_pool<T>(
     api: &Api,
     connection: &Connection,
     namespace: &str,
+    own: Option<&OwnFile>,
     visit: impl AsyncFn(&Api, Subject, &mut Objects) -> T,
 ) -> Result<Vec<Entry<T>>, Failure> {
     let namespaces = Cell::new(None);
@@ -30,6 +32,7 @@ pub async fn each_pool<T>(
     let fleet = Fleet {
         api,
         timeout: connection.timeout.unwrap_or(INTERACTIVE_TIMEOUT),
+        own,
         progress: &|done, total| namespaces.set(Some((done, total))),
     };
     let counting_visit = async |api: &Api, subject: Subject, objects: &mut Objects| {

@@ -7,7 +7,8 @@ use tokio::sync::watch;
 
 use super::args::Common;
 use crate::agent::driver::{Seen, Waiter};
-use crate::diagnose::fleet;
+use crate::agent::managed::OwnFile;
+use crate::diagnose::{Subject, fleet};
 use crate::kube::{Api, Deadline, Objects, connect};
 use crate::pool;
 use crate::pool::{InvalidPool, Pool, Source};
@@ -25,7 +26,7 @@ pub struct Session<'a> {
     /// The pool files, in the order in which they are merged. Empty until a stored one is read.
     pub sources: Vec<Source>,
     /// The Secret or ConfigMap that holds the pool file, if one does.
-    holder: Option<Target>,
+    pub holder: Option<Target>,
     /// An error matters only to a command that connects.
     config: Result<kube::Config, Failure>,
 }
@@ -56,9 +57,23 @@ impl<'a> Session<'a> {
     }
 
     /// Takes the pool file that our chart has stored for this deployment, as if a flag had named it.
-    pub async fn find_holder(&mut self, api: &Api, deployment: &str) -> Result<(), Failure> {
-        self.holder = Some(fleet::find_holder(api, &self.namespace(), deployment).await?);
-        Ok(())
+    ///
+    /// For a labelled deployment that has none, returns its pool instead.
+    pub async fn find(&mut self, api: &Api, deployment: &str) -> Result<Option<Subject>, Failure> {
+        let namespace = self.namespace();
+        if self.sources.is_empty() {
+            self.holder = fleet::find_holder(api, &namespace, deployment).await?;
+        }
+        if self.holder.is_some() {
+            return Ok(None);
+        }
+        let subject = fleet::find(api, &namespace, deployment, self.own_file().as_ref()).await?;
+        Failure::join(&subject.errors).map_or(Ok(Some(subject)), Err)
+    }
+
+    /// The files, where they stand for the own pool file of a fleet's agent.
+    pub fn own_file(&self) -> Option<OwnFile> {
+        (!self.sources.is_empty()).then(|| OwnFile::Given(self.sources.clone()))
     }
 
     /// Reads a pool file that is stored in the cluster. For any other, an error in `api` does not matter yet.

@@ -35,10 +35,11 @@ pub struct Row {
 
 /// Prints every pool, and returns the exit code. A pool of which too little is known counts as a fault.
 pub async fn status(args: &StatusArgs) -> Result<u8, Failure> {
-    let common = Common::without_pool(Given::default(), args.connection.clone());
+    let common = Common::without_pool(Given::of_files(&args.files), args.connection.clone());
     let session = Session::new(&common).await;
     let namespace = session.namespace_unless(args.all_namespaces);
-    let entries = progress::each_pool(&session.reader()?, &args.connection, &namespace, examine).await?;
+    let own = session.own_file();
+    let entries = progress::each_pool(&session.reader()?, &args.connection, &namespace, own.as_ref(), examine).await?;
 
     let mut rows: Vec<Row> = entries.into_iter().map(Row::of).collect();
     // The sort is stable, and the entries come in the order of their names.

@@ -28,7 +28,7 @@ pub async fn talosconfig(args: &TalosconfigArgs) -> Result<(), Failure> {
     let mut session = Session::new(&args.common).await;
     let (pool, api) = if let Some(name) = &args.name {
         let api = session.reader()?;
-        (fleet::find(&api, &session.namespace(), name).await?.pool, api)
+        (fleet::find(&api, &session.namespace(), name, None).await?.pool, api)
     } else {
         session.pool_and_reader().await?
     };

@@ -30,6 +30,7 @@ pub use topic::{State, Topic};
 use tracing::Instrument;
 pub use verdict::Verdict;
 
+use crate::agent::managed::OwnFile;
 use crate::agent::plan::rollout;
 use crate::agent::probe;
 use crate::kube::{Api, ApiError, Objects};
@@ -50,6 +51,8 @@ pub struct Subject {
     pub errors: Vec<Failure>,
     /// Nothing names its template, so `<default name>-<hash>` counts if the deployment refers to that.
     pub may_have_hashed_name: bool,
+    /// Set if it is served by its label. It is the pool file of the agent that does so.
+    pub own_file: Option<OwnFile>,
 }
 
 impl Subject {
@@ -61,6 +64,7 @@ impl Subject {
             origin: None,
             errors: Vec::new(),
             may_have_hashed_name: false,
+            own_file: None,
         }
     }
 }

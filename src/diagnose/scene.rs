@@ -35,11 +35,10 @@ pub async fn read_named(api: &Api, subject: &mut Subject, depth: Depth<'_>, obje
     targets.extend(permissions::read_only_by_check(&subject.pool, depth.is_full()));
     targets.push(kinds::NAMESPACE.named("", &names.namespace));
     let mut queries: Vec<Query> = targets.into_iter().map(Query::from).collect();
-    queries.extend([
-        machines::query(names),
-        machines::query_of_sets(names),
-        job::query(names),
-    ]);
+    queries.extend([machines::query(names), machines::query_of_sets(names)]);
+    if subject.own_file.is_none() {
+        queries.push(job::query(names));
+    }
     if depth.is_full() {
         queries.push(kinds::WEBHOOKS.all_in("").into());
     }

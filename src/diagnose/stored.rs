@@ -8,7 +8,7 @@ use talos_config::judge::{self, Comparison, Join};
 use talos_config::known::{Known, Releases};
 use talos_config::problems::Problems;
 use talos_config::text::words::list;
-use talos_config::version::Version;
+use talos_config::version::{TABLES, Version};
 use talos_config::yaml::is_blank;
 
 use super::{Finding, Scene, State};
@@ -93,7 +93,7 @@ pub fn judge(scene: &Scene<'_>, spec: &Value, is_intended: bool) -> Judgement {
         }
         (false, true) if is_judged => judgement
             .findings
-            .extend(doubts_of_generated(scene, &known, &comparison)),
+            .extend(doubts_of_generated(scene, spec, &known, &comparison)),
         (false, true) => {}
         (false, false) => add_differences(scene, &comparison, is_intended, &mut judgement),
     }
@@ -168,7 +168,7 @@ fn judge_as_cabpt(scene: &Scene<'_>, spec: &Value, known: &Known<'_>, judgement:
 }
 
 /// CABPT takes all that a worker joins with from a Talos control plane. Whatever departs from that is not known to work.
-fn doubts_of_generated(scene: &Scene<'_>, known: &Known<'_>, comparison: &Comparison) -> Vec<Finding> {
+fn doubts_of_generated(scene: &Scene<'_>, spec: &Value, known: &Known<'_>, comparison: &Comparison) -> Vec<Finding> {
     let Scene { names, cluster, .. } = scene;
     let mut findings = Vec::new();
     let kind = scene
@@ -187,6 +187,20 @@ fn doubts_of_generated(scene: &Scene<'_>, known: &Known<'_>, comparison: &Compar
     if known.endpoint.is_none() {
         let problem = format!("{cluster} has no controlPlaneEndpoint for workers to dial");
         findings.push(Finding::unknown(problem, "see its infrastructure cluster, or set it"));
+    }
+    if let Ok(talos) = Version::talos(spec["talosVersion"].as_str().unwrap_or_default())
+        && let Some(&(oldest, newest)) = TABLES.kubernetes_window.get(&talos.minor)
+        && let Some(kubelet) = comparison
+            .kubelet_minor
+            .filter(|minor| !(oldest..=newest).contains(minor))
+    {
+        findings.push(Finding::unknown(
+            format!(
+                "{} is for Talos {talos}, which does not run Kubernetes v1.{kubelet}",
+                names.template
+            ),
+            "if the workers' image has another Talos, write only the minor in talosVersion",
+        ));
     }
     for setting in &comparison.overridden {
         let problem = format!(

@@ -15,7 +15,7 @@ use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
 
 /// What each read gave. Nothing is read twice.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Objects {
     by_name: HashMap<Target, Result<Option<Object>, ApiError>>,
     lists: HashMap<Target, Result<BTreeMap<String, Object>, ApiError>>,
@@ -23,6 +23,7 @@ pub struct Objects {
 }
 
 /// For a store that all the pools of a namespace share.
+#[derive(Clone)]
 struct Shared {
     namespace: String,
     /// For each round of reads, so that one which hangs costs no other its time.

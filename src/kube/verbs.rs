@@ -115,6 +115,14 @@ impl Api {
         self.call("list", target, list).await
     }
 
+    /// Whether the object exists, and has labels that this selector matches. Only the server parses selectors.
+    pub async fn matches(&self, target: &Target, selector: &str) -> Result<bool, ApiError> {
+        let params = ListParams::default()
+            .labels(selector)
+            .fields(&format!("metadata.name={}", target.name));
+        Ok(!self.list_page(target, &params).await?.items.is_empty())
+    }
+
     /// Writes one object, and returns it as it is stored.
     pub async fn patch(&self, target: &Target, edit: &Edit, expect: Expect<'_>) -> Result<Object, ApiError> {
         let params = PatchParams {
@@ -162,6 +170,15 @@ impl Api {
         self.call("create", target, create).await
     }
 
+    /// How long the server is asked to keep one watch open.
+    pub(super) fn watch_seconds(&self) -> u32 {
+        if self.transport.last_answer().is_http2 {
+            HTTP2_WATCH_SECONDS
+        } else {
+            HTTP1_WATCH_SECONDS
+        }
+    }
+
     /// Shows `is_awaited` one object as it is now, and after each change, until that says so.
     ///
     /// It heeds no deadline, and fails at the first error, after which only a new read can tell the object's state.
@@ -172,13 +189,8 @@ impl Api {
     ) -> Result<(), ApiError> {
         let connection = self.transport.connection().await.map_err(ApiError::Credentials)?;
         let collection = collection_at(connection.for_watches(), target, &self.version(target.kind));
-        let seconds = if self.transport.last_answer().is_http2 {
-            HTTP2_WATCH_SECONDS
-        } else {
-            HTTP1_WATCH_SECONDS
-        };
         let by_name = watcher::Config::default().fields(&format!("metadata.name={}", target.name));
-        let mut events = pin!(watcher(collection.api, by_name.timeout(seconds)));
+        let mut events = pin!(watcher(collection.api, by_name.timeout(self.watch_seconds())));
 
         let mut listed = None;
         while let Some(event) = events.next().await {

@@ -27,7 +27,7 @@ fn the_examples_machines_get_their_config() {
     play_kamaji_for_example(&site, &TENANT);
     site.report_control_plane("prod", VERSION);
 
-    site.apply(&example_pool_file(&site)).did("created");
+    run_on_example(&site, "apply").did("created");
 
     eventually("the bootstrap data", || site.machine_configs().len() == 2);
     for config in site.machine_configs() {

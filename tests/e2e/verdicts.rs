@@ -8,6 +8,8 @@ use crate::pool::*;
 
 test_on_both_releases!(a_yes_grows_and_a_no_does_not);
 
+/// Longer than the controllers take for one step. Some of these pools never come to rest.
+const STEP: Duration = Duration::from_secs(3);
 const GROWS: bool = true;
 const STAYS: bool = false;
 const JSON_PATCH: &str = "- {op: replace, path: /machine/sysctls, value: {vm.swappiness: '1'}}";
@@ -98,9 +100,15 @@ fn a_yes_grows_and_a_no_does_not(cluster_api: ClusterApi) {
         site.scale(1);
         site.await_running(1, "");
         spoil(&site);
-        site.let_rest();
-
-        let row = status_of(&site);
+        let mut row = Value::Null;
+        // The controllers' conditions follow a moment later.
+        for _ in 0..4 {
+            std::thread::sleep(STEP);
+            row = status_of(&site);
+            if row["canScale"] == *grows {
+                break;
+            }
+        }
         let has_grown = scales_up(&site, *grows);
 
         let agrees = row["canScale"] == has_grown && has_grown == *grows;
@@ -139,13 +147,12 @@ fn status_of(site: &Site) -> Value {
     run_without_file(site, &words).json()["pools"][0].take()
 }
 
-/// Whether the pool gets a second Machine with a Node. One that `is_expected_to` is given longer than its rest.
+/// Whether the pool gets a second Machine with a Node. One that `is_expected_to` is given much longer.
 fn scales_up(site: &Site, is_expected_to: bool) -> bool {
     site.scale(2);
     let has_grown = || {
-        site.let_rest();
         site.boot_machines(&TENANT);
-        site.let_rest();
+        std::thread::sleep(STEP);
         let machines = site.list("Machine");
         machines
             .iter()
@@ -153,7 +160,7 @@ fn scales_up(site: &Site, is_expected_to: bool) -> bool {
             .count()
             == 2
     };
-    let rounds = if is_expected_to { 8 } else { 2 };
+    let rounds = if is_expected_to { 30 } else { 4 };
     (0..rounds).any(|_| has_grown())
 }
 

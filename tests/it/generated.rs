@@ -35,9 +35,12 @@ fn assert_answer(site: &Site, can_scale: Option<bool>, words: &str) {
 
 #[test]
 fn a_stock_worker_of_any_minor_has_no_finding() {
-    each_row(["", "v1.7", "1.10", "v1.11.6", "v1.12.6", "v1.13", "v1.14"], |talos| {
-        assert_answer(&site_with(json!({"talosVersion": talos})), Some(true), "");
-    });
+    each_row(
+        ["", "v0.14", "v1.7", "1.10", "v1.11.6", "v1.12.6", "v1.13", "v1.14"],
+        |talos| {
+            assert_answer(&site_with(json!({"talosVersion": talos})), Some(true), "");
+        },
+    );
 }
 
 #[test]
@@ -109,6 +112,11 @@ fn the_control_plane_is_read_through_the_contract() {
         "says v1.35.0, and Cluster API makes no such Machine for a control plane at v1.33.4",
     );
     site.set_deployment_version(VERSION);
+
+    let old = site_with(json!({"talosVersion": "v1.10.3"}));
+    old.put_talos_control_plane("v1.35.0");
+    old.set_deployment_version("v1.35.0");
+    assert_answer(&old, None, "which does not run Kubernetes v1.35");
 
     report(json!({"version": null}));
     assert_answer(&site, None, "has no status.version");

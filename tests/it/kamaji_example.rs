@@ -9,12 +9,11 @@ fn is_accepted_and_healthy(stand: &Stand) {
         site.admin.post(&path, &object);
     }
     play_kamaji_for_example(&site, &stand.server);
-    let pool_file = example_pool_file(&site);
 
-    let report = site.apply(&pool_file).did("created").json();
+    let report = run_on_example(&site, "apply").did("created").json();
 
     assert_eq!(report["template"], "prod-workers");
-    let findings = site.agent("check", &pool_file).json().run().json();
+    let findings = run_on_example(&site, "check").json();
     let mut faults = findings["findings"].items().to_vec();
     // The example leaves the infrastructure provider to its reader, and no controller runs here.
     faults.retain(|finding| {

@@ -21,6 +21,7 @@ mod generated;
 mod guides;
 mod harness;
 mod kamaji_example;
+mod labelled;
 mod node_rules;
 mod operations;
 mod outcomes;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::known::{Known, Releases};
 use crate::problems::Problems;
 use crate::settings::{self, KUBELET_IMAGE, keys};
-use crate::version::{TABLES, Version};
+use crate::version::TABLES;
 use crate::yaml;
 
 /// By Talos minor.
@@ -107,10 +107,15 @@ pub fn overridden(generated: &[Value], merged: &[Value]) -> Vec<&'static str> {
     JOINING.into_iter().filter(is_changed).collect()
 }
 
-/// Talos reads only the first two numbers.
+/// Talos reads only the first two numbers. Every format from before 1.0 counts as that one.
 fn format_minor(talos_version: &str) -> Option<u32> {
-    let numbers: Vec<&str> = talos_version.split('.').take(2).collect();
-    Some(numbers.join(".").parse::<Version>().ok()?.minor)
+    let mut numbers = talos_version
+        .trim_start_matches('v')
+        .split('.')
+        .map(|number| number.parse::<u32>().ok());
+    let major = numbers.next()??;
+    let minor = numbers.next()??;
+    Some(if major == 0 { 0 } else { minor })
 }
 
 /// That of this minor, else of the nearest in the table.

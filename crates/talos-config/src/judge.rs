@@ -68,6 +68,8 @@ pub fn judge_stored(spec: &Value, releases: &Releases, known: &Known<'_>, proble
 
     let patches = patches::of_spec(spec, &releases, problems);
     if is_generated(spec) {
+        // Here even a full version only picks the format, and the image decides which Talos runs.
+        releases.is_talos_known = false;
         let Some(documents) = generated::worker(spec, &releases, known, problems) else {
             return Comparison::default();
         };

@@ -4,7 +4,10 @@
 {{- end }}
 
 {{- define "talos-reconcile.poolFileOfConfig" -}}
-{{- $config := set (omit .Values.config "_cluster" "_namespace" | deepCopy) "pool" (include "talos-reconcile.pool" .) -}}
+{{- $config := omit .Values.config "_cluster" "_namespace" | deepCopy -}}
+{{- with include "talos-reconcile.pool" . -}}
+{{- $_ := set $config "pool" . -}}
+{{- end -}}
 {{- /* Of the platform's values, only what the agent reads may reach a tenant's namespace. */ -}}
 {{- with .Values.config._cluster -}}
 {{- $registries := get . "kubernetes-registries" | default dict -}}

@@ -20,6 +20,12 @@ job:
 watch:
   address: 0.0.0.0
   port: 8080
+fleet:
+  selector: ""
+  maxRollouts: 3
+  podMonitor: false
+  prometheusRule: false
+  monitoringLabels: {}
 rbac:
   check:
     enabled: false

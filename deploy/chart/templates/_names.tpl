@@ -20,10 +20,14 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 
 {{- /* The same, for the objects by which `status` and `check` find a pool's file and its Job. */}}
 {{- define "talos-reconcile.poolLabels" -}}
-{{- $objects := include "talos-reconcile.objects" . | fromJson -}}
 {{ include "talos-reconcile.labels" . }}
+{{- if eq .Values.mode "fleet" }}
+talos-reconcile/fleet: "true"
+{{- else }}
+{{- $objects := include "talos-reconcile.objects" . | fromJson }}
 cluster.x-k8s.io/cluster-name: {{ toString $objects.cluster | quote }}
 talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
+{{- end }}
 {{- end }}
 
 {{- /* The pool file as JSON, whichever value gives it. */}}
@@ -37,7 +41,12 @@ talos-reconcile/pool: {{ include "talos-reconcile.pool" . | quote }}
 
 {{- define "talos-reconcile.pool" -}}
 {{- $config := include "talos-reconcile.givenConfig" . | fromJson -}}
-{{- .Values.pool | default $config.pool | required "set pool to the node pool's name" -}}
+{{- $pool := .Values.pool | default $config.pool -}}
+{{- if ne .Values.mode "fleet" -}}
+{{- required "set pool to the node pool's name" $pool -}}
+{{- else if $pool -}}
+{{- fail "mode: fleet serves every labelled deployment, so remove pool" -}}
+{{- end -}}
 {{- end }}
 
 {{- /* Takes a machineconfig's text. Not empty if that has ${COREDNS_IP} outside a comment, or may have. */}}

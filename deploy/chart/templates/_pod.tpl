@@ -1,6 +1,6 @@
 {{- /* "arguments" in the context make a Job run another command than apply. */}}
 {{- define "talos-reconcile.pod" -}}
-{{- $watch := eq .Values.mode "watch" -}}
+{{- $watch := ne .Values.mode "job" -}}
 {{- $image := .Values.image -}}
 metadata:
   labels:
@@ -33,6 +33,13 @@ spec:
         {{- if $watch }}
         - watch
         - {{ printf "--listen=%s:%d" .Values.watch.address (int .Values.watch.port) | quote }}
+        {{- if eq .Values.mode "fleet" }}
+        - --all-namespaces
+        - --max-rollouts={{ int .Values.fleet.maxRollouts }}
+        {{- with .Values.fleet.selector }}
+        - {{ printf "--selector=%s" . | replace "$" "$$" | quote }}
+        {{- end }}
+        {{- end }}
         {{- else }}
         {{- range .arguments | default (list "apply") }}
         - {{ quote . }}

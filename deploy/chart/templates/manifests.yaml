@@ -1,6 +1,10 @@
 {{- /* A parent chart that computes the values sets enabled to false, and includes this itself. */}}
 {{- define "talos-reconcile.manifests" }}
+{{- if eq .Values.mode "fleet" }}
+{{- include "talos-reconcile.fleet" . }}
+{{- else }}
 {{- include "talos-reconcile.rbac" . }}
+{{- end }}
 ---
 {{ include "talos-reconcile.config" . }}
 ---

@@ -11,13 +11,15 @@ use tracing::{Instrument, Span};
 pub use wait::{Waiter, warn_if_new};
 
 use crate::agent::execute::{Memory, Progress};
+use crate::agent::managed::{Places, Settings};
 pub use crate::agent::pass::Rendered;
-use crate::agent::pass::{Pass, pass};
+use crate::agent::pass::{Pass, Start, pass};
 use crate::agent::report::{Report, event};
 use crate::agent::{gather, plan};
-use crate::kube::Api;
+use crate::kube::{Api, Objects};
 use crate::pool::{InvalidPool, Pool, Source};
 use crate::support::failure::{Failure, Problem, Reason};
+use crate::support::kinds::Target;
 use crate::support::{kinds, logging};
 
 /// Makes a pool of its files, with the command line's flags.
@@ -45,6 +47,8 @@ pub struct Driver<'a> {
     last_good: Option<Pool>,
     /// The objects as the last run saw them.
     pub seen: Seen,
+    /// Set if a rollout needs one of these.
+    pub places: Option<&'a Places>,
 }
 
 /// A finished run: its report, and what it learnt on the way.
@@ -55,15 +59,28 @@ pub struct Run {
     pub rendered: Option<Rendered>,
     /// Why the newest pool file was set aside for the last good one, if it was.
     pub bad_edit: Option<Failure>,
-    is_paused: bool,
-    template_uid: Option<String>,
+    /// The objects as its last pass read or left them.
+    pub objects: Objects,
+    /// Whether it may not write at all, not even an Event.
+    pub is_paused: bool,
+    /// What its Events are about, if not the template.
+    pub subject: Option<Target>,
 }
 
 impl Run {
     /// Records a report on this run's pool as an Event, unless the run found the cluster paused.
     pub async fn record_event(&self, api: &Api, report: &Report) {
-        if !self.is_paused {
-            event::record(api, report, self.template_uid.clone()).await;
+        if let Some(target) = self
+            .subject
+            .as_ref()
+            .or(report.template.as_ref())
+            .filter(|_| !self.is_paused)
+        {
+            let uid = self
+                .objects
+                .present(target)
+                .and_then(|object| object.metadata.uid.clone());
+            event::record(api, report, target, uid).await;
         }
     }
 }
@@ -78,6 +95,7 @@ impl<'a> Driver<'a> {
             has_rendered: false,
             last_good: None,
             seen: Seen::default(),
+            places: None,
         }
     }
 
@@ -101,17 +119,79 @@ impl<'a> Driver<'a> {
         }
     }
 
+    /// For a labelled pool, whose settings [`Driver::run_labelled`] reads.
+    pub fn of_labelled(mode: Mode) -> Self {
+        let failure = Reason::Unavailable.because("the pool's settings have not been read", "run again");
+        let unread = Box::new(InvalidPool {
+            failure,
+            template: None,
+        });
+        Self::new(Err(unread), &|_| unreachable!("no layer has a holder to follow"), mode)
+    }
+
     /// Runs passes until one is done, or has failed for good, or until the deadline.
     pub async fn run(&mut self, api: &Api) -> Run {
+        self.run_after(api, async |_, _| Ok(())).await
+    }
+
+    /// As [`Driver::run`], and before each pass has `read` get the pool's settings anew.
+    ///
+    /// `last_good` are those that last rendered. They are served while newer ones will not do.
+    pub async fn run_labelled(
+        &mut self,
+        api: &Api,
+        last_good: &mut Option<Settings>,
+        read: impl AsyncFn(&mut Objects) -> Result<Settings, Failure>,
+    ) -> Run {
+        let mut newest = None;
+        let prepare = async |driver: &mut Self, objects: &mut Objects| {
+            let settings = read(objects).await?;
+            let earlier = last_good
+                .as_ref()
+                .filter(|earlier| **earlier != settings && earlier.has_names_of(&settings));
+            driver.last_good = earlier.and_then(|earlier| earlier.load().ok());
+            driver.newest = settings.load();
+            driver.has_rendered = false;
+            newest = Some(settings);
+            Ok(())
+        };
+        let run = self.run_after(api, prepare).await;
+        if self.has_rendered {
+            *last_good = newest;
+        }
+        run
+    }
+
+    async fn run_after(
+        &mut self,
+        api: &Api,
+        mut prepare: impl AsyncFnMut(&mut Self, &mut Objects) -> Result<(), Failure>,
+    ) -> Run {
         let mut run = Run::default();
         let mut progress = Progress::default();
         let mut waiter = Waiter::new(self.mode == Mode::Waiting);
         // Whoever runs `apply` ahead of the control plane means to create one. `watch` may just have outlived it.
         let mut may_precede_control_plane = self.mode != Mode::Watching;
+
         let ending = loop {
+            progress.decision.renew();
+            run.objects = Objects::default();
+            let mut result = prepare(self, &mut run.objects).await;
+            self.seen = Seen::default();
+            self.seen.add(&run.objects);
+
             let span = self.span();
-            let round = self.round(api, &mut run, &mut progress, may_precede_control_plane);
-            let result = round.instrument(span.clone()).await;
+            if result.is_ok() {
+                let start = Start {
+                    objects: run.objects.clone(),
+                    may_precede_control_plane,
+                    places: self.places,
+                };
+                result = self
+                    .round(api, &mut run, &mut progress, start)
+                    .instrument(span.clone())
+                    .await;
+            }
             may_precede_control_plane = false;
             let Err(failure) = result else {
                 break Ok(());
@@ -132,14 +212,13 @@ impl<'a> Driver<'a> {
         api: &Api,
         run: &mut Run,
         progress: &mut Progress,
-        is_ahead: bool,
+        start: Start<'_>,
     ) -> Result<(), Failure> {
-        self.seen = Seen::default();
         run.bad_edit = None;
         let mut last = None;
         match &self.newest {
             Ok(pool) => {
-                let pass = pass(api, pool, progress, is_ahead).await;
+                let pass = pass(api, pool, progress, start.clone()).await;
                 self.seen.add(&pass.objects);
                 if pass.rendered.is_some() {
                     self.has_rendered = true;
@@ -155,7 +234,7 @@ impl<'a> Driver<'a> {
             Err(invalid) => run.bad_edit = Some(invalid.failure.clone()),
         }
         if let Some(pool) = &self.last_good {
-            let pass = pass(api, pool, progress, is_ahead).await;
+            let pass = pass(api, pool, progress, start).await;
             self.seen.add(&pass.objects);
             // What stops both files, such as a pause, says nothing against the edit.
             if let Some((
@@ -173,19 +252,21 @@ impl<'a> Driver<'a> {
         }
         let (pool, pass) = last.expect("a pool file is either valid or has a predecessor");
 
-        if let Some(before) = progress.memory.before_trigger.take().filter(|_| !api.dry_run) {
+        // With places, it is followed to its end anyway.
+        let is_to_be_seen = !api.dry_run && self.places.is_none();
+        if let Some(before) = progress.memory.before_trigger.take().filter(|_| is_to_be_seen) {
             let begun = begun::until_begun(api, &pool.names.machine_deployment, &before).await;
             progress.outcome.rollout_begun = Some(begun.is_ok());
             progress.outcome.warnings.extend(begun.err());
         }
-        let template = pass.objects.present(&pool.names.template);
-        run.template_uid = template.and_then(|template| template.metadata.uid.clone());
         run.is_paused = gather::is_paused(pool, &pass.objects);
         run.report.template = Some(pool.names.template.clone());
         run.report.roll_command =
             plan::rollout::command(&pool.names.machine_deployment, &api.version(&kinds::MACHINE_DEPLOYMENT));
 
-        if let Some(newer) = newer_file(api, pool, &pass, progress).await {
+        let newer = newer_file(api, pool, &pass, progress).await;
+        run.objects = pass.objects;
+        if let Some(newer) = newer {
             self.edit(&[newer]);
             progress.memory = Memory::default();
             if progress.outcome.changes.is_empty() {

@@ -44,6 +44,8 @@ impl Fingerprint {
 #[derive(Default)]
 pub struct Seen {
     fingerprints: HashMap<Target, Fingerprint>,
+    /// The same objects' resource versions, for a watch that sees only metadata. `None` for one that is missing.
+    pub versions: HashMap<Target, Option<String>>,
 }
 
 impl Seen {
@@ -52,6 +54,8 @@ impl Seen {
         for (target, object) in objects.known() {
             self.fingerprints
                 .insert(target.clone(), Fingerprint::of(target, object));
+            let version = object.and_then(|object| object.metadata.resource_version.clone());
+            self.versions.insert(target.clone(), version);
         }
     }
 

@@ -12,7 +12,7 @@ use crate::support::object::Object;
 /// All that lasts from one pass of a run to the next. It is one pool's own.
 #[derive(Default)]
 pub struct Progress {
-    decision: Decision,
+    pub decision: Decision,
     pub memory: Memory,
     pub outcome: Outcome,
 }

@@ -22,10 +22,7 @@ pub struct Note {
 }
 
 /// Records a change or a failure of a real run. The caller knows whether the cluster is paused.
-pub async fn record(api: &Api, report: &Report, template_uid: Option<String>) {
-    let Some(template) = &report.template else {
-        return;
-    };
+pub async fn record(api: &Api, report: &Report, target: &Target, uid: Option<String>) {
     if report.dry_run || report.action() == Action::Unchanged {
         return;
     }
@@ -36,7 +33,7 @@ pub async fn record(api: &Api, report: &Report, template_uid: Option<String>) {
         reason: report.headline(),
         message,
     };
-    record_on(api, template, template_uid, note).await;
+    record_on(api, target, uid, note).await;
 }
 
 /// Records `note` on any object, or warns that it could not.

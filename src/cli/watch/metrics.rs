@@ -10,10 +10,12 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
+use super::server::Served;
 use crate::agent::driver::Run;
 use crate::agent::report::Report;
 
-type Labels = Vec<(&'static str, String)>;
+/// Those of one series.
+pub type Labels = Vec<(&'static str, String)>;
 
 /// Written by each pass, and read by the HTTP server.
 pub struct Metrics {
@@ -33,7 +35,7 @@ impl Default for Metrics {
         let runs = Family::<Labels, Counter>::default();
         registry.register("runs", "Passes by outcome", runs.clone());
 
-        let duration = Histogram::new(exponential_buckets(0.005, 4.0, 8));
+        let duration = new_histogram();
         registry.register("duration_seconds", "How long a pass took", duration.clone());
 
         let last_success = Gauge::default();
@@ -81,22 +83,26 @@ impl Metrics {
         let labels = vec![("ca", ca.to_owned())];
         self.ca_expiry.get_or_create(&labels).set(end.as_second());
     }
+}
 
+impl Served for Metrics {
     /// Unreadiness is how a failure shows in `kubectl get pods` and in `helm --wait`.
-    pub fn is_ready(&self) -> bool {
+    fn is_ready(&self) -> bool {
         self.last_pass_succeeded.load(Ordering::Relaxed) && self.pool_file_valid.get() == 1
     }
 
-    /// The body of `/metrics`.
-    pub fn encode(&self) -> String {
-        let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.registry).expect("writing to a String cannot fail");
-        text
+    fn registry(&self) -> &Registry {
+        &self.registry
     }
 }
 
+/// For how long passes take.
+pub fn new_histogram() -> Histogram {
+    Histogram::new(exponential_buckets(0.005, 4.0, 8))
+}
+
 /// Only fixed words, since error text would make endless series.
-fn outcome_labels(report: &Report) -> Labels {
+pub fn outcome_labels(report: &Report) -> Labels {
     let outcome = if report.is_waiting() {
         "waiting".to_owned()
     } else {

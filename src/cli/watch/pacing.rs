@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use crate::agent::driver::Run;
 
 /// Catches what no watch announces: a certificate that nears its end, or a `MachineSet` that went away.
-const RESYNC_INTERVAL: Duration = Duration::from_mins(10);
+pub const RESYNC_INTERVAL: Duration = Duration::from_mins(10);
 const LONGEST_PAUSE: Duration = Duration::from_mins(1);
 /// Writes of one config that are further apart than this are no sign of another writer.
 const REPEAT_WINDOW: Duration = Duration::from_mins(5);
@@ -98,7 +98,7 @@ impl Pacing {
 }
 
 /// 0, 1, 2, 4 … seconds.
-fn doubling_pause(count: u32) -> Duration {
+pub fn doubling_pause(count: u32) -> Duration {
     let seconds = 2_u64.saturating_pow(count) / 2;
     Duration::from_secs(seconds).min(LONGEST_PAUSE)
 }

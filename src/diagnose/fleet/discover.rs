@@ -1,4 +1,4 @@
-//! Finds a deployment's pool file: in our chart's Secret, else in its Helm release, else nowhere.
+//! Finds a deployment's pool file: in our chart's Secret, else by its label, else in its Helm release, else nowhere.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -10,17 +10,18 @@ use talos_config::text::syntax;
 
 use super::cozystack;
 use super::helm::{self, Release};
+use crate::agent::managed::{self, FLEET_LABEL, OwnFile};
 use crate::diagnose::Subject;
 use crate::kube::{Api, ApiError, Objects};
 use crate::pool;
 use crate::pool::render::{CLUSTER_LABEL, POOL_LABEL};
 use crate::pool::{InvalidPool, Overrides, Pool, Source};
-use crate::support::failure::{Failure, Problem, Reason};
+use crate::support::failure::{Failure, Problem};
 use crate::support::kinds::{self, Target};
 use crate::support::object::{Fields, Object};
 
 /// Every release of our chart sets this label. A ConfigMap in which 0.2.0 stored a pool file has it too.
-const OUR_OBJECTS: &str = "app.kubernetes.io/name=talos-reconcile";
+pub const OUR_LABEL: (&str, &str) = ("app.kubernetes.io/name", "talos-reconcile");
 const NO_FILE: &str = "no usable pool file was found, so only the address, the CAs and the tokens are compared";
 
 /// A pool file that our chart has stored, before it is loaded.
@@ -73,21 +74,27 @@ pub struct PoolFiles {
 }
 
 impl PoolFiles {
-    /// Loads the files that our chart has stored: all of the namespace's, or `only` those that may be one deployment's.
-    pub async fn read(api: &Api, namespace: &str, only: Option<&str>) -> Self {
-        let mut files = Self {
+    /// For a namespace in which our chart is known to have stored none.
+    pub fn none_in(namespace: &str) -> Self {
+        Self {
             namespace: namespace.to_owned(),
             stored: HashMap::new(),
             releases: HashMap::new(),
             refusals: Vec::new(),
-        };
+        }
+    }
+
+    /// Loads the files that our chart has stored: all of the namespace's, or `only` those that may be one deployment's.
+    pub async fn read(api: &Api, namespace: &str, only: Option<&str>) -> Self {
+        let mut files = Self::none_in(namespace);
         let list = async |all: Target| {
             let if_wanted = |object: &Object| {
-                let holder = Holder::of(&all, object)?;
+                let holder = Holder::of(&all, object).filter(|_| object.label(FLEET_LABEL).is_none())?;
                 only.is_none_or(|deployment| holder.may_be_for(deployment))
                     .then_some(holder)
             };
-            api.list(&all, OUR_OBJECTS, if_wanted).await
+            api.list(&all, &format!("{}={}", OUR_LABEL.0, OUR_LABEL.1), if_wanted)
+                .await
         };
         // Of several for one pool, a Secret wins over a ConfigMap, and else the newest.
         for listed in join_all([&kinds::CONFIG_MAP, &kinds::SECRET].map(|kind| list(kind.all_in(namespace)))).await {
@@ -108,7 +115,7 @@ impl PoolFiles {
     pub async fn read_releases(&mut self, api: &Api, deployments: &[Object]) {
         let mut release_names = BTreeSet::new();
         for deployment in deployments {
-            let is_stored = self.stored.contains_key(&deployment.name_any());
+            let is_stored = self.stored.contains_key(&deployment.name_any()) || managed::is_labelled(deployment);
             // The name goes into a selector, which any other text could break.
             if let Some(name) = helm::release_of(deployment)
                 && syntax::object_name(name).is_ok()
@@ -135,20 +142,13 @@ impl PoolFiles {
         self.stored.insert(deployment, Found { holder, source, pool });
     }
 
-    /// The object in which our chart keeps this deployment's pool file. Fails if there is none to be seen.
-    pub fn holder_of(&self, deployment: &str) -> Result<Target, Failure> {
+    /// The object in which our chart keeps this deployment's pool file, if any. Fails if that cannot be told.
+    pub fn holder_of(&self, deployment: &str) -> Result<Option<Target>, Failure> {
         // A Secret that could not be listed might supersede a ConfigMap that could.
         if let Some(refusal) = self.refusals.first() {
             return Err(refusal.clone().into());
         }
-        let holder = self.stored.get(deployment).and_then(|found| found.holder.clone());
-        holder.ok_or_else(|| {
-            let problem = format!("our chart has stored no pool file for {}/{deployment}", self.namespace);
-            Reason::BadUsage.because(
-                problem,
-                "pass one with -f, or list the pools: talos-reconcile status -A",
-            )
-        })
+        Ok(self.stored.get(deployment).and_then(|found| found.holder.clone()))
     }
 
     fn load(&self, source: &Source, mut flags: Overrides) -> Result<Pool, Box<InvalidPool>> {
@@ -157,24 +157,34 @@ impl PoolFiles {
     }
 
     /// The pool of `deployment`, under the template's name in its `configRef`. Fails only if its names are invalid.
+    ///
+    /// If it is labelled, `own` takes the place of the pool file of the agent that serves it.
     pub async fn subject_of(
         &mut self,
         api: &Api,
         deployment: &Object,
+        own: Option<&OwnFile>,
         objects: &mut Objects,
     ) -> Result<Subject, Failure> {
         let mut found = self.find_stored(deployment);
-        if found.is_none() {
+        let mut errors = Vec::new();
+        if found.is_none() && managed::is_labelled(deployment) {
+            match Box::pin(labelled_subject(api, deployment, own, objects)).await {
+                Ok(subject) => return Ok(subject),
+                Err(failure) => errors.push(failure),
+            }
+        } else if found.is_none() {
             found = self.find_in_release(api, deployment, objects).await;
         }
-
-        let mut errors = Vec::new();
         match found {
             Some(Found {
                 source, pool: Ok(pool), ..
             }) => {
                 let mut subject = Subject::given(pool);
                 subject.origin = Some(format!("the pool file is from {}", source.name));
+                if managed::is_labelled(deployment) {
+                    subject.pool.warnings.push(left_to_release(&source.name));
+                }
                 return Ok(subject);
             }
             Some(Found { pool: Err(invalid), .. }) => errors.push(invalid.failure),
@@ -195,6 +205,7 @@ impl PoolFiles {
             origin: Some(NO_FILE.to_owned()),
             errors,
             may_have_hashed_name: false,
+            own_file: None,
         })
     }
 
@@ -241,22 +252,9 @@ impl PoolFiles {
         let cluster = kinds::CLUSTER.named(&self.namespace, cluster_name);
         objects.read(api, [cluster.clone()]).await;
         // If that failed, the check reports it.
-        let control_plane = objects
-            .present(&cluster)
-            .and_then(|cluster| cluster.text("/spec/controlPlaneRef/name"));
-        let control_plane = control_plane.unwrap_or(cluster_name);
-
-        let name = deployment.name_any();
-        let pool = name.strip_prefix(&format!("{cluster_name}-")).unwrap_or(&name);
-        let values = json!({
-            "cluster": cluster_name.strip_prefix("kubernetes-").unwrap_or(cluster_name),
-            "clusterReleaseName": syntax::label(control_plane).as_deref().unwrap_or(cluster_name),
-            "pool": syntax::label(pool).as_deref().unwrap_or("pool"),
-            "instanceType": "",
-            "sources": {"cluster": cluster_name, "controlPlane": control_plane, "machineDeployment": name},
-        });
-        let source = Source::new(&format!("the names of the deployment {name}"), Ok(values.to_string()));
-        let mut pool = self.load(&source, with_template(deployment))?;
+        let names = managed::names_of(deployment, objects.present(&cluster));
+        let no_size = Source::new("", Ok(json!({"instanceType": ""}).to_string()));
+        let mut pool = pool::load(&[names, no_size], &Overrides::default(), &|_| self.namespace.clone())?;
         let referred = objects
             .present(&cluster)
             .and_then(|cluster| cluster.referred("/spec/controlPlaneRef"));
@@ -266,6 +264,32 @@ impl PoolFiles {
         }
         Ok(pool)
     }
+}
+
+async fn labelled_subject(
+    api: &Api,
+    deployment: &Object,
+    own: Option<&OwnFile>,
+    objects: &mut Objects,
+) -> Result<Subject, Failure> {
+    let own = match own {
+        Some(own) => own.clone(),
+        None => OwnFile::of_claimant(api, deployment, objects).await?,
+    };
+    let target = kinds::MACHINE_DEPLOYMENT.named(&deployment.namespace().unwrap_or_default(), &deployment.name_any());
+    let settings = managed::read(api, &target, &own, objects).await?;
+    let mut subject = Subject::given(settings.load()?);
+    subject.origin = Some(settings.origin());
+    subject.own_file = Some(own);
+    Ok(subject)
+}
+
+/// What to say of a labelled pool for which our chart has stored a pool file in `holder`.
+pub fn left_to_release(holder: &str) -> Problem {
+    Problem::new(
+        format!("the deployment is labelled, but is left to the release of our chart that keeps {holder}"),
+        "uninstall that release, or remove the label",
+    )
 }
 
 fn with_template(deployment: &Object) -> Overrides {

@@ -7,10 +7,11 @@ mod helm;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use discover::PoolFiles;
+pub use discover::{OUR_LABEL, PoolFiles, left_to_release};
 use futures::future::join_all;
 use kube::ResourceExt;
 
+use crate::agent::managed::{self, OwnFile};
 use crate::agent::permissions::POOL_KINDS;
 use crate::diagnose::{GRANT_FIX, Subject};
 use crate::kube::{Api, ApiError, Objects, Query};
@@ -39,6 +40,8 @@ pub struct Fleet<'a> {
     pub api: &'a Api,
     /// For each read.
     pub timeout: Duration,
+    /// For labelled pools, in place of their agents' own pool files.
+    pub own: Option<&'a OwnFile>,
     /// Is told how many namespaces are done, and how many there are.
     pub progress: &'a dyn Fn(usize, usize),
 }
@@ -125,7 +128,7 @@ impl Fleet<'_> {
         for deployment in &deployments {
             let name = deployment.name_any();
             let api = self.fresh_api();
-            let entry = match files.subject_of(&api, deployment, &mut objects).await {
+            let entry = match files.subject_of(&api, deployment, self.own, &mut objects).await {
                 Ok(subject) => Entry {
                     namespace: namespace.to_owned(),
                     name,
@@ -140,7 +143,9 @@ impl Fleet<'_> {
 }
 
 /// The pool of one deployment. Fails if that does not exist, or is not a Talos pool.
-pub async fn find(api: &Api, namespace: &str, name: &str) -> Result<Subject, Failure> {
+///
+/// `own` is for a labelled one, in place of its agent's own pool file.
+pub async fn find(api: &Api, namespace: &str, name: &str, own: Option<&OwnFile>) -> Result<Subject, Failure> {
     let target = kinds::MACHINE_DEPLOYMENT.named(namespace, name);
     let fix = "this lists the pools and their namespaces: talos-reconcile status -A";
     let Some(deployment) = api.get(&target).await? else {
@@ -151,14 +156,30 @@ pub async fn find(api: &Api, namespace: &str, name: &str) -> Result<Subject, Fai
     }
     let mut files = PoolFiles::read(api, namespace, Some(name)).await;
     files.read_releases(api, std::slice::from_ref(&deployment)).await;
-    files.subject_of(api, &deployment, &mut Objects::default()).await
+    let subject = files.subject_of(api, &deployment, own, &mut Objects::default()).await?;
+    if own.is_some() && subject.own_file.is_none() && subject.errors.is_empty() {
+        let problem = format!("--file beside a name is the pool file of a fleet's agent, and none serves {target}");
+        return Err(Reason::BadUsage.because(problem, "give either the name or the file"));
+    }
+    Ok(subject)
 }
 
 /// The Secret or ConfigMap in which our chart keeps the pool file of this deployment, which need not exist yet.
-pub async fn find_holder(api: &Api, namespace: &str, deployment: &str) -> Result<Target, Failure> {
-    PoolFiles::read(api, namespace, Some(deployment))
-        .await
-        .holder_of(deployment)
+///
+/// `None` if there is none, and the deployment is labelled.
+pub async fn find_holder(api: &Api, namespace: &str, name: &str) -> Result<Option<Target>, Failure> {
+    if let Some(holder) = PoolFiles::read(api, namespace, Some(name)).await.holder_of(name)? {
+        return Ok(Some(holder));
+    }
+    let deployment = api.get(&kinds::MACHINE_DEPLOYMENT.named(namespace, name)).await?;
+    if deployment.as_ref().is_some_and(managed::is_labelled) {
+        return Ok(None);
+    }
+    let problem = format!("our chart has stored no pool file for {namespace}/{name}, and it is not labelled");
+    Err(Reason::BadUsage.because(
+        problem,
+        "pass one with -f, or list the pools: talos-reconcile status -A",
+    ))
 }
 
 /// The entry for what could not be read.

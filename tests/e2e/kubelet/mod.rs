@@ -3,6 +3,7 @@
 mod boots;
 mod container;
 mod management;
+mod newcomer;
 mod node;
 mod pods;
 mod product;

@@ -22,6 +22,16 @@ impl<'a> Release<'a> {
         release
     }
 
+    /// Installs the chart with just these values, and waits until its Pod is ready.
+    #[track_caller]
+    pub fn install_fleet(site: &'a Site<'a>, values: &str) -> Self {
+        let release = Self { site };
+        let mut install = helm(site);
+        install.args(["install", NAME, "--wait"]).arg(project("deploy/chart"));
+        run(install.arg("--values").arg(site.write("values.yaml", values))).exits(0);
+        release
+    }
+
     /// Runs `helm upgrade` with these flags, and with these values in place of the last ones.
     pub fn upgrade(&self, flags: &str, values: &str) -> Finished {
         let mut upgrade = helm(self.site);

@@ -23,7 +23,7 @@ const BOOTSTRAP_ROLES: [(&str, &str); 3] = [
 /// An apiserver with NodeRestriction, and the controllers that admit a node. It has no bootstrap token.
 // Fields are dropped in order, so the apiserver ends last.
 pub struct Tenant {
-    _service: Running,
+    service: Running,
     _controller_manager: Running,
     /// The apiserver.
     pub server: Server,
@@ -43,17 +43,27 @@ impl Tenant {
         let server = Server::start_with(&[&site.host(), &address], site.kubernetes_ca.clone(), &flags);
         bind_bootstrap_roles(&server);
 
-        // Kamaji names the Service here, but Pods have no DNS in the sandbox.
-        let kubeconfig = server.kubeconfig(&format!("https://{address}:6443"), &server.admin_token, "default");
-        let secret_name = format!("{RELEASE}-admin-kubeconfig");
-        site.put_secret(&secret_name, &[("super-admin.svc", &kubeconfig.to_string())]);
-
         Self {
-            _service: sandbox::expose(&server, &address, 6443),
+            service: publish(site, &server),
             _controller_manager: start_controller_manager(site, &server, &ca_file),
             server,
         }
     }
+
+    /// Answers at the Service's new address, and no longer at the old one.
+    pub fn follow_service(&mut self, site: &Site) {
+        self.service = publish(site, &self.server);
+    }
+}
+
+/// Leads the Service's present address to `server`, and stores a kubeconfig for that.
+fn publish(site: &Site, server: &Server) -> Running {
+    let address = site.address();
+    // Kamaji names the Service here, but Pods have no DNS in the sandbox.
+    let mut kubeconfig = server.kubeconfig(&format!("https://{address}:6443"), &server.admin_token, "default");
+    kubeconfig["clusters"][0]["cluster"]["tls-server-name"] = site.host().into();
+    site.put_secret(ADMIN_KUBECONFIG, &[("super-admin.svc", &kubeconfig.to_string())]);
+    sandbox::expose(server, &address, 6443)
 }
 
 fn bind_bootstrap_roles(server: &Server) {

@@ -6,6 +6,10 @@ notRepeated:
   # CEL expressions.
   - selector is invalid
   - expression is invalid
+  - "Selector.match: ERROR"
+  # In a ContainerConfig.
+  - duplicate destination
+  - invalid image reference
   - part of two separate links
   - discovery service registry endpoint is invalid
   - "watchdog timeout: minimum value"
@@ -25,6 +29,7 @@ ourOwn:
   - is not a host name
   - so the entry resolves nothing
   - Talos refuses to pull the kubelet
+  - give an image whose tag is its version
   - would exit
   - nothing of the node's
   - so the kubelet would not start

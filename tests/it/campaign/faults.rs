@@ -8,13 +8,13 @@ use super::flow::{FLOWS, Flow};
 use super::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Harm {
+pub enum Harm {
     Network(Fault),
     /// Sent as the request arrives, which then takes effect.
     Signal(&'static str),
 }
 
-const HARMS: [Harm; 7] = [
+pub const HARMS: [Harm; 7] = [
     Harm::Network(Fault::Status(429)),
     Harm::Network(Fault::Status(500)),
     Harm::Network(Fault::Hang),

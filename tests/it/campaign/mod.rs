@@ -2,6 +2,7 @@
 
 mod faults;
 mod flow;
+mod labelled;
 mod races;
 mod world;
 

@@ -2,6 +2,7 @@
 
 mod config_map;
 mod cozystack;
+mod fleet;
 mod own_config;
 mod parent;
 mod preview;

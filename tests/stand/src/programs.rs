@@ -10,6 +10,7 @@ const KUBERNETES: &str = "1.34.3";
 const ETCD: &str = "3.4.16";
 const TALOS: &str = "1.12.6";
 const HELM: &str = "4.2.0";
+const PROMETHEUS: &str = "2.42.0";
 
 const ARCH: &str = if cfg!(target_arch = "aarch64") {
     "arm64"
@@ -45,7 +46,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// One of etcd, talosctl, helm and the programs of Kubernetes. Panics on any other name.
+    /// One of etcd, talosctl, helm, promtool and the programs of Kubernetes. Panics on any other name.
     pub fn named(name: &'static str) -> Self {
         let (conda_package, release) = match name {
             "kube-apiserver" | "kube-controller-manager" | "kube-scheduler" | "kubelet" => {
@@ -55,6 +56,7 @@ impl Program {
             "etcd" => (format!("etcd={ETCD}"), etcd_release()),
             "talosctl" => (format!("talosctl={TALOS}"), talosctl_release()),
             "helm" => (format!("kubernetes-helm={HELM}"), helm_release()),
+            "promtool" => (format!("prometheus={PROMETHEUS}"), promtool_release()),
             other => panic!("the stand has no program called {other}"),
         };
         Self {
@@ -95,12 +97,25 @@ impl Program {
 
     fn install(&self, prefix: &Path, installers: &[&str]) -> Result<(), String> {
         eprintln!("installing {} in {}", self.conda_package, prefix.display());
+        // conda-forge's Prometheus comes without it.
+        if self.name == "promtool" && self.unpack_from_debian("prometheus", prefix) {
+            return Ok(());
+        }
         for installer in installers {
             if self.install_with(installer, prefix) {
                 return Ok(());
             }
         }
         self.release.fetch(&self.executable_in(prefix))
+    }
+
+    /// Returns whether the program is now there. The package is not installed, since that would start its server.
+    fn unpack_from_debian(&self, package: &str, prefix: &Path) -> bool {
+        let _ = std::fs::remove_dir_all(prefix);
+        std::fs::create_dir_all(prefix).unwrap();
+        let script = format!("apt-get download {package} && dpkg --extract ./*.deb . && ln -s usr/bin bin");
+        let _ = Command::new("sh").args(["-c", &script]).current_dir(prefix).output();
+        self.executable_in(prefix).exists()
     }
 
     /// Returns whether the program is now there. An installer that this machine lacks is no error.
@@ -156,5 +171,15 @@ fn helm_release() -> Release {
         checksums_url: format!("{url}.sha256sum"),
         url,
         member: Some(format!("linux-{ARCH}/helm")),
+    }
+}
+
+fn promtool_release() -> Release {
+    let folder = format!("https://github.com/prometheus/prometheus/releases/download/v{PROMETHEUS}");
+    let stem = format!("prometheus-{PROMETHEUS}.linux-{ARCH}");
+    Release {
+        url: format!("{folder}/{stem}.tar.gz"),
+        checksums_url: format!("{folder}/sha256sums.txt"),
+        member: Some(format!("{stem}/promtool")),
     }
 }

@@ -37,7 +37,8 @@ pub fn check(config: &NodeConfig<'_>, problems: &mut Problems) {
     }
     for interface in items(config.at(&INTERFACES)) {
         // An address on these stays inside the node.
-        let is_local = interface["interface"] == "lo" || interface["dummy"] == true;
+        let name = text(&interface["interface"]);
+        let is_local = name == "lo" || name.starts_with("dummy") || interface["dummy"] == true;
         if !is_local && (!is_blank(&interface["addresses"]) || !is_blank(&interface["cidr"])) {
             warn(&config.nearest_key(&INTERFACES), "address");
             break;

@@ -1,0 +1,95 @@
+//! What a pool has beyond a pool file's when one agent serves every labelled deployment.
+//!
+//! Its settings come in layers, one agent claims it, and its rollout needs one of a few places. The pass is the same.
+
+mod claim;
+mod places;
+mod settings;
+
+pub use claim::{Claim, FLEET_LABEL, OwnFile};
+use kube::ResourceExt;
+pub use places::Places;
+pub use settings::{Settings, names_of};
+
+use crate::kube::{Api, Objects};
+use crate::pool::render::POOL_LABEL;
+use crate::support::failure::{Failure, Reason};
+use crate::support::kinds::{self, Target};
+use crate::support::object::{Fields, Object};
+
+/// Has the value `true` on each deployment that such an agent is to serve.
+const MANAGED_LABEL: &str = "talos-reconcile/managed";
+
+/// Whether the deployment asks to be served.
+pub fn is_labelled(deployment: &Object) -> bool {
+    deployment.label(MANAGED_LABEL) == Some("true")
+}
+
+/// Selects the labelled deployments, or with a `narrower` selector some of them.
+pub fn selector(narrower: &str) -> String {
+    match narrower {
+        "" => format!("{MANAGED_LABEL}=true"),
+        _ => format!("{MANAGED_LABEL}=true,{narrower}"),
+    }
+}
+
+/// Whether nothing may be written on the deployment, since it or its Cluster is paused, or it is no longer labelled.
+pub fn is_paused(target: &Target, objects: &Objects) -> bool {
+    let Some(deployment) = objects.present(target).filter(|object| is_labelled(object)) else {
+        return true;
+    };
+    let cluster = kinds::CLUSTER.named(
+        &target.namespace,
+        deployment.text("/spec/clusterName").unwrap_or_default(),
+    );
+    deployment.has_paused_annotation() || objects.present(&cluster).is_some_and(Fields::is_paused)
+}
+
+/// Reads the deployment and its settings. Fails if it is no longer labelled, or refers to another pool's template.
+pub async fn read(api: &Api, target: &Target, own: &OwnFile, objects: &mut Objects) -> Result<Settings, Failure> {
+    objects.read(api, [target.clone()]).await;
+    let Some(deployment) = objects.optional(target)?.filter(|object| is_labelled(object)).cloned() else {
+        let problem = format!("{target} is gone, or has lost its label {MANAGED_LABEL}");
+        return Err(Reason::Paused.because(problem, "label it again, if the agent is to serve it"));
+    };
+    let settings = Settings::read(api, &deployment, own, objects).await?;
+    refuse_shared_template(api, &deployment, objects).await?;
+    Ok(settings)
+}
+
+/// A template's labels say whose it is. Where they cannot, it belongs to the oldest deployment that refers to it.
+async fn refuse_shared_template(api: &Api, deployment: &Object, objects: &Objects) -> Result<(), Failure> {
+    let namespace = deployment.namespace().unwrap_or_default();
+    let template = kinds::TEMPLATE.named(&namespace, deployment.talos_template().unwrap_or_default());
+    let label = objects
+        .present(&template)
+        .and_then(|template| template.label(POOL_LABEL));
+    let name = deployment.name_any();
+    let pool = settings::pool_name(deployment);
+    // Within one cluster, only a deployment whose name lacks the cluster's can have another one's pool name.
+    let is_label_telling = name == format!("{}-{pool}", deployment.text("/spec/clusterName").unwrap_or_default());
+    if label.is_some() && is_label_telling {
+        return Ok(());
+    }
+
+    let age = |object: &Object| (object.creation_timestamp(), object.name_any());
+    let if_rival = |other: &Object| {
+        let is_sharing = other.talos_template() == deployment.talos_template() && other.name_any() != name;
+        let may_be_its = match label {
+            Some(label) => settings::pool_name(other) == label,
+            None => age(other) < age(deployment),
+        };
+        (is_sharing && may_be_its).then(|| other.name_any())
+    };
+    match api
+        .list(&kinds::MACHINE_DEPLOYMENT.all_in(&namespace), "", if_rival)
+        .await?
+        .first()
+    {
+        Some(rival) => Err(Reason::ForeignTemplate.because(
+            format!("{template} is that of the deployment {rival}"),
+            "point this deployment's configRef at a name of its own",
+        )),
+        None => Ok(()),
+    }
+}
