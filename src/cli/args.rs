@@ -227,6 +227,7 @@ pub enum Output {
 /// The flags of `apply`.
 #[derive(Args)]
 #[command(group(pool_file_or(&["name", "all_namespaces", "all", "namespace"])))]
+#[allow(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct ApplyArgs {
     /// In place of a pool file, a MachineDeployment whose pool file is in the cluster
     #[arg(value_parser = syntax::object_name, conflicts_with_all = NAMING_ONE_POOL)]

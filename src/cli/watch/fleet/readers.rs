@@ -88,10 +88,6 @@ mod tests {
     use super::*;
     use crate::support::kinds;
 
-    fn at(version: &str) -> Version {
-        Some(version.to_owned())
-    }
-
     #[test]
     fn a_change_during_a_run_is_news_at_its_end_unless_the_run_saw_it() {
         let pool = kinds::MACHINE_DEPLOYMENT.named("a", "pool");
@@ -102,13 +98,13 @@ mod tests {
             for version in changes {
                 assert_eq!(readers.changed(&secret, version), []);
             }
-            readers.end(&pool, HashMap::from([(secret.clone(), at(seen))]))
+            readers.end(&pool, HashMap::from([(secret.clone(), Some(seen.into()))]))
         };
 
-        assert!(run_that_sees("1", &[at("2")]));
-        assert!(!run_that_sees("4", &[None, at("4")]));
+        assert!(run_that_sees("1", &[Some("2".into())]));
+        assert!(!run_that_sees("4", &[None, Some("4".into())]));
 
-        assert_eq!(readers.changed(&secret, &at("4")), []);
+        assert_eq!(readers.changed(&secret, &Some("4".into())), []);
         assert_eq!(readers.changed(&secret, &None), std::slice::from_ref(&pool));
         readers.forget(&pool);
         assert!(readers.by_object.is_empty() && readers.recent.is_empty());

@@ -174,7 +174,7 @@ impl Fleet {
         };
         let rolling = self.places.settle(&api, pool, deployment).await?;
         self.metrics.update(pool, |metrics| {
-            metrics.rollout_progressed_at = rolling.map(|rolling| rolling.progressed_at)
+            metrics.rollout_progressed_at = rolling.map(|rolling| rolling.progressed_at);
         });
         Ok(())
     }

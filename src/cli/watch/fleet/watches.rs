@@ -55,7 +55,7 @@ impl Fleet {
             let _ = listed.subscribe().wait_for(are_releases_known).await;
             let selector = managed::selector(&self.claim.selector);
             self.follow(&kinds::MACHINE_DEPLOYMENT, &selector, |event| {
-                store.apply_watcher_event(event)
+                store.apply_watcher_event(event);
             })
             .await;
         };
