@@ -25,8 +25,8 @@ pub enum Files {
     InOneRelease,
 }
 
-/// One cluster with this many pools.
-pub fn site_with_pools(stand: &Stand, count: usize, files: Files) -> Site<'_> {
+/// One cluster whose control plane is ready.
+pub fn healthy_site(stand: &Stand) -> Site<'_> {
     let site = new_site(stand);
     let trustd = site.talos_ca.issue(&[&format!("{RELEASE}.{}.svc", site.namespace)]);
     site.put_secret(
@@ -34,6 +34,12 @@ pub fn site_with_pools(stand: &Stand, count: usize, files: Files) -> Site<'_> {
         &[("tls.crt", &trustd.certificate)],
     );
     site.report_control_plane(RELEASE, "v1.35.6");
+    site
+}
+
+/// One cluster with this many pools.
+pub fn site_with_pools(stand: &Stand, count: usize, files: Files) -> Site<'_> {
+    let site = healthy_site(stand);
     run(&mut agent(&site, "apply")).exits(0);
     let template = site.get(KIND, TEMPLATE).unwrap();
 

@@ -8,8 +8,9 @@ use stand::agent::Running;
 use stand::client::Client;
 use stand::{RELEASE, Site, Stand, eventually, in_parallel};
 
+use crate::fleet_objects::healthy_site;
 use crate::measure::{median, milliseconds, peak_megabytes_so_far, percentile, processor_seconds_so_far};
-use crate::setup::{KIND, agent_without_file, new_site};
+use crate::setup::{KIND, agent_without_file};
 
 const POOLS_PER_NAMESPACE: usize = 10;
 const SECRET_BYTES: usize = 100_000;
@@ -66,13 +67,7 @@ pub fn one_agent(stand: &Stand, pools: usize, secrets: usize) {
 }
 
 fn site_with_deployments(stand: &Stand, secrets: usize) -> Site<'_> {
-    let site = new_site(stand);
-    let trustd = site.talos_ca.issue(&[&format!("{RELEASE}.{}.svc", site.namespace)]);
-    site.put_secret(
-        &format!("{RELEASE}-talos-tls-cert"),
-        &[("tls.crt", &trustd.certificate)],
-    );
-    site.report_control_plane(RELEASE, "v1.35.6");
+    let site = healthy_site(stand);
     site.put("ConfigMap", "md0", json!({"data": {"pool.yaml": "{}"}}));
 
     for number in 0..POOLS_PER_NAMESPACE {

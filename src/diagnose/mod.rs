@@ -10,6 +10,7 @@ pub mod fleet;
 mod flux;
 mod inputs;
 mod job;
+mod known;
 mod machine;
 mod machines;
 mod scene;

@@ -5,6 +5,7 @@
 mod claim;
 mod places;
 mod settings;
+mod size;
 
 pub use claim::{Claim, FLEET_LABEL, OwnFile};
 use kube::ResourceExt;
@@ -57,35 +58,33 @@ pub async fn read(api: &Api, target: &Target, own: &OwnFile, objects: &mut Objec
     Ok(settings)
 }
 
-/// A template's labels say whose it is. Where they cannot, it belongs to the oldest deployment that refers to it.
+/// A template's labels say whose it is. Where it has none, it belongs to the oldest deployment that refers to it.
 async fn refuse_shared_template(api: &Api, deployment: &Object, objects: &Objects) -> Result<(), Failure> {
     let namespace = deployment.namespace().unwrap_or_default();
-    let template = kinds::TEMPLATE.named(&namespace, deployment.talos_template().unwrap_or_default());
-    let label = objects
-        .present(&template)
-        .and_then(|template| template.label(POOL_LABEL));
     let name = deployment.name_any();
-    let pool = settings::pool_name(deployment);
-    // Within one cluster, only a deployment whose name lacks the cluster's can have another one's pool name.
-    let is_label_telling = name == format!("{}-{pool}", deployment.text("/spec/clusterName").unwrap_or_default());
-    if label.is_some() && is_label_telling {
-        return Ok(());
-    }
+    let template = kinds::TEMPLATE.named(&namespace, deployment.talos_template().unwrap_or_default());
+    let is_sharing = |other: &Object| other.talos_template() == deployment.talos_template();
 
-    let age = |object: &Object| (object.creation_timestamp(), object.name_any());
-    let if_rival = |other: &Object| {
-        let is_sharing = other.talos_template() == deployment.talos_template() && other.name_any() != name;
-        let may_be_its = match label {
-            Some(label) => settings::pool_name(other) == label,
-            None => age(other) < age(deployment),
-        };
-        (is_sharing && may_be_its).then(|| other.name_any())
-    };
-    match api
-        .list(&kinds::MACHINE_DEPLOYMENT.all_in(&namespace), "", if_rival)
-        .await?
-        .first()
+    let rival = if objects
+        .present(&template)
+        .is_some_and(|template| template.label(POOL_LABEL).is_some())
     {
+        // The deployments `a` and `CLUSTER-a` have one pool name, which is the second one's by right.
+        let cluster = deployment.text("/spec/clusterName").unwrap_or_default();
+        let namesake =
+            kinds::MACHINE_DEPLOYMENT.named(&namespace, &format!("{cluster}-{}", settings::pool_name(deployment)));
+        if namesake.name == name {
+            return Ok(());
+        }
+        api.get(&namesake).await?.filter(is_sharing).map(|_| namesake.name)
+    } else {
+        let age = |object: &Object| (object.creation_timestamp(), object.name_any());
+        let if_older = |other: &Object| (is_sharing(other) && age(other) < age(deployment)).then(|| other.name_any());
+        api.list(&kinds::MACHINE_DEPLOYMENT.all_in(&namespace), "", if_older)
+            .await?
+            .pop()
+    };
+    match rival {
         Some(rival) => Err(Reason::ForeignTemplate.because(
             format!("{template} is that of the deployment {rival}"),
             "point this deployment's configRef at a name of its own",

@@ -4,7 +4,7 @@ use kube::ResourceExt;
 use serde_json::json;
 use talos_config::text::syntax;
 
-use super::OwnFile;
+use super::{OwnFile, size};
 use crate::kube::{Api, Objects};
 use crate::pool::{self, InvalidPool, Names, Overrides, Pool, Source};
 use crate::support::certificate::sha256_hex;
@@ -84,10 +84,18 @@ impl Settings {
         format!("the pool file is from {}", files.join(", "))
     }
 
-    /// Fails as any pool file does, and if a file names what is not this pool's.
+    /// Fails as any pool file does, if they are too large, and if a file names what is not this pool's.
     pub fn load(&self) -> Result<Pool, Box<InvalidPool>> {
-        let pool = self.load_with(&[self.of_agent.as_slice(), &self.of_namespace].concat())?;
         let referred = self.load_with(&[])?.names;
+        let invalid = |failure: Failure| {
+            Box::new(InvalidPool {
+                failure,
+                template: Some(referred.template.clone()),
+            })
+        };
+        let files = [self.of_agent.as_slice(), &self.of_namespace].concat();
+        size::check(&files).map_err(invalid)?;
+        let pool = self.load_with(&files)?;
 
         let mut problems = departures(&pool.names, &referred);
         let dns = &pool.names.dns;
@@ -98,13 +106,8 @@ impl Settings {
                 "name it in the agent's own pool file, or set network.nameservers",
             ));
         }
-        match Reason::InvalidPool.unless_none(problems) {
-            Ok(()) => Ok(pool),
-            Err(failure) => Err(Box::new(InvalidPool {
-                failure,
-                template: Some(referred.template),
-            })),
-        }
+        Reason::InvalidPool.unless_none(problems).map_err(invalid)?;
+        Ok(pool)
     }
 
     fn load_with(&self, files: &[Source]) -> Result<Pool, Box<InvalidPool>> {

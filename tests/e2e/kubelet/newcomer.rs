@@ -31,10 +31,12 @@ fn two_labelled_pools_get_workers_and_so_does_one_after_the_address_has_moved() 
 
     until("a template", || site.get(KIND, TEMPLATE));
     let mut signer = signer::start(&site);
-    let mut workers = [Worker::boot_next(&site), Worker::boot_next(&site)];
-    for worker in &mut workers {
+    let mut join_next = || {
+        let mut worker = Worker::boot_next(&site);
         worker.await_running(&site, &tenant, &mut signer);
-    }
+        worker
+    };
+    let workers = [join_next(), join_next()];
     assert!(workers.iter().any(|worker| worker.talos.name.starts_with(SECOND)));
 
     let address = site.move_address();

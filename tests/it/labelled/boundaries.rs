@@ -22,6 +22,13 @@ fn a_pools_file_reaches_nothing_that_is_not_the_pools_and_costs_no_other() {
         ("pool: md0".to_owned(), "pool: is md0"),
         ("a: [".to_owned(), "-settings"),
         ("a".repeat(900_000), "-settings"),
+        (
+            format!(
+                "talos: {{patches: ['machine: {{certSANs: [{}]}}']}}",
+                "a, ".repeat(80_000)
+            ),
+            "past the limit of 5000 values",
+        ),
     ];
     let mut pools = Vec::new();
     for (number, (values, words)) in rows.iter().enumerate() {
