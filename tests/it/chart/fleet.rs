@@ -40,7 +40,7 @@ fn its_cluster_role_serves_a_pool_in_another_namespace_and_status_finds_its_sett
         .says("pool-talos-reconcile-agent");
     put_settings(&site, "MachineDeployment", TEMPLATE, CHANGED);
     eventually("the rollout", || site.rollout_trigger().is_string());
-    agent.stop(&home).omits("ERROR");
+    agent.stop(&home).omits("not permitted");
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn use_it_with_plain_kamaji() {
         "kind": "ExampleMachineTemplate",
         "metadata": {"name": "prod-workers", "namespace": "tenants"},
     }));
-    for (file, text) in ["cluster.yaml", "values.yaml"]
+    for (file, text) in ["values.yaml", "cluster.yaml"]
         .iter()
         .zip(blocks_in("kamaji.md", "yaml"))
     {
@@ -63,9 +63,17 @@ fn use_it_with_plain_kamaji() {
     let mut reader = Reader::open("kamaji.md", &site);
 
     reader.follow(0);
+    reader.follow(0);
     play_kamaji_for_example(&site, &NEXT_STAND.server);
     site.report_control_plane("prod", "v1.35.6");
-    run_without_file(&site, "apply prod-workers").exits(0);
+    // In place of the chart's Pod, which would also serve the pools of other tests.
+    set_labels(&site, "prod-workers", json!({"guide": ""}));
+    let flags = "-A --selector guide -n talos-reconcile --secret fleet-talos-reconcile-agent";
+    let agent = FleetAgent::with_kubeconfig(&site, flags, "kubeconfig");
+
+    eventually("a whole pass", || {
+        agent.gauge("last_success_timestamp_seconds", "prod-workers") > Some(0)
+    });
     for name in ["prod-workers-a", "prod-workers-b"] {
         let labels = json!({"cluster.x-k8s.io/deployment-name": "prod-workers"});
         let spec = site.machine_spec("TalosConfig", name);
@@ -85,6 +93,12 @@ fn use_it_with_plain_kamaji() {
         "worker"
     );
     reader.finish();
+
+    std::fs::remove_dir_all(site.folder.join("bin")).unwrap();
+    Reader::open("fleet.md", &site).follow(0);
+    eventually("the pool's own settings", || {
+        config_of(&site, "prod-workers").contains("tier: web")
+    });
 }
 
 #[test]

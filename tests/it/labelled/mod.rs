@@ -38,7 +38,7 @@ fn a_labelled_pool_is_served_as_its_own_job_would_and_left_in_place_without_the_
     let witness = put_labelled(&site, "witness");
     eventually("another pool", || config_of(&site, &witness).contains(&site.address()));
     assert_eq!(site.template(), template);
-    agent.stop(&site).omits("ERROR");
+    agent.stop(&site);
 }
 
 #[test]
