@@ -227,7 +227,7 @@ pub struct WatchArgs {
     /// Serve every deployment that has the label talos-reconcile/managed=true
     #[arg(short = 'A', long)]
     pub all_namespaces: bool,
-    /// The same, in one namespace
+    /// Serve the labelled deployments of one namespace
     #[arg(long)]
     pub all: bool,
     /// Of the labelled deployments, serve only those that this label selector matches

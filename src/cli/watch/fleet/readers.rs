@@ -22,13 +22,13 @@ pub struct Readers {
 }
 
 impl Readers {
-    /// Returns the pools that read the object at another version. The echo of a pool's own write is no news to it.
+    /// Returns the pools for which this version of the object is news.
     pub fn changed(&mut self, object: &Target, version: &Version) -> Vec<Target> {
         if !self.running.is_empty() {
             self.recent.push_back((Instant::now(), object.clone(), version.clone()));
         }
         let readers = self.by_object.get(object).into_iter().flatten();
-        let outdated = readers.filter(|(pool, seen)| *seen != version && !self.running.contains_key(&***pool));
+        let outdated = readers.filter(|(pool, seen)| is_news(version, seen) && !self.running.contains_key(&***pool));
         outdated.map(|(pool, _)| Target::clone(pool)).collect()
     }
 
@@ -51,7 +51,9 @@ impl Readers {
         for (_, object, version) in meanwhile.filter(|(_, object, _)| seen.contains_key(object)) {
             latest.entry(object).or_insert(version);
         }
-        let has_news = latest.into_iter().any(|(object, version)| seen[object] != *version);
+        let has_news = latest
+            .into_iter()
+            .any(|(object, version)| is_news(version, &seen[object]));
 
         let oldest = self.running.values().min().copied().unwrap_or_else(Instant::now);
         self.recent
@@ -83,6 +85,15 @@ impl Readers {
     }
 }
 
+/// A watch may lag behind a run's reads and writes, and then tells of versions that the run has long passed.
+fn is_news(watched: &Version, seen: &Version) -> bool {
+    let number = |version: &Version| version.as_ref()?.parse::<u64>().ok();
+    match (number(watched), number(seen)) {
+        (Some(watched), Some(seen)) => watched > seen,
+        _ => watched != seen,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -104,6 +115,7 @@ mod tests {
         assert!(run_that_sees("1", &[Some("2".into())]));
         assert!(!run_that_sees("4", &[None, Some("4".into())]));
 
+        assert_eq!(readers.changed(&secret, &Some("3".into())), []);
         assert_eq!(readers.changed(&secret, &Some("4".into())), []);
         assert_eq!(readers.changed(&secret, &None), std::slice::from_ref(&pool));
         readers.forget(&pool);
