@@ -10,6 +10,7 @@ mod watches;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,7 +22,9 @@ use kube::runtime::reflector::{ObjectRef, Store};
 use metrics::Metrics;
 use readers::Readers;
 use serve::{Lanes, PoolState};
+use tokio::task::{LocalSet, spawn_local};
 
+use super::pacing::RESYNC_INTERVAL;
 use super::{files, server};
 use crate::agent::managed::{self, Claim, FLEET_LABEL, OwnFile, Places};
 use crate::agent::permissions::POOL_KINDS;
@@ -71,7 +74,7 @@ pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
 
     let (passes, due_for_pass) = unbounded();
     let (verdicts, due_for_verdict) = unbounded();
-    let fleet = Fleet {
+    let fleet = Rc::new(Fleet {
         timeout,
         own_file: RefCell::new(match &session.holder {
             Some(holder) => OwnFile::Stored(holder.clone()),
@@ -87,24 +90,29 @@ pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
         claim,
         passes,
         verdicts,
-    };
+    });
     if let Some(address) = args.listen {
         server::start(address, fleet.metrics.clone()).await?;
     }
 
     let deployments = Writer::new(kinds::MACHINE_DEPLOYMENT.at_version(""));
     let store = deployments.as_reader();
-    let serving = fleet.work_off(due_for_pass, &store, Config::default(), async |pool| {
+    let serving = fleet.work_off(due_for_pass, &store, Config::default(), |fleet, pool| async move {
         fleet.serve(&pool).await
     });
     let few = Config::default().concurrency(VERDICTS_AT_ONCE);
-    let judging = fleet.work_off(due_for_verdict, &store, few, async |pool| fleet.judge(&pool).await);
-    tokio::select! {
-        () = serving => {}
-        () = judging.then(|()| std::future::pending()) => {}
-        () = fleet.watch_everything(deployments) => {}
-        () = fleet.follow_files(args, &session) => {}
-    }
+    let judging = fleet.work_off(due_for_verdict, &store, few, |fleet, pool| async move {
+        fleet.judge(&pool).await
+    });
+    let everything = async {
+        tokio::select! {
+            () = serving => {}
+            () = judging.then(|()| std::future::pending()) => {}
+            () = fleet.watch_everything(deployments) => {}
+            () = fleet.follow_files(args, &session) => {}
+        }
+    };
+    LocalSet::new().run_until(everything).await;
     tracing::info!("stopping");
     Ok(())
 }
@@ -144,32 +152,33 @@ async fn claim_of(args: &WatchArgs, session: &Session<'_>, api: &Api) -> Result<
 
 impl Fleet {
     /// Does the `work` of each pool that is `due`, never twice at once, until a signal has come and all that has ended.
-    async fn work_off(
-        &self,
+    async fn work_off<Work: Future<Output = Action> + 'static>(
+        self: &Rc<Self>,
         due: UnboundedReceiver<ObjectRef<Metadata>>,
         store: &Store<Metadata>,
         config: Config,
-        work: impl AsyncFn(Target) -> Action,
+        work: impl Fn(Rc<Self>, Target) -> Work,
     ) {
         tokio::select! {
             _ = store.wait_until_ready() => {}
             () = self.api.deadline.signalled() => return,
         }
-        let work = &work;
+
         let begin = |deployment: Arc<Metadata>, _: Arc<()>| {
             let pool = watches::target_of(&kinds::MACHINE_DEPLOYMENT, &deployment);
-            Box::pin(async move { Ok::<Action, Infallible>(work(pool).await) })
+            // The queue polls all that it has begun whenever one of them wakes. In a task, a pool wakes it only once.
+            spawn_local(work(Rc::clone(self), pool))
         };
         let due = due.map(Ok::<_, Infallible>).take_until(self.api.deadline.signalled());
         let results = applier(
             begin,
-            |_, never, _| match *never {},
+            |_, _panic, _| Action::requeue(RESYNC_INTERVAL),
             Arc::new(()),
             store.clone(),
             due,
             config,
         );
-        // The only error is that a pool has gone since it was queued.
+        // An error is a pool that has gone since it was queued, or a panic, which has been logged.
         results.count().await;
     }
 
