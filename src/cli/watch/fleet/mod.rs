@@ -112,7 +112,7 @@ pub async fn watch(args: &WatchArgs) -> Result<(), Failure> {
             () = fleet.follow_files(args, &session) => {}
         }
     };
-    LocalSet::new().run_until(everything).await;
+    LocalSet::new().run_until(Box::pin(everything)).await;
     tracing::info!("stopping");
     Ok(())
 }
