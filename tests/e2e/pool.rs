@@ -20,8 +20,12 @@ pub static MANAGEMENT_1_10: LazyLock<Management> =
     LazyLock::new(|| Management::start(Server::start(&["10.96.0.1"]), ClusterApi::V1_10));
 static MANAGEMENT_1_14: LazyLock<Management> =
     LazyLock::new(|| Management::start(Server::start(&[]), ClusterApi::V1_14));
-/// Holds the played Nodes of every pool.
-pub static TENANT: LazyLock<Server> = LazyLock::new(|| Server::start(&[]));
+/// Holds the played Nodes of every pool, and the bootstrap token that `check` looks for.
+pub static TENANT: LazyLock<Server> = LazyLock::new(|| {
+    let tenant = Server::start(&[]);
+    admit_workers(&tenant);
+    tenant
+});
 
 /// Makes two tests of each function that takes a [`ClusterApi`]: `on_1_10::NAME` and `on_1_14::NAME`.
 macro_rules! test_on_both_releases {
