@@ -148,13 +148,13 @@ impl Fleet<'_> {
 pub async fn find(api: &Api, namespace: &str, name: &str, own: Option<&OwnFile>) -> Result<Subject, Failure> {
     let target = kinds::MACHINE_DEPLOYMENT.named(namespace, name);
     let fix = "this lists the pools and their namespaces: talos-reconcile status -A";
-    let Some(deployment) = api.get(&target).await? else {
+    let (deployment, mut files) = tokio::join!(api.get(&target), PoolFiles::read(api, namespace, Some(name)));
+    let Some(deployment) = deployment? else {
         return Err(Reason::BadUsage.because(format!("{target} does not exist"), fix));
     };
     if deployment.talos_template().is_none() {
         return Err(Reason::BadUsage.because(format!("{target} refers to no TalosConfigTemplate"), fix));
     }
-    let mut files = PoolFiles::read(api, namespace, Some(name)).await;
     files.read_releases(api, std::slice::from_ref(&deployment)).await;
     let subject = files.subject_of(api, &deployment, own, &mut Objects::default()).await?;
     if own.is_some() && subject.own_file.is_none() && subject.errors.is_empty() {
