@@ -148,7 +148,8 @@ impl Fleet<'_> {
 pub async fn find(api: &Api, namespace: &str, name: &str, own: Option<&OwnFile>) -> Result<Subject, Failure> {
     let target = kinds::MACHINE_DEPLOYMENT.named(namespace, name);
     let fix = "this lists the pools and their namespaces: talos-reconcile status -A";
-    let (deployment, mut files) = tokio::join!(api.get(&target), PoolFiles::read(api, namespace, Some(name)));
+    // The deployment goes first, since finding its version may take a second request.
+    let (deployment, mut files) = tokio::join!(biased; api.get(&target), PoolFiles::read(api, namespace, Some(name)));
     let Some(deployment) = deployment? else {
         return Err(Reason::BadUsage.because(format!("{target} does not exist"), fix));
     };
