@@ -202,7 +202,7 @@ impl Names {
 
     /// Selects the deployment's `MachineSets` and Machines.
     pub fn machine_selector(&self) -> String {
-        format!("cluster.x-k8s.io/deployment-name={}", self.machine_deployment.name)
+        format!("{}={}", kinds::DEPLOYMENT_NAME_LABEL, self.machine_deployment.name)
     }
 
     /// The Secrets that `bootstrap.pki` makes.

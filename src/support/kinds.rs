@@ -55,6 +55,9 @@ const fn cabpt(name: &'static str, plural: &'static str) -> Kind {
     }
 }
 
+/// Cluster API puts the deployment's name in this label of its `MachineSets` and Machines.
+pub const DEPLOYMENT_NAME_LABEL: &str = "cluster.x-k8s.io/deployment-name";
+
 /// The version of the template that every CABPT serves.
 pub const COMMON_TEMPLATE_VERSION: &str = "v1alpha3";
 

@@ -74,6 +74,11 @@ pub trait Fields {
         self.has_paused_annotation() || *self.at("/spec/paused") == true
     }
 
+    /// The Cluster of a `MachineDeployment`, a `MachineSet` or a Machine. Empty if it names none.
+    fn cluster_name(&self) -> &str {
+        self.text("/spec/clusterName").unwrap_or_default()
+    }
+
     /// The bootstrap template of a `MachineDeployment` or `MachineSet`, if it is a Talos one.
     fn talos_template(&self) -> Option<&str> {
         let reference = self.at("/spec/template/spec/bootstrap/configRef");

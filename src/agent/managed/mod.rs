@@ -39,10 +39,7 @@ pub fn is_paused(target: &Target, objects: &Objects) -> bool {
     let Some(deployment) = objects.present(target).filter(|object| is_labelled(object)) else {
         return true;
     };
-    let cluster = kinds::CLUSTER.named(
-        &target.namespace,
-        deployment.text("/spec/clusterName").unwrap_or_default(),
-    );
+    let cluster = kinds::CLUSTER.named(&target.namespace, deployment.cluster_name());
     deployment.has_paused_annotation() || objects.present(&cluster).is_some_and(Fields::is_paused)
 }
 
@@ -70,7 +67,7 @@ async fn refuse_shared_template(api: &Api, deployment: &Object, objects: &Object
         .is_some_and(|template| template.label(POOL_LABEL).is_some())
     {
         // The deployments `a` and `CLUSTER-a` have one pool name, which is the second one's by right.
-        let cluster = deployment.text("/spec/clusterName").unwrap_or_default();
+        let cluster = deployment.cluster_name();
         let namesake =
             kinds::MACHINE_DEPLOYMENT.named(&namespace, &format!("{cluster}-{}", settings::pool_name(deployment)));
         if namesake.name == name {

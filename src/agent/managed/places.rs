@@ -181,7 +181,7 @@ async fn under_way(api: &Api, target: &Target, deployment: &Object) -> Result<Op
             machine.text("/status/nodeRef/name").is_some(),
         ))
     };
-    let selector = format!("cluster.x-k8s.io/deployment-name={}", target.name);
+    let selector = format!("{}={}", kinds::DEPLOYMENT_NAME_LABEL, target.name);
     let machines = api
         .list(&kinds::MACHINE.all_in(&target.namespace), &selector, age_of)
         .await?;

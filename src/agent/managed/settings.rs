@@ -38,7 +38,7 @@ impl Settings {
             );
             return Err(Reason::InvalidPool.because(problem, "correct its configRef, or remove its label"));
         };
-        let target = kinds::CLUSTER.named(&namespace, deployment.text("/spec/clusterName").unwrap_or_default());
+        let target = kinds::CLUSTER.named(&namespace, deployment.cluster_name());
         let mut targets = vec![target.clone(), kinds::TEMPLATE.named(&namespace, template)];
         targets.extend(own.holder().cloned());
         objects.read(api, targets).await;
@@ -119,7 +119,7 @@ impl Settings {
 /// A pool file with the names that a deployment and its Cluster refer to. Every other object has Cozystack's name.
 pub fn names_of(deployment: &Object, cluster: Option<&Object>) -> Source {
     let name = deployment.name_any();
-    let cluster_name = deployment.text("/spec/clusterName").unwrap_or_default();
+    let cluster_name = deployment.cluster_name();
     let control_plane = cluster.and_then(|cluster| cluster.text("/spec/controlPlaneRef/name"));
     let control_plane = control_plane.unwrap_or(cluster_name);
 
@@ -137,7 +137,7 @@ pub fn names_of(deployment: &Object, cluster: Option<&Object>) -> Source {
 /// The deployment's name without its cluster's. It becomes a label, so a digest stands for one that could not.
 pub(super) fn pool_name(deployment: &Object) -> String {
     let name = deployment.name_any();
-    let prefix = format!("{}-", deployment.text("/spec/clusterName").unwrap_or_default());
+    let prefix = format!("{}-", deployment.cluster_name());
     let pool = syntax::label(name.strip_prefix(&prefix).unwrap_or(&name));
     pool.unwrap_or_else(|_| format!("pool-{:.12}", sha256_hex(name.as_bytes())))
 }

@@ -248,7 +248,7 @@ impl PoolFiles {
 
     /// A pool that has the deployment's names, and every other object where Cozystack has it.
     async fn guess(&self, api: &Api, deployment: &Object, objects: &mut Objects) -> Result<Pool, Box<InvalidPool>> {
-        let cluster_name = deployment.text("/spec/clusterName").unwrap_or_default();
+        let cluster_name = deployment.cluster_name();
         let cluster = kinds::CLUSTER.named(&self.namespace, cluster_name);
         objects.read(api, [cluster.clone()]).await;
         // If that failed, the check reports it.

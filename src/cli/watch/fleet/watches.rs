@@ -80,8 +80,9 @@ impl Fleet {
                 match event {
                     Event::Init => unlisted = self.known_objects(&collection),
                     Event::Apply(object) | Event::InitApply(object) => {
-                        unlisted.remove(&target_of(kind, &object));
-                        self.on_change(&target_of(kind, &object), Some(&object));
+                        let target = target_of(kind, &object);
+                        unlisted.remove(&target);
+                        self.on_change(&target, Some(&object));
                         self.on_machines(&object);
                     }
                     Event::Delete(object) => {
@@ -176,7 +177,7 @@ impl Fleet {
 
     /// A pool's Machines and `MachineSets` decide its verdict, and the end of its rollout.
     fn on_machines(&self, object: &Metadata) {
-        let Some(name) = object.labels().get("cluster.x-k8s.io/deployment-name") else {
+        let Some(name) = object.labels().get(kinds::DEPLOYMENT_NAME_LABEL) else {
             return;
         };
         let pool = kinds::MACHINE_DEPLOYMENT.named(&object.namespace().unwrap_or_default(), name);
